@@ -1,0 +1,77 @@
+//go:build linux || (darwin && cgo) || (windows && amd64)
+
+package nic
+
+import (
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"regexp"
+	"runtime"
+	"strings"
+	"time"
+)
+
+const (
+	anyInterface = "any"
+	idleTimeout  = 100 * time.Millisecond
+	// batchTimeout is how long the kernel holds back a part-filled batch of
+	// packets. Each such batch takes a whole block of the buffer, so a shorter
+	// time would shorten the stall that a reader can have without drops.
+	batchTimeout = 20 * time.Millisecond
+)
+
+// checkUsable returns an error unless the named interface exists and is up.
+func checkUsable(name string) error {
+	interfaces, err := listInterfaces()
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, ifc := range interfaces {
+		switch {
+		case ifc.Name != name:
+			names = append(names, ifc.Name)
+		case ifc.Up:
+			return nil
+		default:
+			return fmt.Errorf("interface %s is down: bring it up or choose another", name)
+		}
+	}
+	return fmt.Errorf("no interface named %q; choose one of: %s", name, strings.Join(names, ", "))
+}
+
+// lostError describes an interface that stopped delivering packets. The kernel
+// reports removal as going down, so the difference has to be looked up.
+func lostError(name string) error {
+	if _, err := net.InterfaceByName(name); err != nil {
+		return fmt.Errorf("interface %s went away", name)
+	}
+	return fmt.Errorf("interface %s went down", name)
+}
+
+func privilegeError(name string) error {
+	exe, err := os.Executable()
+	if err != nil {
+		exe = os.Args[0]
+	}
+	exe = shellQuote(exe)
+	remedy := fmt.Sprintf("run: sudo %s -i %s", exe, shellQuote(name))
+	switch runtime.GOOS {
+	case "windows":
+		remedy = "run rmqsniff from an administrator's prompt"
+	case "linux":
+		remedy += fmt.Sprintf("; or allow it once: sudo setcap cap_net_raw+ep %s; a container needs the NET_RAW capability", exe)
+	}
+	return fmt.Errorf("capture on %s: %w; %s", name, fs.ErrPermission, remedy)
+}
+
+var shellSafe = regexp.MustCompile(`^[\w./:@+-]+$`)
+
+func shellQuote(word string) string {
+	if shellSafe.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

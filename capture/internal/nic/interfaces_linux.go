@@ -1,0 +1,34 @@
+//go:build !(pcap && cgo)
+
+package nic
+
+import (
+	"fmt"
+	"net"
+	"net/netip"
+)
+
+func listInterfaces() ([]Interface, error) {
+	links, err := net.Interfaces()
+	if err != nil {
+		return nil, fmt.Errorf("list interfaces: %w", err)
+	}
+	interfaces := []Interface{{Name: anyInterface, Description: "all interfaces", Up: true}}
+	for _, link := range links {
+		ifc := Interface{Name: link.Name, Up: link.Flags&net.FlagUp != 0}
+		if link.Flags&net.FlagLoopback != 0 {
+			ifc.Description = "loopback"
+		}
+		addrs, err := link.Addrs()
+		if err != nil {
+			return nil, fmt.Errorf("list the addresses of %s: %w", link.Name, err)
+		}
+		for _, addr := range addrs {
+			if prefix, err := netip.ParsePrefix(addr.String()); err == nil {
+				ifc.Addresses = append(ifc.Addresses, prefix.Addr())
+			}
+		}
+		interfaces = append(interfaces, ifc)
+	}
+	return interfaces, nil
+}

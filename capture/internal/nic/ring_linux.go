@@ -1,0 +1,151 @@
+//go:build !(pcap && cgo)
+
+package nic
+
+import (
+	"encoding/binary"
+	"fmt"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"github.com/google/gopacket"
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// blockSize is the smallest power of two that holds a 256 KiB packet and
+	// its headers. The kernel cuts a packet that is larger than a block.
+	blockSize = 512 << 10
+	// minBlocks lets the kernel fill one block while another is being read.
+	minBlocks = 2
+
+	linkTypeSLL2 = 276
+	sll2Len      = 20
+)
+
+// Offsets in struct tpacket_block_desc.
+const (
+	blockStatusAt = 8
+	blockCountAt  = 12
+	blockFirstAt  = 16
+)
+
+// Offsets in struct tpacket3_hdr and the struct sockaddr_ll that follows it.
+const (
+	packetNextAt     = 0
+	packetSecAt      = 4
+	packetNsecAt     = 8
+	packetSnaplenAt  = 12
+	packetLenAt      = 16
+	packetNetAt      = 26
+	packetProtocolAt = 50
+	packetIndexAt    = 52
+	packetHatypeAt   = 56
+	packetTypeAt     = 58
+	packetHalenAt    = 59
+	packetAddrAt     = 60
+)
+
+// ring is a TPACKET_V3 receive ring: blocks of packets that the kernel hands
+// over in order, and reuses once they are handed back.
+type ring struct {
+	mem    []byte
+	block  int    // offset of the block being read, or of the next one if none is held
+	held   bool   // the kernel may not touch that block
+	unread uint32 // packets left in the held block
+	packet int    // offset of the first of them
+}
+
+func mapRing(fd, bufferBytes int) (ring, error) {
+	if err := unix.SetsockoptInt(fd, unix.SOL_PACKET, unix.PACKET_VERSION, unix.TPACKET_V3); err != nil {
+		return ring{}, fmt.Errorf("select TPACKET_V3: %w", err)
+	}
+	if err := unix.SetsockoptInt(fd, unix.SOL_PACKET, unix.PACKET_RESERVE, sll2Len); err != nil {
+		return ring{}, fmt.Errorf("reserve room for link headers: %w", err)
+	}
+	blocks := max(bufferBytes/blockSize, minBlocks)
+	err := unix.SetsockoptTpacketReq3(fd, unix.SOL_PACKET, unix.PACKET_RX_RING, &unix.TpacketReq3{
+		Block_size: blockSize, Block_nr: uint32(blocks),
+		Frame_size: blockSize, Frame_nr: uint32(blocks),
+		Retire_blk_tov: uint32(batchTimeout.Milliseconds()),
+	})
+	if err != nil {
+		return ring{}, fmt.Errorf("allocate a buffer of %d KiB: %w; try a smaller one", blocks*blockSize>>10, err)
+	}
+	mem, err := unix.Mmap(fd, 0, blocks*blockSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	if err != nil {
+		return ring{}, fmt.Errorf("map the buffer: %w", err)
+	}
+	return ring{mem: mem}, nil
+}
+
+// status is the word through which the kernel and we pass a block to and fro.
+// It takes atomic access to order it with the block's contents, hence unsafe.
+// The cast is sound because blocks are page-aligned, so the word is aligned and
+// within the mapping, which the garbage collector neither moves nor frees.
+func (r *ring) status(block int) *atomic.Uint32 {
+	return (*atomic.Uint32)(unsafe.Pointer(&r.mem[block+blockStatusAt]))
+}
+
+func (r *ring) handedOver(block int) bool { return r.status(block).Load()&unix.TP_STATUS_USER != 0 }
+
+func (r *ring) uint32At(offset int) uint32 { return binary.NativeEndian.Uint32(r.mem[offset:]) }
+
+func (r *ring) following(block int) int { return (block + blockSize) % len(r.mem) }
+
+// ready reports whether a packet is waiting. Unlike advance, it leaves the last
+// packet taken valid.
+func (r *ring) ready() bool {
+	if r.unread > 0 {
+		return true
+	}
+	block := r.block
+	if r.held {
+		block = r.following(block)
+	}
+	return r.handedOver(block) && r.uint32At(block+blockCountAt) > 0
+}
+
+// advance hands a finished block back, and reports whether a packet can be taken.
+func (r *ring) advance() bool {
+	for r.unread == 0 {
+		if r.held {
+			r.status(r.block).Store(unix.TP_STATUS_KERNEL)
+			r.block, r.held = r.following(r.block), false
+		}
+		if !r.handedOver(r.block) {
+			return false
+		}
+		r.held = true
+		r.unread = r.uint32At(r.block + blockCountAt)
+		r.packet = r.block + int(r.uint32At(r.block+blockFirstAt))
+	}
+	return true
+}
+
+// take returns the next packet, cut to snaplen, behind a Linux cooked v2 header
+// that it writes into the room reserved in front of the data.
+func (r *ring) take(snaplen int) ([]byte, gopacket.CaptureInfo) {
+	host, wire := binary.NativeEndian, binary.BigEndian
+	p := r.mem[r.packet:]
+	r.packet += int(host.Uint32(p[packetNextAt:]))
+	r.unread--
+
+	index := host.Uint32(p[packetIndexAt:])
+	data := p[host.Uint16(p[packetNetAt:])-sll2Len:]
+	clear(data[:sll2Len])
+	copy(data[0:2], p[packetProtocolAt:])
+	wire.PutUint32(data[4:], index)
+	wire.PutUint16(data[8:], host.Uint16(p[packetHatypeAt:]))
+	data[10], data[11] = p[packetTypeAt], p[packetHalenAt]
+	copy(data[12:sll2Len], p[packetAddrAt:][:min(p[packetHalenAt], 8)])
+
+	kept := min(sll2Len+int(host.Uint32(p[packetSnaplenAt:])), snaplen)
+	return data[:kept:kept], gopacket.CaptureInfo{
+		Timestamp:      time.Unix(int64(host.Uint32(p[packetSecAt:])), int64(host.Uint32(p[packetNsecAt:]))),
+		CaptureLength:  kept,
+		Length:         sll2Len + int(host.Uint32(p[packetLenAt:])),
+		InterfaceIndex: int(index),
+	}
+}

@@ -1,0 +1,15 @@
+//go:build !linux && !(darwin && cgo) && !(windows && amd64)
+
+package nic
+
+import (
+	"fmt"
+	"runtime"
+)
+
+var errCannotCapture = fmt.Errorf("this build (%s/%s) cannot capture from an interface; use a pipe: "+
+	"`tcpdump -i NAME -U -w - | rmqsniff -r -` or `dumpcap -i NAME -w - | rmqsniff -r -`", runtime.GOOS, runtime.GOARCH)
+
+func open(Config) (Handle, error) { return nil, errCannotCapture }
+
+func listInterfaces() ([]Interface, error) { return nil, errCannotCapture }
