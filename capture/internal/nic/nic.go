@@ -30,7 +30,7 @@ type Config struct {
 	// Filter is a capture filter in tcpdump's language. Empty keeps everything.
 	Filter string
 	// Snaplen is the most bytes kept of a packet, link header included. Zero
-	// keeps packets of up to 256 KiB whole.
+	// keeps packets of up to 256 KiB whole; libpcap stops a little short of that.
 	Snaplen int
 	// BufferBytes is the size of the kernel's buffer; zero means 32 MiB. Packets
 	// that arrive while it is full are counted by [Handle.Drops].
