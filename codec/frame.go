@@ -91,6 +91,11 @@ func (c *Command) Decode(frame []byte) error {
 	return c.decodeJSONHeader(frame[:headerEnd])
 }
 
+// Move makes c refer to a copy of its frame, which may lack some or all of the body.
+func (c *Command) Move(to []byte) {
+	c.raw, c.Body = to, to[len(c.raw)-len(c.Body):]
+}
+
 // Sizes returns the whole frame's length and the offset of its body, from the
 // PrefixSize bytes that begin it.
 func Sizes(prefix []byte) (length, headerEnd int) {

@@ -1,0 +1,99 @@
+// Package capture reads packets from files, pipes and network interfaces, strips
+// them down to TCP segments, and writes packets back as pcap or pcapng.
+package capture
+
+import (
+	"net/netip"
+	"time"
+)
+
+// Time is a capture timestamp, in nanoseconds since the Unix epoch.
+type Time int64
+
+// Sub returns t-u.
+func (t Time) Sub(u Time) time.Duration { return time.Duration(t - u) }
+
+// Add returns t+d.
+func (t Time) Add(d time.Duration) Time { return t + Time(d) }
+
+// Std returns t in the local zone.
+func (t Time) Std() time.Time { return time.Unix(0, int64(t)) }
+
+// maxPacket is the largest captured packet that is believed. Offload makes up to 512 KiB.
+const maxPacket = 2 << 20
+
+// Packet is a packet as it was captured.
+type Packet struct {
+	Time      Time
+	Data      []byte
+	Length    int32  // on the wire; more than len(Data) if the capture cut it
+	Interface int32  // tells apart the interfaces of one capture
+	Link      uint16 // the LINKTYPE number
+}
+
+// Flags are a segment's TCP flags.
+type Flags uint8
+
+// The TCP flags that matter here, and one of our own.
+const (
+	FIN Flags = 0x01
+	SYN Flags = 0x02
+	RST Flags = 0x04
+	ACK Flags = 0x10
+	// Unreachable marks an ICMP error. The segment is the one that the error quotes.
+	Unreachable Flags = 0x80
+)
+
+// Segment is a packet with the TCP segment inside it, if there is one.
+type Segment struct {
+	Packet
+	Src, Dst netip.AddrPort // not valid if the packet is not TCP
+	Payload  []byte
+	// Fragments are the earlier packets of a fragmented datagram, which Packet completed.
+	Fragments []Packet
+	Missing   int32 // payload bytes after Payload that the capture cut off
+	Seq, Ack  uint32
+	Stamp     uint32 // the TCP timestamp option's value, or 0
+	ID        uint16 // the IPv4 identification
+	Window    uint16
+	Flags     Flags
+	// Copy is set when another file times this connection, and this one only fills holes.
+	Copy bool
+}
+
+// IsTCP reports whether the packet held a TCP segment.
+func (s *Segment) IsTCP() bool { return s.Src.IsValid() }
+
+// Fingerprint is the same for every sighting of one transmission, whatever NAT did
+// to its addresses, and differs for a retransmission.
+func (s *Segment) Fingerprint() uint64 {
+	const odd = 0x9e3779b97f4a7c15
+	h := (uint64(s.Seq)<<32 | uint64(s.Ack)) * odd
+	h = (h ^ h>>29 ^ (uint64(s.Stamp)<<32 | uint64(s.ID)<<8 | uint64(s.Flags))) * odd
+	h = (h ^ h>>29 ^ uint64(len(s.Payload)+int(s.Missing))) * odd
+	return h ^ h>>32
+}
+
+// Flow names a connection by its two ends, in an order that is the same for both directions.
+type Flow [2]netip.AddrPort
+
+// Flow returns the segment's connection, and the index in it of the sender.
+func (s *Segment) Flow() (Flow, int) {
+	if s.Src.Port() < s.Dst.Port() || s.Src.Port() == s.Dst.Port() && s.Src.Addr().Less(s.Dst.Addr()) {
+		return Flow{s.Src, s.Dst}, 0
+	}
+	return Flow{s.Dst, s.Src}, 1
+}
+
+// Stats is what a source has met so far.
+type Stats struct {
+	Packets, TCP int64
+	UDP          int64
+	Undecodable  int64    // packets whose link, IP or TCP header was cut or wrong
+	UnknownLink  int64    // packets of a link type that is not supported
+	Fragments    int64    // IP fragments whose datagram was never completed
+	Dropped      int64    // by the kernel, here or as a pcapng file records
+	Snaplen      int      // the largest size at which a packet was cut, or 0
+	Read, Size   int64    // bytes of the inputs; Size is 0 unless all are regular files
+	Warnings     []string // about inputs that were damaged, and about their clocks
+}

@@ -1,0 +1,210 @@
+package analysis
+
+import (
+	"context"
+	"errors"
+
+	"rmqsniff/capture"
+	"rmqsniff/codec"
+	"rmqsniff/reassembly"
+)
+
+// Sink consumes the record stream. All its methods are called on one goroutine.
+type Sink interface {
+	// Record is called for each record, in the order of their numbers.
+	Record(*Record)
+	// Settled is called for a request that will not be answered in time, with its
+	// Outcome set. An Unanswered or Unseen one may still get a late response, whose
+	// Request then keeps that outcome.
+	Settled(*Record)
+	// Ended is called once for every TCP connection, also for one without records,
+	// after its requests are settled.
+	Ended(*Conn)
+	// Progress is called between batches of packets, on a silent live link too, and
+	// a last time with Final set. An error ends the run.
+	Progress(*Report) error
+}
+
+// Ignore can be embedded in a Sink for the calls that it has no use for.
+type Ignore struct{}
+
+func (Ignore) Settled(*Record)        {}
+func (Ignore) Ended(*Conn)            {}
+func (Ignore) Progress(*Report) error { return nil }
+
+// Sinks hands the stream to several consumers in turn.
+type Sinks []Sink
+
+func (all Sinks) Record(r *Record) {
+	for _, s := range all {
+		s.Record(r)
+	}
+}
+
+func (all Sinks) Settled(r *Record) {
+	for _, s := range all {
+		s.Settled(r)
+	}
+}
+
+func (all Sinks) Ended(c *Conn) {
+	for _, s := range all {
+		s.Ended(c)
+	}
+}
+
+func (all Sinks) Progress(report *Report) (err error) {
+	for _, s := range all {
+		err = errors.Join(err, s.Progress(report))
+	}
+	return err
+}
+
+// Options adjust a run.
+type Options struct {
+	// ShowSecrets leaves credentials as they are. Otherwise they are overwritten in
+	// the frame's bytes before any Sink sees it, so that no output can leak them.
+	ShowSecrets bool
+	MaxFrame    int
+	// Captured, if set, sees every packet. Placed sees those of TCP connections, with
+	// their place. Both come before the records that the packet completes, and are not masked.
+	Captured func(*capture.Segment)
+	Placed   func(*capture.Segment, reassembly.Place)
+	// Enough, if set, is asked before each packet whether to stop.
+	Enough func() bool
+}
+
+// Report is the state of a run.
+type Report struct {
+	Capture    capture.Stats
+	Reassembly reassembly.Stats
+	// First and Now are the capture time of the first packet, and that reached.
+	First, Now      capture.Time
+	Records, Frames int64
+	Malformed       int64
+	WithSecrets     int64 // frames that hold credentials
+	OpenLimit       int64 // requests given up on because too many were open
+	Idle            bool  // the source may now have to wait, so output should be flushed
+	Final           bool
+}
+
+var errEnough = errors.New("enough")
+
+// analyzer holds the state of one run.
+type analyzer struct {
+	options   Options
+	sink      Sink
+	report    Report
+	assembler *reassembly.Assembler
+	servers   servers
+	names     interner
+	open      openRequests
+	conns     int64
+	secrets   []codec.Span
+	event     Record
+}
+
+// Run reads the source to its end, or until ctx is done, and closes it. Whatever
+// was read reaches the sink, even when there is an error.
+func Run(ctx context.Context, source *capture.Source, options Options, sink Sink) (Report, error) {
+	a := newAnalyzer(options, sink)
+	var sinkErr error
+	err := source.Run(ctx, func(b *capture.Batch) error {
+		a.report.Capture, a.report.Idle = b.Stats, b.Idle
+		for i := range b.Segments {
+			if options.Enough != nil && options.Enough() {
+				return errEnough
+			}
+			a.add(&b.Segments[i])
+		}
+		if b.Now > a.report.Now {
+			a.advance(b.Now)
+			a.assembler.Advance(b.Now)
+		}
+		if sinkErr = a.progress(); sinkErr == nil && options.Enough != nil && options.Enough() {
+			return errEnough
+		}
+		return sinkErr
+	})
+	if sinkErr != nil {
+		return a.report, sinkErr
+	}
+	if err == errEnough {
+		err = nil
+	} else {
+		a.assembler.Close()
+	}
+	a.report.Final, a.report.Idle = true, true
+	return a.report, errors.Join(err, a.progress())
+}
+
+func newAnalyzer(options Options, sink Sink) *analyzer {
+	a := &analyzer{options: options, sink: sink, names: interner{}}
+	a.assembler = reassembly.New(reassembly.Config{Open: a.newStream, Placed: options.Placed, MaxFrame: options.MaxFrame})
+	return a
+}
+
+func (a *analyzer) add(s *capture.Segment) {
+	if a.report.First == 0 {
+		a.report.First = s.Time
+	}
+	if a.options.Captured != nil {
+		a.options.Captured(s)
+	}
+	if !s.Copy {
+		a.advance(s.Time)
+	}
+	if s.IsTCP() {
+		a.assembler.Add(s)
+	} else {
+		a.assembler.Advance(s.Time)
+	}
+}
+
+func (a *analyzer) advance(now capture.Time) {
+	a.report.Now = now
+	for len(a.open.byDeadline) > 0 && a.open.byDeadline[0].deadline <= now {
+		a.expire(a.open.byDeadline[0])
+	}
+}
+
+func (a *analyzer) progress() error {
+	a.report.Reassembly = a.assembler.Stats()
+	return a.sink.Progress(&a.report)
+}
+
+// emit numbers a record and hands it over.
+func (a *analyzer) emit(r *Record) {
+	if r.Conn.Number == 0 {
+		a.conns++
+		r.Conn.Number = a.conns
+	}
+	a.report.Records++
+	r.Number, r.Conn.LastRecord = a.report.Records, a.report.Records
+	a.sink.Record(r)
+}
+
+// interner gives each name one string, so that a frame's names cost no allocation.
+type interner map[string]string
+
+// At maxNames the interner starts afresh, which costs only allocations.
+const (
+	maxNames    = 1 << 17
+	maxNameSize = 1 << 10 // RocketMQ allows 255 bytes; a longer name is cut
+)
+
+func (names interner) get(b []byte) string {
+	if len(b) == 0 {
+		return ""
+	}
+	b = b[:min(len(b), maxNameSize)]
+	name, ok := names[string(b)]
+	if !ok {
+		if len(names) == maxNames {
+			clear(names)
+		}
+		name = string(b)
+		names[name] = name
+	}
+	return name
+}
