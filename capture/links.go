@@ -69,6 +69,7 @@ func (d *decoder) decode(s *Segment, stats *Stats) {
 	if s.Missing = max(0, s.Length-int32(len(s.Data))); s.Missing > 0 {
 		stats.Snaplen = max(stats.Snaplen, len(s.Data))
 	}
+	unused := d.fragments.unused
 	switch d.link(s.Data) {
 	case isTCP:
 		stats.TCP++
@@ -77,7 +78,7 @@ func (d *decoder) decode(s *Segment, stats *Stats) {
 	case isBroken:
 		stats.Undecodable++
 	}
-	stats.Fragments = d.fragments.unused
+	stats.Fragments += d.fragments.unused - unused // each input has its own decoder
 }
 
 func (d *decoder) link(b []byte) fate {

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 )
@@ -48,5 +49,11 @@ func mayBeginBinaryHeader(h []byte, size int) bool {
 		return true
 	}
 	flag, remark := binary.BigEndian.Uint32(h[9:]), int64(binary.BigEndian.Uint32(h[13:]))
-	return flag <= FlagResponse|FlagOneway && remark <= int64(size-binaryFixedSize)
+	ext := int64(size-binaryFixedSize) - remark
+	if flag > FlagResponse|FlagOneway || ext < 0 {
+		return false
+	}
+	// A remark is text and a prefix holds a zero, so no real frame waits behind a false one.
+	text, rest := h[17:min(17+int(remark), len(h))], h[min(17+int(remark), len(h)):]
+	return bytes.IndexByte(text, 0) < 0 && (len(rest) < 4 || int64(binary.BigEndian.Uint32(rest)) == ext)
 }

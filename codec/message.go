@@ -30,7 +30,7 @@ type Message struct {
 
 	content  *Content
 	crc      uint32
-	crcOver  []byte
+	crcOver  []byte // nil in an inner batch, whose checksum is taken once: crc is then 0 if it held
 	body     []byte
 	inflated bool // body is the application's own bytes, or as near as we got
 	partial  []byte
@@ -65,7 +65,9 @@ func (m *Message) Salvaged() []byte {
 func (m *Message) Compression() string { return compression(m.SysFlag) }
 
 // CRCOK reports whether a stored message's body has the checksum that its record gives.
-func (m *Message) CRCOK() bool { return crc32.ChecksumIEEE(m.crcOver)&0x7fffffff == m.crc }
+func (m *Message) CRCOK() bool { return checksum(m.crcOver) == m.crc }
+
+func checksum(b []byte) uint32 { return crc32.ChecksumIEEE(b) & 0x7fffffff }
 
 // ID returns the UNIQ_KEY that consumers see, or nil.
 func (m *Message) ID() []byte { return m.Properties.Get("UNIQ_KEY") }

@@ -103,7 +103,10 @@ func (c *Content) decodeStored(cmd *Command) error {
 		}
 		if m.content = c; m.SysFlag&sysInnerBatch != sysInnerBatch {
 			c.Messages = append(c.Messages, m)
-		} else if err := c.decodeBatch(m); err != nil {
+			continue
+		}
+		m.crc, m.crcOver = m.crc^checksum(m.crcOver), nil
+		if err := c.decodeBatch(m); err != nil {
 			return err
 		}
 	}

@@ -78,10 +78,13 @@ func appendNamedSecrets(found []Span, b []byte, from int) []Span {
 		switch b[i] {
 		case '=': // a line of settings
 			if IsSecretName(bytes.TrimRight(b[from:i], " ")) {
-				line, _, _ := bytes.Cut(b[i+1:], []byte("\n"))
-				value = Span{int32(i + 1), int32(i + 1 + len(line))}
-				if quote := bytes.IndexByte(line, '"'); quote >= 0 && (b[from] == '{' || b[from] == '[') {
-					value.End = value.Start + int32(quote) // the text is inside a JSON string
+				ends := "\n"
+				if b[from] == '{' || b[from] == '[' {
+					ends = "\n\"" // the text is inside a JSON string
+				}
+				value = Span{int32(i + 1), int32(len(b))}
+				if n := bytes.IndexAny(b[i+1:], ends); n >= 0 {
+					value.End = value.Start + int32(n)
 				}
 			}
 		case ':': // a JSON member, perhaps of JSON within a string

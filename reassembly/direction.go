@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"rmqsniff/capture"
+	"rmqsniff/codec"
 )
 
 const (
@@ -15,7 +16,8 @@ const (
 	reportStall = 10 * time.Second
 )
 
-// direction is what one side of a connection sends. Offsets count from its first byte seen.
+// direction is what one side of a connection sends. Offsets count from its first byte
+// seen, so those of bytes that it overtook are negative.
 type direction struct {
 	Health
 	framer
@@ -23,6 +25,7 @@ type direction struct {
 	side Side
 
 	started, finished bool
+	early             bool  // joined inside a frame, whose start may only have been overtaken
 	alias             uint8 // where its first packet was seen
 	iface             int32
 	origin            uint32 // the sequence number of offset 0; before the start, the peer's first acknowledgement
@@ -60,6 +63,7 @@ func (d *direction) start(s *capture.Segment, alias uint8) {
 		d.started, d.origin, d.mode = true, s.Seq+1, opening
 	case len(s.Payload) > 0 || s.Missing > 0:
 		d.started, d.origin, d.mode = true, s.Seq, searching
+		d.early = d.conn.assembler.probe.Probe(s.Payload) == codec.No
 	}
 }
 
@@ -86,7 +90,7 @@ func (d *direction) accept(s *capture.Segment, seq uint32, repeated bool) {
 		d.countRetransmission(&p, s.Interface)
 	}
 	if end := p.offset + p.size(); p.size() > 0 {
-		news = news || end > d.next
+		news = news || end > d.next || d.early
 		if end > d.high {
 			d.high, d.highAt = end, s.Time
 			if p.size() > 1 { // one byte may be a probe of the window
@@ -128,6 +132,7 @@ func (d *direction) acknowledge(seq uint32, at capture.Time) (offset int64, furt
 func (d *direction) countRetransmission(p *piece, iface int32) {
 	switch {
 	case p.size() == 0 || p.offset >= d.high:
+	case d.early:
 	case p.size() == 1 && p.offset == d.next-1: // a keep-alive probe
 	case iface != d.iface && p.time.Sub(d.highAt) < reorderTime: // a copy, cut up anew on its way out
 	case p.offset < d.next || len(d.held) > 0 && p.time.Sub(d.held[0].time) >= reorderTime:

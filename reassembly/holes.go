@@ -52,7 +52,9 @@ func (h *pieces) Pop() any {
 func (p *piece) before(q *piece) bool { return int32(p.arrival-q.arrival) < 0 }
 
 // inOrder reports whether no hole lies before p. Nothing waits in a stream that is not read.
-func (d *direction) inOrder(p *piece) bool { return p.offset <= d.next || d.mode == opaque }
+func (d *direction) inOrder(p *piece) bool {
+	return p.offset <= d.next && !d.early || d.mode == opaque
+}
 
 // owes reports whether the peer had received bytes of d, when it sent p, that d has
 // yet to deliver. Holding p back until then keeps a response behind its request.
@@ -99,7 +101,9 @@ func (d *direction) giveUp(now capture.Time) bool {
 	}
 	p := waiting[0]
 	deadline := p.time.Add(unackedGrace)
-	if d.acked > d.next {
+	if d.early {
+		deadline = p.time.Add(reorderTime)
+	} else if d.acked > d.next {
 		deadline = max(p.time, d.ackedAt).Add(ackedGrace)
 	} else if peer.Packets == 0 {
 		deadline = p.time.Add(blindGrace)
@@ -114,6 +118,8 @@ func (d *direction) giveUp(now capture.Time) bool {
 		}
 	}
 	switch {
+	case d.early:
+		d.early, d.next = false, min(d.next, p.offset)
 	case len(d.held) > 0:
 		d.skipTo(p.offset, p.time)
 	case d.insideFrame():

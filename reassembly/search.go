@@ -26,6 +26,9 @@ func (d *direction) search(data []byte) []byte {
 
 // settle decides about the bytes in buf, as no more will follow them.
 func (d *direction) settle() {
+	if d.mode == opening && len(d.buf) > 0 && len(d.buf) < codec.PrefixSize && d.buf[0] <= 1 { // a first frame's length word
+		d.mode, d.frameOffset = aligned, d.next-int64(len(d.buf))
+	}
 	for len(d.buf) > 0 && (d.mode == searching || d.mode == opening) {
 		d.mode = searching
 		d.searchBuffer(0, true)
