@@ -59,6 +59,7 @@ func alignClocks(lanes []*lane, stats *Stats) error {
 			for _, other := range lanes {
 				if d := deltas[other]; len(d[0])+len(d[1]) >= minSharedPackets {
 					placed[other], queue = true, append(queue, other)
+					other.overlaps, queue[0].overlaps = true, true
 					other.shiftBy(queue[0].shift+skew(d), reference, stats)
 				}
 			}

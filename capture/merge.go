@@ -37,6 +37,8 @@ type lane struct {
 	shift time.Duration // added to its times
 	stale bool          // packet has been used
 	ended bool
+	// overlaps is set if another file holds some of the same packets, as none of a rotated set does.
+	overlaps bool
 }
 
 func newMerger(s *Source, readers []*reader) (*merger, error) {
@@ -90,7 +92,7 @@ func (m *merger) next() error {
 	}
 	first.stale = true
 	m.source.add(&first.packet, &first.decoder)
-	if s := b.Segments[len(b.Segments)-1]; s.IsTCP() && len(m.active) > 1 && !m.owns(first, &s) {
+	if s := b.Segments[len(b.Segments)-1]; s.IsTCP() && (first.overlaps || len(m.active) > 1) && !m.owns(first, &s) {
 		b.Segments, b.arena = b.Segments[:len(b.Segments)-1], b.arena[:len(b.arena)-len(s.Data)]
 		s.Data, s.Payload, s.Copy = bytes.Clone(s.Data), bytes.Clone(s.Payload), true
 		m.lagging, m.laggingBytes = append(m.lagging, s), m.laggingBytes+len(s.Data)
