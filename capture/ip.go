@@ -61,9 +61,9 @@ func (d *decoder) datagram(b []byte) (g datagram, ok bool) {
 		_ = d.ip6.DecodeFromBytes(b[:40], gopacket.NilDecodeFeedback)
 		g = datagram{src: netip.AddrFrom16([16]byte(d.ip6.SrcIP)), dst: netip.AddrFrom16([16]byte(d.ip6.DstIP)),
 			protocol: d.ip6.NextHeader, payload: d.trim(b[40:], int(d.ip6.Length))}
-		return g, g.skipExtensions()
+		ok = g.skipExtensions()
 	}
-	return g, false
+	return g, ok
 }
 
 // trim removes link padding after length bytes, or notes how many are missing.

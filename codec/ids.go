@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
-	"fmt"
 	"net/netip"
 	"strconv"
 	"strings"
@@ -32,8 +31,17 @@ func ParseOffsetID(text []byte) (OffsetID, bool) {
 	return OffsetID{netip.AddrPortFrom(addr, uint16(port)), int64(binary.BigEndian.Uint64(raw[n-8:]))}, port <= 0xffff
 }
 
-func (id OffsetID) String() string {
-	return fmt.Sprintf("%X%08X%016X", id.Host.Addr().AsSlice(), id.Host.Port(), uint64(id.Offset))
+func (id OffsetID) String() string { return string(id.Append(nil)) }
+
+// Append appends the hex form.
+func (id OffsetID) Append(dst []byte) []byte {
+	var room [28]byte
+	raw, _ := id.Host.Addr().AppendBinary(room[:0]) // it never fails
+	raw = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint32(raw, uint32(id.Host.Port())), uint64(id.Offset))
+	for _, c := range raw {
+		dst = append(dst, "0123456789ABCDEF"[c>>4], "0123456789ABCDEF"[c&15])
+	}
+	return dst
 }
 
 // Receipt is what a pop consumer quotes to acknowledge a message or to keep it longer.

@@ -68,7 +68,8 @@ func (c *Content) decodeBatch(outer Message) error {
 		if len(c.Messages) == maxMessages {
 			return errTooManyMessages
 		}
-		m, start, rec := outer, r.off, r.record()
+		m, start := outer, r.off
+		rec := r.record()
 		rec.take(8) // magic and CRC, both left zero
 		m.Flag = rec.int32()
 		m.body = rec.block()
@@ -114,7 +115,8 @@ func (c *Content) decodeStored(cmd *Command) error {
 }
 
 func storedRecord(body *cursor, place Span) (Message, error) {
-	start, r := body.off, body.record()
+	start := body.off
+	r := body.record()
 	m := Message{Stored: true, Span: Span{int32(start), int32(body.off)}.from(place)}
 	magic := uint32(r.int32())
 	if r.err == nil && magic != magicV1 && magic != magicV2 {

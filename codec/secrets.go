@@ -28,7 +28,7 @@ func IsSecretName(name []byte) bool {
 }
 
 // quotedAccount finds the access key or user name in the remark of an ACL failure.
-var quotedAccount = regexp.MustCompile(`(?:(?i:accessKey) ?[=:] ?|No acl config for |\bUser:)([^\s,"\\]+)`)
+var quotedAccount = regexp.MustCompile(`(?:(?i:accessKey) ?[=:] ?|No acl config for |User:)([^\s,"\\]+)`)
 
 // Secrets appends the places of c's credentials. kind is the body's format, as
 // BodyKind returns it. Messages are the application's, and are not searched.

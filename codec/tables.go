@@ -3,6 +3,7 @@ package codec
 import (
 	"embed"
 	"iter"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -123,6 +124,9 @@ func (l *Layout) Field(wireName []byte) HeaderField {
 	}
 	return HeaderField{Name: string(wireName)}
 }
+
+// Fields lists the header class's fields, in no order.
+func (l *Layout) Fields() []HeaderField { return slices.Collect(maps.Values(l.fields)) }
 
 var (
 	ops       = readOps()
