@@ -37,6 +37,7 @@ type framer struct {
 	frameRetransmissions  int32
 	// unreported is damage, by Kind, from before the connection showed itself to be Remoting.
 	unreported [Malformed + 1]int64
+	cutBefore  int64 // all that the snap length took in that time
 }
 
 // feed takes the bytes that end at d.next.
@@ -149,6 +150,8 @@ func (d *direction) lose(kind Kind, size int64) {
 		d.LostBytes += size
 	} else if d.conn.Protocol == Remoting {
 		d.conn.assembler.stats.CutBytes += size
+	} else {
+		d.cutBefore += size
 	}
 	if !spoilsOne {
 		d.lostAt = d.clock
@@ -227,6 +230,7 @@ func (c *Conn) prove() {
 	for side := range c.directions {
 		d := &c.directions[side]
 		d.strict = false
+		c.assembler.stats.CutBytes += d.cutBefore
 		for kind, size := range d.unreported {
 			if size > 0 && (Kind(kind) != Joined || d.mode != searching) {
 				d.unreported[kind] = 0
