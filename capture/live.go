@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"net/netip"
+	"strings"
 	"time"
 
 	"rmqsniff/capture/internal/nic"
@@ -40,6 +41,18 @@ type Interface struct {
 	Name, Description string
 	Addresses         []netip.Addr
 	Up                bool
+}
+
+// Summary gives the interface's description, state and addresses in a line.
+func (i Interface) Summary() string {
+	words := []string{i.Description}
+	if !i.Up {
+		words = append(words, "(down)")
+	}
+	for _, address := range i.Addresses {
+		words = append(words, address.String())
+	}
+	return strings.TrimSpace(strings.Join(words, " "))
 }
 
 // Interfaces lists what Live.Interface may name.

@@ -107,7 +107,7 @@ func (c *Conn) add(s *capture.Segment, side Side, alias uint8, repeated bool) {
 		seq++
 	}
 	if a.config.Placed != nil {
-		a.config.Placed(s, Place{c.Serial, side, d.offset(seq)})
+		a.config.Placed(s, Place{c.Serial, side, d.offset(seq), d.done(), d.mode == opaque})
 	}
 	if c.ended {
 		return

@@ -91,6 +91,10 @@ type Place struct {
 	Conn   uint64 // Conn.Serial
 	Side   Side
 	Offset int64
+	// Done is the offset before which no frame that is still to come has a byte.
+	Done int64
+	// Opaque says that the connection is known to carry no frames.
+	Opaque bool
 }
 
 // Stats counts what an Assembler has met. Damage is counted on Remoting connections only.

@@ -129,6 +129,17 @@ func (d *direction) derail() {
 	}
 }
 
+// done returns the first offset that a frame may yet be made from.
+func (d *direction) done() int64 {
+	switch {
+	case d.early:
+		return -maxLeap
+	case d.mode == discarding && len(d.buf) > 0:
+		return d.frameOffset
+	}
+	return d.next - int64(len(d.buf))
+}
+
 func (d *direction) insideFrame() bool { return d.mode == discarding || len(d.buf) > 0 }
 
 // discardFrame gives up on completing the frame in buf, whose length is known.

@@ -3,6 +3,7 @@ package analysis
 import (
 	"context"
 	"errors"
+	"time"
 
 	"rmqsniff/capture"
 	"rmqsniff/codec"
@@ -66,12 +67,16 @@ type Options struct {
 	// the frame's bytes before any Sink sees it, so that no output can leak them.
 	ShowSecrets bool
 	MaxFrame    int
+	// Host names where the capture was made.
+	Host string
 	// Captured, if set, sees every packet. Placed sees those of TCP connections, with
 	// their place. Both come before the records that the packet completes, and are not masked.
 	Captured func(*capture.Segment)
 	Placed   func(*capture.Segment, reassembly.Place)
 	// Enough, if set, is asked before each packet whether to stop.
 	Enough func() bool
+	// Duration, unless it is 0, stops the run after that much capture time.
+	Duration time.Duration
 }
 
 // Report is the state of a run.
@@ -102,6 +107,7 @@ type analyzer struct {
 	conns     int64
 	secrets   []codec.Span
 	event     Record
+	thrift    thrift
 }
 
 // Run reads the source to its end, or until ctx is done, and closes it. Whatever
@@ -112,7 +118,7 @@ func Run(ctx context.Context, source *capture.Source, options Options, sink Sink
 	err := source.Run(ctx, func(b *capture.Batch) error {
 		a.report.Capture, a.report.Idle = b.Stats, b.Idle
 		for i := range b.Segments {
-			if options.Enough != nil && options.Enough() {
+			if a.enough(b.Segments[i].Time) {
 				return errEnough
 			}
 			a.add(&b.Segments[i])
@@ -121,7 +127,7 @@ func Run(ctx context.Context, source *capture.Source, options Options, sink Sink
 			a.advance(b.Now)
 			a.assembler.Advance(b.Now)
 		}
-		if sinkErr = a.progress(); sinkErr == nil && options.Enough != nil && options.Enough() {
+		if sinkErr = a.progress(); sinkErr == nil && a.enough(a.report.Now) {
 			return errEnough
 		}
 		return sinkErr
@@ -129,17 +135,22 @@ func Run(ctx context.Context, source *capture.Source, options Options, sink Sink
 	if sinkErr != nil {
 		return a.report, sinkErr
 	}
-	if err == errEnough {
-		err = nil
-	} else {
-		a.assembler.Close()
+	before := a.assembler.Stats()
+	a.assembler.Close()
+	if a.report.Reassembly = a.assembler.Stats(); err == errEnough {
+		a.report.Reassembly, err = before, nil // what our own stop cut short is no damage
 	}
 	a.report.Final, a.report.Idle = true, true
-	return a.report, errors.Join(err, a.progress())
+	return a.report, errors.Join(err, sink.Progress(&a.report))
+}
+
+func (a *analyzer) enough(next capture.Time) bool {
+	o := &a.options
+	return o.Enough != nil && o.Enough() || o.Duration > 0 && a.report.First != 0 && next.Sub(a.report.First) > o.Duration
 }
 
 func newAnalyzer(options Options, sink Sink) *analyzer {
-	a := &analyzer{options: options, sink: sink, names: interner{}}
+	a := &analyzer{options: options, sink: sink, names: interner{}, open: openRequests{byKey: map[requestKey]*request{}}}
 	a.assembler = reassembly.New(reassembly.Config{Open: a.newStream, Placed: options.Placed, MaxFrame: options.MaxFrame})
 	return a
 }
@@ -169,6 +180,7 @@ func (a *analyzer) advance(now capture.Time) {
 }
 
 func (a *analyzer) progress() error {
+	a.thrift.check()
 	a.report.Reassembly = a.assembler.Stats()
 	return a.sink.Progress(&a.report)
 }
@@ -180,7 +192,7 @@ func (a *analyzer) emit(r *Record) {
 		r.Conn.Number = a.conns
 	}
 	a.report.Records++
-	r.Number, r.Conn.LastRecord = a.report.Records, a.report.Records
+	r.Number, r.Conn.LastRecord, r.Origin, r.Host = a.report.Records, a.report.Records, a.report.First, a.options.Host
 	a.sink.Record(r)
 }
 

@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"rmqsniff/codec"
@@ -77,7 +78,7 @@ func labelFromBody(r *Record, names interner) {
 	fill(&r.Group, body.Get("consumerGroup"), body.Get("group"), body.Get("groupName"), ack.Get("c"))
 	fill(&r.Topic, body.Get("topic"), body.Get("subscriptionData").Get("topic"), queue.Get("topic"), ack.Get("t"))
 	if groups := r.HeartbeatGroups(); len(groups) > 0 {
-		r.Group = names.get([]byte(groups[0]))
+		r.Group, r.OtherGroups = names.get([]byte(groups[0])), names.get([]byte(strings.Join(groups[1:], " ")))
 	}
 }
 

@@ -39,13 +39,18 @@ type request struct {
 }
 
 // requestList is the open requests that one side of a connection has sent, oldest first.
-type requestList struct {
-	byOpaque             map[int32]*request
-	first, last, unacked *request
+type requestList struct{ first, last, unacked *request }
+
+// requestKey is a request's connection, sender and opaque.
+type requestKey uint64
+
+func (s *stream) key(side reassembly.Side, opaque int32) requestKey {
+	return requestKey(s.tcp.Serial<<33 | uint64(side)<<32 | uint64(uint32(opaque)))
 }
 
 // openRequests is those of all connections.
 type openRequests struct {
+	byKey      map[requestKey]*request
 	byDeadline deadlines
 	bytes      int
 	free       []*request
@@ -75,7 +80,8 @@ func (s *stream) await(p *request, f *reassembly.Frame) {
 	p.stream, p.side, p.spoiled, p.retransmissionsBefore = s, f.Side, false, f.Retransmissions
 	p.deadline = p.Time.Add(answerDue + p.Hold)
 
-	if old := list.byOpaque[p.Opaque]; old != nil {
+	key := s.key(f.Side, p.Opaque)
+	if old := o.byKey[key]; old != nil {
 		a.giveUp(old, Unseen)
 	}
 	for len(o.byDeadline) > 0 && (len(o.byDeadline) >= maxRequests || o.bytes > maxRequestBytes) {
@@ -84,10 +90,7 @@ func (s *stream) await(p *request, f *reassembly.Frame) {
 		}
 		a.giveUp(o.byDeadline[0], Unseen)
 	}
-	if list.byOpaque == nil {
-		list.byOpaque = map[int32]*request{}
-	}
-	list.byOpaque[p.Opaque] = p
+	o.byKey[key] = p
 	if p.prev, p.next = list.last, nil; list.last != nil {
 		list.last.next = p
 	} else {
@@ -102,7 +105,7 @@ func (s *stream) await(p *request, f *reassembly.Frame) {
 
 func (o *openRequests) remove(p *request) {
 	list := &p.stream.requests[p.side]
-	delete(list.byOpaque, p.Opaque)
+	delete(o.byKey, p.stream.key(p.side, p.Opaque))
 	if list.unacked == p {
 		list.unacked = p.next
 	}
@@ -151,7 +154,7 @@ func (a *analyzer) answer(p *request, r *Record) {
 		p.Outcome = Answered
 	}
 	r.Request, r.Op, r.RequestCode, r.Poll, r.Hold = &p.Record, p.Op, p.RequestCode, p.Poll, p.Hold
-	r.Topic, r.Group, r.ClientID, r.Broker, r.QueueID = p.Topic, p.Group, p.ClientID, p.Broker, p.QueueID
+	r.Topic, r.Group, r.OtherGroups, r.ClientID, r.Broker, r.QueueID = p.Topic, p.Group, p.OtherGroups, p.ClientID, p.Broker, p.QueueID
 }
 
 func (a *analyzer) expire(p *request) {

@@ -93,6 +93,8 @@ type Record struct {
 type Facts struct {
 	Number     int64
 	Time       capture.Time
+	Origin     capture.Time // of the capture's first packet
+	Host       string       // Options.Host
 	Conn       *Conn
 	Type       Type
 	FromClient bool
@@ -113,6 +115,8 @@ type Facts struct {
 	// These are the same on both halves. They are empty, or -1, where nothing says.
 	Topic, Group, ClientID, Broker string
 	QueueID                        int32
+	// OtherGroups is the rest of those that a heartbeat announces, separated by spaces.
+	OtherGroups string
 
 	// Offset is the frame's place in its direction of the stream.
 	Offset int64
@@ -124,6 +128,8 @@ type Facts struct {
 	Acked           capture.Time
 	Retransmissions int32
 	HasSecrets      bool
+	// Spooled is for a sink that keeps packets, to note where it has this record's.
+	Spooled int64
 
 	// For records that are not frames; Type says what they mean.
 	Size     int64
@@ -257,4 +263,6 @@ type Conn struct {
 	ClosedAt       capture.Time
 	ClosedByClient bool
 	WasReset       bool
+	// Opening is for a sink that keeps packets, to note where it has the handshake's.
+	Opening []int64
 }

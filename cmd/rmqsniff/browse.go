@@ -1,0 +1,3 @@
+package main
+
+func browse(*flags, []string) error { return nil }

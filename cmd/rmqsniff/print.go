@@ -1,0 +1,82 @@
+package main
+
+import (
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"rmqsniff/internal/analysis"
+	"rmqsniff/internal/field"
+	"rmqsniff/internal/output"
+	"rmqsniff/internal/render"
+)
+
+// printing is the flags of the commands that print records or messages.
+type printing struct {
+	flags
+	fields              []string
+	verbose, hex, quiet bool
+}
+
+func (p *printing) registerFields(cmd *cobra.Command) {
+	cmd.Flags().StringSliceVarP(&p.fields, "field", "e", nil, "print this `FIELD`; repeat it, or use commas (see rmqsniff fields)")
+	completeFields(cmd, "field")
+}
+
+func lookUpFields(names []string) (fields []*field.Field, err error) {
+	for _, name := range names {
+		f, err := field.Lookup(strings.TrimSpace(name))
+		if err != nil {
+			return nil, &exitError{exitUsage, err}
+		}
+		fields = append(fields, f)
+	}
+	return fields, nil
+}
+
+// begin checks the flags, opens the source, and says how to print.
+func (p *printing) begin(cmd *cobra.Command, args []string) (s *session, style render.Style, err error) {
+	style = render.Style{Format: p.outputFormat(), Time: p.timeFormat(), Terminal: isTerminal(os.Stdout), Verbose: p.verbose, Hex: p.hex}
+	if style.Fields, err = lookUpFields(p.fields); err != nil {
+		return nil, style, err
+	}
+	if len(style.Fields) > 0 && !cmd.Flags().Changed("format") {
+		style.Format = output.Fields
+	}
+	switch {
+	case style.Format == output.Fields && len(style.Fields) == 0:
+		return nil, style, usageError("-T fields needs at least one -e FIELD; rmqsniff fields lists them")
+	case p.hex && style.Format != output.Text, p.verbose && style.Format != output.Text && style.Format != output.JSON:
+		return nil, style, usageError("-V and -x print text, and do not go with -T %s", output.FormatNames[style.Format])
+	}
+	if s, err = p.start(args); err == nil {
+		style.Colour, style.Live = s.colour, s.source.Streaming() || p.lineBuffered
+		s.showsTimes, s.counted = style.Format == output.Text && !p.quiet, new(int64)
+	}
+	return s, style, err
+}
+
+func (p *printing) printRecords(cmd *cobra.Command, args []string) error {
+	s, style, err := p.begin(cmd, args)
+	if err != nil {
+		return err
+	}
+	printer := render.Records(s.out, style)
+	s.flush = printer.Flush
+	var subject field.Subject
+	var matched int64
+	err = s.run(s.filter.Gate(func(r *analysis.Record) {
+		if s.full() {
+			return
+		}
+		if matched++; r.IsFrame() || s.filter.Needs(field.Reveals) {
+			*s.counted++
+		}
+		if subject.Record = r; !p.quiet {
+			printer.Print(&subject)
+		}
+	}, style.Fields...))
+	s.explainEmpty(matched)
+	return err
+}

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"rmqsniff/internal/analysis"
+	"rmqsniff/internal/output"
+)
+
+const (
+	progressDelay  = 700 * time.Millisecond // shorter work needs no bar
+	progressPeriod = 100 * time.Millisecond
+	progressWidth  = 30
+)
+
+// progressBar draws on standard error. It is also the writer of standard output,
+// so that it can make way when the two are one terminal.
+type progressBar struct {
+	discard bool // standard output is taken by -w -
+	due     time.Time
+	drawn   bool
+	shared  bool
+}
+
+func (b *progressBar) begin(streaming bool) {
+	if b.shared = isTerminal(os.Stdout); !streaming && isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb" {
+		b.due = time.Now().Add(progressDelay)
+	}
+}
+
+func (b *progressBar) Write(p []byte) (int, error) {
+	if b.discard {
+		return len(p), nil
+	}
+	if b.shared && !b.due.IsZero() {
+		b.erase()
+		b.due = time.Time{} // the output itself now shows the progress
+	}
+	return os.Stdout.Write(p)
+}
+
+func (b *progressBar) show(report *analysis.Report) {
+	read := &report.Capture
+	if b.due.IsZero() || read.Size == 0 || time.Now().Before(b.due) {
+		return
+	}
+	b.due, b.drawn = time.Now().Add(progressPeriod), true
+	bar := output.Bar(read.Read, read.Size, progressWidth)
+	fmt.Fprintf(os.Stderr, "\r\x1b[K%s%s▏ %3d%%  %s frames", bar, strings.Repeat(" ", progressWidth-output.Width(bar)),
+		min(100, 100*read.Read/read.Size), output.Commas(report.Frames))
+}
+
+func (b *progressBar) erase() {
+	if b.drawn {
+		fmt.Fprint(os.Stderr, "\r\x1b[K")
+		b.drawn = false
+	}
+}

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"rmqsniff/internal/analysis"
+	"rmqsniff/internal/field"
+	"rmqsniff/internal/output"
+	"rmqsniff/internal/stats"
+)
+
+type statsFlags struct {
+	flags
+	by       []string
+	top      int
+	sort     string
+	interval seconds
+}
+
+func newStats() *cobra.Command {
+	var f statsFlags
+	cmd := &cobra.Command{
+		Use:   "stats [flags] [FILE...]",
+		Short: "Count requests, errors and latency by any fields",
+		Long: `Count exchanges by any fields, which may come from the request or from its response.
+The time for which a broker held a long poll is shown as held, and is in no latency figure.`,
+		Example: `  rmqsniff stats --demo
+  rmqsniff stats --by topic,client_ip -Y send --sort p99 broker.pcap
+  sudo rmqsniff stats -i any --interval 5s`,
+		RunE: func(_ *cobra.Command, args []string) error { return f.run(args) },
+	}
+	set := cmd.Flags()
+	set.StringSliceVar(&f.by, "by", nil, "group by these `FIELDS` (default: request_name; with --interval, none)")
+	set.IntVar(&f.top, "top", 0, "show `N` groups, and the rest as other")
+	set.StringVar(&f.sort, "sort", "count", "sort by `COLUMN`: "+strings.Join(stats.SortNames(), ", "))
+	set.Var(&f.interval, "interval", "give a time series with steps that long, such as 10s")
+	f.register(cmd, output.Text, output.JSON, output.CSV, output.Fields)
+	completeFields(cmd, "by")
+	complete(cmd, "sort", stats.SortNames)
+	return cmd
+}
+
+func (f *statsFlags) run(args []string) error {
+	if len(f.by) == 0 && f.interval == 0 {
+		f.by = []string{"request_name"}
+	}
+	by, err := lookUpFields(f.by)
+	if err != nil {
+		return err
+	}
+	by = slices.CompactFunc(by, func(a, b *field.Field) bool { return a.Name == b.Name })
+	if slices.ContainsFunc(by, func(by *field.Field) bool { return strings.EqualFold(by.Name, f.sort) }) {
+		f.sort = "name"
+	}
+	sort := stats.ColumnNamed(f.sort)
+	switch {
+	case sort == nil:
+		return usageError("--sort takes one of: %s", strings.Join(stats.SortNames(), ", "))
+	case f.top < 0:
+		return usageError("--top takes a number from 0 up")
+	case slices.Contains(by, field.Named("time")):
+		return usageError("for a time series use --interval, as in --interval 10s")
+	}
+	s, err := f.start(args)
+	if err != nil {
+		return err
+	}
+	printer := &stats.Printer{Out: s.out, Format: f.outputFormat(), Time: f.timeFormat(), Colour: s.colour, By: by, Sort: sort, Top: f.top, Series: f.interval > 0}
+	collector := &stats.Collector{By: by, Filter: s.filter, Interval: time.Duration(f.interval), Prompt: s.source.Streaming(), Report: printer.Print}
+	if s.showsTimes = printer.Series; printer.Series {
+		s.flush = printer.Flush
+	}
+	err = s.run(analysis.Sinks{collector, atEnd(printer.Finish)})
+	if collector.Unpaired > 0 {
+		say("not counted: %s whose request is not in the capture", analysis.Count(collector.Unpaired, "response"))
+	}
+	if printer.Capped {
+		say("limit reached: groups after the first %d are counted as other", stats.MaxGroups)
+	}
+	s.explainEmpty(printer.Requests)
+	return err
+}

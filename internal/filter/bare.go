@@ -1,0 +1,110 @@
+package filter
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"rmqsniff/codec"
+	"rmqsniff/internal/analysis"
+	"rmqsniff/internal/field"
+	"rmqsniff/internal/spelling"
+)
+
+// bare parses words with no operator: codes, a field's presence, or text to search for.
+func (p *parser) bare() test {
+	first := p.next()
+	if first.kind == quoted {
+		return p.search(first.text)
+	}
+	if f, err := field.Lookup(first.text); err == nil {
+		if after := p.peek(); after.kind == word || after.kind == quoted {
+			return p.fail(after, "expected an operator after %s, such as == or contains", f.Name)
+		}
+		return p.presence(f)
+	} else if field.HasPrefix(first.text) {
+		return p.fail(first, "%v", err)
+	}
+	words, listed := []token{first}, false
+	for p.peek().kind == word || p.peek().kind == comma {
+		if t := p.next(); t.kind == word {
+			words = append(words, t)
+		} else {
+			listed = true
+		}
+	}
+	if last := words[len(words)-1]; p.peek().kind.compares() {
+		return p.fail(last, "expected && or || before %s", last.text)
+	}
+	if listed || requestCodes(first.text) != nil && (len(words) == 1 || !isNumber(first.text) || requestCodes(words[1].text) != nil) {
+		return p.codes(words)
+	}
+	text := p.text[first.start:words[len(words)-1].end]
+	p.hintAtText(text)
+	found := p.search(text)
+	if network, ok := parseNetwork(text); ok {
+		return func(s *field.Subject) bool {
+			return network.holds(s.Conn.Client) || network.holds(s.Conn.Server) || found(s)
+		}
+	}
+	return found
+}
+
+func (p *parser) presence(f *field.Field) test {
+	p.use(f.Traits)
+	return func(s *field.Subject) bool {
+		return slices.ContainsFunc(s.Get(f), func(v field.Value) bool { return f.Kind != field.Bool || v.Num != 0 })
+	}
+}
+
+func isNumber(text string) bool {
+	_, err := strconv.ParseInt(text, 10, 32)
+	return err == nil
+}
+
+func requestCodes(text string) []int32 {
+	if code, err := strconv.ParseInt(text, 10, 32); err == nil {
+		return []int32{int32(code)}
+	}
+	return field.RequestCodes(text)
+}
+
+func (p *parser) codes(words []token) test {
+	var codes []int32
+	for _, w := range words {
+		found := requestCodes(w.text)
+		if nearest := spelling.Nearest(w.text, codeNames()); found == nil && nearest != "" {
+			return p.fail(w, "%s is no request code; did you mean %s?", w.text, nearest)
+		} else if found == nil {
+			return p.fail(w, "%s is no request code; put && between tests, and quotes around text to search for", w.text)
+		}
+		if codes = append(codes, found...); codec.LookupOp(found[0]).Name == "" {
+			p.hint("%s was taken as a request code, and none is known by it; \"%[1]s\" in quotes searches for the text", w.text)
+		}
+	}
+	p.use(field.Shared)
+	return func(s *field.Subject) bool {
+		return s.HasRequest() && (slices.Contains(codes, s.RequestCode) || s.Op.Name != "" && slices.Contains(codes, s.Op.Code))
+	}
+}
+
+func codeNames() []string {
+	names := field.Families()
+	for _, op := range codec.Ops() {
+		names = append(names, op.Name)
+	}
+	return names
+}
+
+func (p *parser) hintAtText(text string) {
+	lower := strings.ToLower(text)
+	meant := spelling.Nearest(text, append(field.Names(), codeNames()...))
+	if slices.Contains(analysis.StatusNames, strings.TrimSuffix(lower, "s")) {
+		meant = "status == " + strings.TrimSuffix(lower, "s")
+	} else if slices.Contains(analysis.TypeNames, lower) {
+		meant = "type == " + lower
+	}
+	if meant != "" {
+		p.hint("%s was searched for as text; did you mean %s?", text, meant)
+	}
+}

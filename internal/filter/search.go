@@ -1,0 +1,102 @@
+package filter
+
+import (
+	"bytes"
+
+	"rmqsniff/codec"
+	"rmqsniff/internal/analysis"
+	"rmqsniff/internal/field"
+)
+
+// needle is text to look for in any letter case.
+type needle []byte
+
+func (p *parser) search(text string) test {
+	p.use(field.Deep)
+	n := needle(text)
+	return func(s *field.Subject) bool {
+		return n.inRecord(s.Record, s.Message) || s.Partner != nil && n.inRecord(s.Partner, nil)
+	}
+}
+
+// inRecord searches a record, or if only is set, all of it but its other messages.
+func (n needle) inRecord(r *analysis.Record, only *codec.Message) bool {
+	if !r.IsFrame() {
+		return n.inAny(r.Type.String(), r.Detail)
+	}
+	if n.inAny(r.Name(), r.Op.Name, r.Topic, r.Group, r.OtherGroups) || n.in(r.Remark()) {
+		return true
+	}
+	for f := range r.Ext() {
+		if n.in(f.Value) {
+			return true
+		}
+	}
+	if only != nil {
+		return n.inMessage(only)
+	}
+	messages := r.Messages()
+	for i := range messages {
+		if n.inMessage(&messages[i]) {
+			return true
+		}
+	}
+	// JSON may have the text escaped, or compressed.
+	return len(messages) == 0 && len(r.Body) > 0 && (n.in(r.Body) || n.inValue(r.Content().Value))
+}
+
+func (n needle) inMessage(m *codec.Message) bool {
+	for _, value := range m.Properties.All() {
+		if n.in(value) {
+			return true
+		}
+	}
+	var id [56]byte
+	if n.in(m.Topic) || m.Stored && n.in(m.OffsetID().Append(id[:0])) || m.Properties.Get("sw8") != nil && n.inAny(m.TraceID()) {
+		return true
+	}
+	body, _ := m.Body()
+	return n.in(body)
+}
+
+func (n needle) inValue(v *codec.Value) bool {
+	for i := range v.List() {
+		if n.inValue(&v.Items[i]) {
+			return true
+		}
+	}
+	return n.inAny(v.Str())
+}
+
+func (n needle) inAny(texts ...string) bool {
+	for _, text := range texts {
+		if len(text) >= len(n) && n.in([]byte(text)) {
+			return true
+		}
+	}
+	return false
+}
+
+// in folds ASCII letters at the start, where it looks for both cases, and all letters after it.
+func (n needle) in(b []byte) bool {
+	if len(n) == 0 {
+		return true
+	}
+	if lower := n[0] | 0x20; lower >= 'a' && lower <= 'z' {
+		return n.from(b, lower) || n.from(b, lower&^0x20)
+	}
+	return n.from(b, n[0])
+}
+
+func (n needle) from(b []byte, first byte) bool {
+	for last := len(n) - 1; len(b) > last; b = b[1:] {
+		at := bytes.IndexByte(b[:len(b)-last], first)
+		if at < 0 {
+			break
+		}
+		if b = b[at:]; (b[last]|0x20 == n[last]|0x20) && bytes.EqualFold(b[:len(n)], n) {
+			return true
+		}
+	}
+	return false
+}

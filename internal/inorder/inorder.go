@@ -1,0 +1,132 @@
+// Package inorder holds back requests until their fate is known, while keeping
+// the records that are wanted in their order.
+package inorder
+
+import (
+	"container/list"
+	"time"
+
+	"rmqsniff/capture"
+	"rmqsniff/internal/analysis"
+)
+
+// maxHeld bounds the copies that wait behind an open request. Past it they go ahead.
+// Open requests have the pipeline's own limits.
+const (
+	maxHeld       = 16 << 20
+	entryOverhead = 1 << 10
+)
+
+// Verdict is what to do with a record.
+type Verdict uint8
+
+// The verdicts.
+const (
+	Skip Verdict = iota
+	Pass
+	Wait // for a request: ask again with its Outcome set
+)
+
+// Queue is an analysis.Sink. Set its exported fields before use.
+type Queue struct {
+	analysis.Ignore
+	// Judge is asked about each record. If it says Wait, it is asked once more, with
+	// the response if there is one.
+	Judge func(r, response *analysis.Record) Verdict
+	// Emit is given what passed.
+	Emit func(r, response *analysis.Record)
+	// Patience, unless it is 0, is how long in capture time a record may wait behind others.
+	Patience time.Duration
+
+	entries list.List // of *entry
+	waiting map[int64]*list.Element
+	// overtaken is the last of the open requests that no longer hold up those behind them.
+	overtaken *list.Element
+	held      int
+}
+
+type entry struct {
+	record, response *analysis.Record
+	ready            bool
+}
+
+func (e *entry) size() int { return len(e.record.Raw()) + entryOverhead }
+
+// Record implements analysis.Sink.
+func (q *Queue) Record(r *analysis.Record) {
+	if r.Request != nil {
+		q.resolve(r.Request, r)
+	}
+	switch verdict := q.Judge(r, nil); {
+	case verdict == Skip:
+	case verdict == Wait:
+		if q.waiting == nil {
+			q.waiting = map[int64]*list.Element{}
+		}
+		q.waiting[r.Number] = q.entries.PushBack(&entry{record: r.Clone()})
+	case q.entries.Back() == q.overtaken:
+		q.Emit(r, nil)
+	default:
+		e := &entry{record: r.Clone(), ready: true}
+		q.entries.PushBack(e)
+		q.held += e.size()
+	}
+	q.release(r.Time)
+}
+
+// Settled implements analysis.Sink.
+func (q *Queue) Settled(r *analysis.Record) { q.resolve(r, nil) }
+
+// Progress implements analysis.Sink.
+func (q *Queue) Progress(report *analysis.Report) error {
+	q.release(report.Now)
+	return nil
+}
+
+func (q *Queue) resolve(request, response *analysis.Record) {
+	element := q.waiting[request.Number]
+	if element == nil {
+		return
+	}
+	delete(q.waiting, request.Number)
+	e := element.Value.(*entry)
+	e.record.Facts = request.Facts
+	switch passed := q.Judge(e.record, response) == Pass; {
+	case passed && q.overtaken != nil && request.Number <= q.overtaken.Value.(*entry).record.Number, passed && element == q.first():
+		q.Emit(e.record, response)
+	case passed:
+		if e.ready = true; response != nil {
+			e.response = response.Clone()
+		}
+		q.held += e.size()
+		return
+	}
+	if element == q.overtaken {
+		q.overtaken = element.Prev()
+	}
+	q.entries.Remove(element)
+	q.release(0)
+}
+
+func (q *Queue) first() *list.Element {
+	if q.overtaken != nil {
+		return q.overtaken.Next()
+	}
+	return q.entries.Front()
+}
+
+// release emits what no longer has to wait.
+func (q *Queue) release(now capture.Time) {
+	for element := q.first(); element != nil; element = q.first() {
+		switch e := element.Value.(*entry); {
+		case e.ready:
+			q.Emit(e.record, e.response)
+			q.held -= e.size()
+			q.entries.Remove(element)
+		case q.held > maxHeld || q.Patience > 0 && now.Sub(e.record.Time) > q.Patience:
+			q.overtaken = element
+		default:
+			return
+		}
+	}
+}

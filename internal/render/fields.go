@@ -1,0 +1,93 @@
+package render
+
+import (
+	"bufio"
+	"strings"
+
+	"rmqsniff/capture"
+	"rmqsniff/internal/field"
+	"rmqsniff/internal/output"
+)
+
+// fields prints chosen fields, in any format.
+type fields struct {
+	out     *bufio.Writer
+	style   Style
+	clock   output.Clock
+	columns *output.Columns
+	row     output.Row
+	cell    []byte
+}
+
+func newFields(out *bufio.Writer, style Style) *fields {
+	p := &fields{out: out, style: style, clock: output.Clock{Format: style.Time, Dated: style.Format != output.Text}}
+	var names []string
+	align := ""
+	for _, f := range style.Fields {
+		if names = append(names, f.Name); f.Kind >= field.Number && f.Kind <= field.Millis {
+			align += "r"
+		} else {
+			align += "l"
+		}
+	}
+	switch p.columns = output.NewColumns(out, align, style.Colour); {
+	case style.Format == output.CSV:
+		for i, name := range names {
+			names[i] = string(output.AppendCSV(nil, name))
+		}
+		out.WriteString(strings.Join(names, ",") + "\n")
+	case style.Format == output.Text && style.Terminal:
+		heading(p.columns, names...)
+	}
+	return p
+}
+
+func heading(columns *output.Columns, names ...string) {
+	row := output.Row{Tone: output.Bold}
+	row.Add(names...)
+	columns.Write(&row)
+}
+
+func (p *fields) Flush() { p.columns.Flush() }
+
+func (p *fields) Print(s *field.Subject) {
+	switch p.style.Format {
+	case output.JSON:
+		line := append(p.out.AvailableBuffer(), '{')
+		for _, f := range p.style.Fields {
+			if values := s.Shown(f); len(values) > 0 {
+				line = f.AppendJSON(output.AppendKey(line, f.Name), values)
+			}
+		}
+		p.out.Write(append(line, '}', '\n'))
+	case output.Text:
+		p.row.Reset()
+		for _, f := range p.style.Fields {
+			p.row.Text = output.AppendEscaped(p.row.Text, p.text(s, f))
+			p.row.End()
+		}
+		p.columns.Write(&p.row)
+	default:
+		line := p.out.AvailableBuffer()
+		for _, f := range p.style.Fields {
+			if p.style.Format == output.CSV {
+				line = output.AppendCSV(line, p.text(s, f))
+			} else {
+				line = output.AppendEscaped(line, p.text(s, f))
+			}
+			line = append(line, p.style.Format.Separator())
+		}
+		line[len(line)-1] = '\n'
+		p.out.Write(line)
+	}
+}
+
+func (p *fields) text(s *field.Subject, f *field.Field) []byte {
+	values := s.Shown(f)
+	if f.Name == "time" {
+		p.cell = p.clock.Append(p.cell[:0], capture.Time(values[0].Num), s.Origin)
+	} else {
+		p.cell = f.AppendJoined(p.cell[:0], values)
+	}
+	return p.cell
+}

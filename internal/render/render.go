@@ -1,0 +1,63 @@
+// Package render prints records and messages for the commands that have no screen.
+package render
+
+import (
+	"bufio"
+
+	"rmqsniff/internal/field"
+	"rmqsniff/internal/output"
+)
+
+// Printer writes subjects in one form. Write errors stay in its Writer.
+type Printer interface {
+	Print(*field.Subject)
+	// Flush passes on what was held back to line columns up.
+	Flush()
+}
+
+// Style is how to print.
+type Style struct {
+	Format output.Format
+	Time   output.TimeFormat
+	Fields []*field.Field // from -e
+	// Terminal adds a heading to lines of text, and Colour their tones.
+	Terminal, Colour bool
+	Verbose, Hex     bool
+	// Live lines cannot wait for their columns to be sized, so these begin at their usual widths.
+	Live bool
+}
+
+// Records returns the Printer of records for a style.
+func Records(out *bufio.Writer, style Style) Printer {
+	switch {
+	case len(style.Fields) > 0:
+		return newFields(out, style)
+	case style.Format == output.CSV:
+		return newFields(out, style.with("frame", "time", "src", "dst", "type", "code", "name", "request_name", "opaque", "status", "latency", "held",
+			"topic", "group", "length", "info"))
+	case style.Format == output.JSON:
+		return &objects{out}
+	case style.Verbose || style.Hex:
+		return newVerbose(out, style)
+	}
+	return newLines(out, style)
+}
+
+func (s Style) with(names ...string) Style {
+	for _, name := range names {
+		s.Fields = append(s.Fields, field.Named(name))
+	}
+	return s
+}
+
+// objects prints whole records as JSON.
+type objects struct{ out *bufio.Writer }
+
+func (o *objects) Flush() {}
+
+func (o *objects) Print(s *field.Subject) { o.out.Write(AppendJSON(o.out.AvailableBuffer(), s)) }
+
+// AppendJSON appends a record's line of JSON.
+func AppendJSON(dst []byte, s *field.Subject) []byte {
+	return append(s.AppendMembers(append(dst, '{'), field.OfRecord()), '}', '\n')
+}

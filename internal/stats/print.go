@@ -1,0 +1,146 @@
+package stats
+
+import (
+	"bufio"
+	"slices"
+	"strings"
+
+	"rmqsniff/capture"
+	"rmqsniff/internal/field"
+	"rmqsniff/internal/output"
+)
+
+const (
+	barWidth = 24
+	// chartRows is how many rows are held back to find the scale of their bars.
+	chartRows = 2000
+	// maxSilent is the most intervals in a row that are printed as zeros.
+	maxSilent = 1000
+)
+
+// Printer writes periods as a table. Set its exported fields before use.
+type Printer struct {
+	Out    *bufio.Writer
+	Format output.Format
+	Time   output.TimeFormat
+	Colour bool
+	By     []*field.Field
+	Sort   *Column
+	Top    int
+	Series bool // the periods are intervals
+	// Capped says that some period had more than MaxGroups.
+	Capped bool
+	// Requests counts those in the rows so far.
+	Requests int64
+
+	table  *output.Table
+	clock  output.Clock
+	origin capture.Time
+	next   capture.Time
+	held   []row
+	peak   int64
+}
+
+type row struct {
+	cells []output.Cell
+	count int64
+	tone  output.Tone
+}
+
+// Print adds a period's rows.
+func (p *Printer) Print(period *Period) {
+	p.Capped = p.Capped || period.Capped()
+	groups := period.Sorted(p.Sort, p.Top)
+	if p.origin == 0 {
+		p.origin = period.Start
+	}
+	if p.Series && len(p.By) == 0 {
+		for n := 0; p.next != 0 && p.next < period.Start && n < maxSilent; n, p.next = n+1, p.next.Add(period.Span) {
+			p.add(&Period{Start: p.next, Span: period.Span}, &Group{})
+		}
+		if p.next = period.Start.Add(period.Span); len(groups) == 0 {
+			groups = append(groups, &Group{})
+		}
+	}
+	for _, g := range groups {
+		p.add(period, g)
+		p.Requests += g.Count
+	}
+	if !p.Series && p.Format == output.Text && len(groups) > 1 {
+		total := &Group{Key: make([]output.Cell, len(p.By))}
+		for _, g := range groups {
+			total.Merge(g)
+		}
+		total.Key[0].Text = "total"
+		p.add(period, total)
+		p.held[len(p.held)-1].tone = output.Bold
+	}
+}
+
+func (p *Printer) add(period *Period, g *Group) {
+	if len(p.held) == chartRows {
+		p.Flush()
+	}
+	var cells []output.Cell
+	if p.Series {
+		cells = append(cells, p.when(period))
+	}
+	for _, cell := range g.Key {
+		if cell.Text == "" && p.Format == output.Text && g.Key[0].Text != "total" {
+			cell.Text = "-"
+		}
+		cells = append(cells, cell)
+	}
+	for _, c := range Columns {
+		cells = append(cells, c.Cell(g, period.Span))
+	}
+	p.held, p.peak = append(p.held, row{cells, g.Count, g.Tone()}), max(p.peak, g.Count)
+}
+
+func (p *Printer) when(period *Period) output.Cell {
+	if p.Format == output.JSON {
+		return output.String(string(output.AppendRFC3339(nil, period.Start)))
+	}
+	p.clock.Format, p.clock.Dated = p.Time, p.Format != output.Text
+	text := string(p.clock.Append(nil, period.Start, p.origin))
+	if period.Span%1e9 == 0 {
+		text = strings.Replace(text, ".000000", "", 1)
+	}
+	return output.String(text)
+}
+
+// Flush writes out the rows so far, after the heading if they are the first.
+func (p *Printer) Flush() {
+	if p.table == nil {
+		p.table = output.NewTable(p.Out, p.Format, p.Colour, p.columns())
+	}
+	for _, r := range p.held {
+		if p.Series {
+			r.cells = append(r.cells, output.String(output.Bar(r.count, p.peak, barWidth)))
+		}
+		p.table.Write(r.tone, r.cells...)
+	}
+	if len(p.held) > 0 {
+		p.table.Flush()
+	}
+	p.held = p.held[:0]
+}
+
+// Finish writes out the rest.
+func (p *Printer) Finish() {
+	p.Flush()
+	p.table.Flush()
+}
+
+func (p *Printer) columns() (columns []output.Column) {
+	for _, f := range p.By {
+		columns = append(columns, output.Column{Name: f.Name, Heading: f.Name})
+	}
+	for _, c := range Columns {
+		columns = append(columns, c.Column)
+	}
+	if p.Series {
+		columns = slices.Concat([]output.Column{{Name: "time", Heading: "Time"}}, columns, []output.Column{{Heading: "Requests"}})
+	}
+	return columns
+}
