@@ -93,9 +93,14 @@ func (c *Cluster) heartbeat(r *analysis.Record) {
 		g.broadcasts, g.fromLastOffset = model == "BROADCASTING" || model == "0", from == "CONSUME_FROM_LAST_OFFSET" || from == "0"
 		c.clientOf(r).consumes.add(name)
 
-		m, since := c.members.Touch(memberKey{name, r.Conn.Serial}), r.Time
-		if m.Link == nil || m.unregistered != 0 {
-			if r.Conn.Dialled || m.unregistered != 0 {
+		key, old := memberKey{name, r.Conn.Serial}, c.Member(name, r.Conn)
+		returns := old != nil && old.unregistered != 0
+		if returns {
+			c.members.Delete(key) // whoever holds the old member must still see that it left
+		}
+		m, since := c.members.Touch(key), r.Time
+		if m.Link == nil {
+			if r.Conn.Dialled || returns {
 				c.Latest.Joined = append(c.Latest.Joined, m)
 			} else {
 				since = r.Conn.First
@@ -152,4 +157,14 @@ func (c *Cluster) unregister(r *analysis.Record) {
 	if m := c.Member(string(r.Get("consumerGroup")), r.Conn); m != nil && m.unregistered == 0 {
 		m.unregistered = r.Time
 	}
+}
+
+// Consumes reports whether a consumer on that host was seen to subscribe to a topic.
+func (c *Cluster) Consumes(host netip.Addr, topic string) bool {
+	for m := range c.Members() {
+		if m.Host() == host && slices.ContainsFunc(m.Subscriptions, func(s Subscription) bool { return s.Topic == topic }) {
+			return true
+		}
+	}
+	return false
 }

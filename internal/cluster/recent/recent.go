@@ -3,6 +3,7 @@
 package recent
 
 import (
+	"fmt"
 	"iter"
 	"time"
 
@@ -14,6 +15,10 @@ type Limit struct {
 	What    string // a plural noun, such as "queues"
 	Max     int
 	Dropped int64
+}
+
+func (l Limit) String() string {
+	return fmt.Sprintf("only the latest %d %s are kept, and %d were forgotten early", l.Max, l.What, l.Dropped)
 }
 
 type store interface {

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"rmqsniff/capture"
+	"rmqsniff/internal/analysis"
+	"rmqsniff/internal/cluster"
+	"rmqsniff/internal/output"
+)
+
+func newLag() *cobra.Command {
+	var f flags
+	cmd := &cobra.Command{
+		Use:   "lag [flags] [FILE...]",
+		Short: "Show how far each consumer group is behind, queue by queue",
+		Long: `For each group, topic, broker and queue: who reads it, the committed and the newest offset, the lag
+and its trend over the last 30 s. All is read from pulls, commits and sends; ? is a figure that the
+traffic did not show. Every record counts; -Y selects the queues for which some pull or commit matches.`,
+		Example: `  rmqsniff lag --demo
+  sudo rmqsniff lag -i any --duration 40s -Y 'group == billing'`,
+		RunE: func(_ *cobra.Command, args []string) error { return runLag(&f, args) },
+	}
+	f.register(cmd, output.Text, output.JSON, output.CSV, output.Fields)
+	return cmd
+}
+
+func runLag(f *flags, args []string) error {
+	s, err := f.start(args)
+	if err != nil {
+		return err
+	}
+	c := cluster.New()
+	c.Select(s.selection())
+	var rows []cluster.QueueLag
+	err = s.run(analysis.Sinks{c, atEnd(func() {
+		rows = c.Lag()
+		printLag(s, rows, c.Clock.Now)
+	})})
+	for _, limit := range c.Clock.Reached() {
+		say("limit reached: %s", limit)
+	}
+	for _, g := range c.Overview().Groups {
+		if g.Pops && s.filter == nil {
+			say("group %s pops: the broker keeps its offsets, and they are not on the wire", g.Name)
+		}
+	}
+	if s.explainEmpty(int64(len(rows))); len(rows) == 0 && s.filter == nil && s.report.Frames > 0 {
+		say("no consumer was seen to pull or commit; capture on a broker or on a consumer's host")
+	}
+	return err
+}
+
+var lagColumns = []output.Column{
+	{Name: "group", Heading: "Group"}, {Name: "topic", Heading: "Topic"}, {Name: "broker", Heading: "Broker"},
+	{Name: "queue_id", Heading: "Queue", Right: true}, {Name: "committed", Heading: "Committed", Right: true},
+	{Name: "pulled", Heading: "Pulled", Right: true}, {Name: "newest", Heading: "Newest", Right: true}, {Name: "lag", Heading: "Lag", Right: true},
+	{Heading: "Trend"}, {Name: "trend"}, {Name: "lag_per_second"}, {Name: "client", Heading: "Client"},
+}
+
+var trendTones = map[cluster.Trend]output.Tone{cluster.Stuck: output.Bad, cluster.Rising: output.Warn, cluster.Silent: output.Dim}
+
+func printLag(s *session, rows []cluster.QueueLag, now capture.Time) {
+	format := s.flags.outputFormat()
+	if len(rows) == 0 && format == output.Text {
+		return
+	}
+	var unknown output.Cell
+	if format == output.Text {
+		unknown = output.String("?")
+	}
+	offset := func(o cluster.Offset) output.Cell {
+		if !o.Known {
+			return unknown
+		}
+		return output.Cell{Text: strconv.FormatInt(o.Value, 10), Literal: strconv.FormatInt(o.Value, 10)}
+	}
+	table := output.NewTable(s.out, format, s.colour, lagColumns)
+	for _, row := range rows {
+		trend, rate := cmp.Or(string(row.Trend), "?"), output.Cell{}
+		switch {
+		case row.Broadcast:
+			trend = "broadcast"
+		case row.Trend == cluster.Silent:
+			trend = "no commit for " + output.Duration(now.Sub(row.CommittedAt))
+		case row.Trend != cluster.NoTrend:
+			if rate = output.Float(row.Rate, 2); row.Trend != cluster.Steady {
+				trend += fmt.Sprintf(" %+.1f/s", row.Rate)
+			}
+		}
+		table.Write(trendTones[row.Trend], output.String(row.Group), output.String(row.Topic), output.String(row.Broker), output.Int(int64(row.Queue)),
+			offset(row.Committed), offset(row.Pulled), offset(row.Newest), offset(row.Lag),
+			output.String(trend), output.String(string(row.Trend)), rate, cmp.Or(output.String(row.Client), unknown))
+	}
+	table.Flush()
+}

@@ -1,0 +1,186 @@
+package doctor
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"time"
+
+	"rmqsniff/codec"
+	"rmqsniff/internal/analysis"
+	"rmqsniff/internal/cluster"
+	"rmqsniff/internal/cluster/recent"
+)
+
+const (
+	// slowAfter is a third of a client's usual timeout.
+	slowAfter = time.Second
+	// timeoutAfter is that timeout.
+	timeoutAfter = 3 * time.Second
+	// overdue is when the pipeline settles a request whose connection stays open.
+	overdue = 30 * time.Second
+	// An acknowledgement that took this long, with retransmissions before it, waited for one of them.
+	retransmissionTimeout = 200 * time.Millisecond
+)
+
+// delays splits the time that each request waits between the network, until the
+// server's TCP has acknowledged it, and the server, from then on.
+type delays struct {
+	watch
+	slow    *recent.Table[netip.AddrPort, delay]
+	lossy   *recent.Table[netip.AddrPort, delay]
+	stalls  *recent.Table[reader, stall]
+	pending []wait // open when their connection was let go, which counts only at the end of the capture
+	// unplaced counts the slow exchanges of which the capture does not show where the time went.
+	unplaced int64
+}
+
+// wait is what is kept of a request that took long.
+type wait struct {
+	cluster.Mark
+	conn            *analysis.Conn
+	name            string
+	took, ack       time.Duration
+	answered        bool
+	retransmissions int32
+	obvious         bool // slowFilter shows it
+}
+
+// delay is the waits at one server.
+type delay struct {
+	evidence
+	unanswered, retransmissions int64
+	worst, slowestAck           time.Duration
+	obscure                     evidence // the part that slowFilter does not show
+	hosts, requests             names
+}
+
+func watchDelays(d *Doctor) watcher {
+	return &delays{watch: watch{d}, slow: newFindings[netip.AddrPort, delay](d, slowResponse),
+		lossy: newFindings[netip.AddrPort, delay](d, networkLoss), stalls: newFindings[reader, stall](d, slowReader)}
+}
+
+func (w *delays) record(r *analysis.Record) {
+	if r.Type == analysis.ZeroWindow {
+		w.stalled(r)
+	}
+	request := r.Request
+	if request == nil || r.Time.Sub(request.Start) < slowAfter {
+		return
+	}
+	if request.Outcome != analysis.Answered { // it was judged when it became overdue
+		return
+	}
+	acked := cmp.Or(request.Acked, r.Start)
+	ack, inServer := acked.Sub(request.Start), r.Start.Sub(acked)
+	expected := !request.FromClient || mayWait(request) || r.Code == codec.FlushDiskTimeout || r.Code == codec.FlushSlaveTimeout
+	switch {
+	case lostPackets(request, ack):
+		w.note(w.lossy, w.wait(r, ack, ack, true))
+	case expected:
+	case request.Retransmissions > 0 && ack >= retransmissionTimeout:
+		// On a path that loses packets, the answer may have been lost too.
+		w.note(w.lossy, w.wait(r, r.Time.Sub(request.Start), ack, true))
+	case inServer >= slowAfter:
+		w.note(w.slow, w.wait(r, inServer, ack, true))
+	case ack >= slowAfter && !stalled(request):
+		w.unplaced++
+	}
+}
+
+// mayWait reports whether a server takes its time over such a request on purpose: it is a poll, or passed on to a consumer.
+func mayWait(request *analysis.Record) bool {
+	const getConsumerStatus = 223
+	return cluster.IsPoll(request) || request.Op.Code == getConsumerStatus || request.Op.Direction == "client>broker,broker>client"
+}
+
+// stalled reports whether a request's receiver has kept its window closed, which holds a request up without any loss.
+func stalled(request *analysis.Record) bool {
+	if request.FromClient {
+		return request.Conn.FromServer.LongestStall >= slowAfter
+	}
+	return request.Conn.FromClient.LongestStall >= slowAfter
+}
+
+func lostPackets(request *analysis.Record, ack time.Duration) bool {
+	needed := int32(1)
+	if request.Poll || request.Acked == 0 { // the capture may have missed a prompt acknowledgement
+		needed = 2
+	}
+	return ack >= slowAfter && request.Retransmissions >= needed && !stalled(request)
+}
+
+func (w *delays) settled(r *analysis.Record) {
+	conn := r.Conn
+	ack := cmp.Or(r.Acked, conn.ClosedAt, conn.Last).Sub(r.Start)
+	if min(conn.FromClient.Packets, conn.FromServer.Packets) > 0 && lostPackets(r, ack) {
+		w.note(w.lossy, w.wait(r, ack, ack, r.Acked != 0))
+		return
+	}
+	// A broker does not answer the end of a transaction that is still undecided.
+	if r.Acked == 0 || !r.FromClient || mayWait(r) || r.Op.Code == codec.EndTransaction {
+		return
+	}
+	switch {
+	case r.Outcome == analysis.Pending && len(w.pending) < maxSuspects:
+		w.pending = append(w.pending, w.wait(r, w.d.now().Sub(r.Acked), ack, false))
+	case r.Outcome != analysis.Unanswered:
+	case conn.ClosedAt == 0:
+		w.note(w.slow, w.wait(r, max(w.d.now().Sub(r.Acked), overdue), ack, false))
+	case conn.ClosedByClient && conn.ClosedAt.Sub(r.Acked) >= slowAfter:
+		w.note(w.slow, w.wait(r, conn.ClosedAt.Sub(r.Acked), ack, false))
+	}
+}
+
+func (w *delays) review() {
+	for _, open := range w.pending {
+		if w.d.run.Final && open.took >= timeoutAfter {
+			w.note(w.slow, open)
+		}
+	}
+	w.pending = w.pending[:0]
+}
+
+func (w *delays) wait(r *analysis.Record, took, ack time.Duration, answered bool) wait {
+	latency, _ := r.Elapsed()
+	obvious := !r.Poll && (latency >= slowAfter || r.Outcome == analysis.Unanswered || r.Outcome == analysis.Pending)
+	return wait{w.d.mark(r), r.Conn, requestName(r), took, ack, answered, r.Asked().Retransmissions, obvious}
+}
+
+func (w *delays) note(table *recent.Table[netip.AddrPort, delay], one wait) {
+	sum := table.Touch(one.conn.Server)
+	sum.add(one.Mark)
+	sum.hosts.add(one.conn.Client.Addr().String())
+	sum.requests.add(one.name)
+	sum.worst, sum.slowestAck = max(sum.worst, one.took), max(sum.slowestAck, one.ack)
+	sum.retransmissions = max(sum.retransmissions, int64(one.retransmissions))
+	if !one.obvious && slices.Contains(sum.frames, one.Frame) {
+		sum.obscure.add(one.Mark)
+	}
+	if !one.answered {
+		sum.unanswered++
+	}
+}
+
+// reader is a server, or with port 0 a client's host.
+type reader netip.AddrPort
+
+type stall struct {
+	evidence
+	longest time.Duration
+	worst   netip.AddrPort
+	peers   names
+}
+
+func (w *delays) stalled(r *analysis.Record) {
+	who := r.Src()
+	if r.FromClient {
+		who = netip.AddrPortFrom(who.Addr(), 0)
+	}
+	s := w.stalls.Touch(reader(who))
+	s.add(w.d.mark(r))
+	s.peers.add(r.Dst().String())
+	if r.Duration > s.longest {
+		s.longest, s.worst = r.Duration, r.Src()
+	}
+}

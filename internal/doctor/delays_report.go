@@ -1,0 +1,127 @@
+package doctor
+
+import (
+	"net/netip"
+	"slices"
+
+	"rmqsniff/internal/cluster"
+	"rmqsniff/internal/output"
+)
+
+var slowResponse = &Rule{
+	ID: "slow-response", Severity: Warning,
+	Meaning: "A server had a request, and took a second or more to answer it.",
+	Fires: "The answer begins 1 s or more after the server's TCP acknowledged the request. Or there is none, and the client closes after " +
+		"1 s or more, or the capture goes on for 3 s. It is an error once a request waits 3 s, the usual timeout, or is never answered.",
+	Quiet: "Pulls and pops, which a broker holds on purpose; requests that a server passes on to a client; an answer that may be among " +
+		"packets that were not captured; a proxy that waits for a slow broker.",
+	Advice: "Look on the server for what stopped it at those times: a long collection in the GC log, a slow disk (\"putMessage in lock cost " +
+		"time\" in store.log, iostat -x), swapping, or CPU throttling of its container. Raising sendMsgTimeout only hides the delay.",
+}
+
+var networkLoss = &Rule{
+	ID: "network-loss", Severity: Warning,
+	Meaning: "Packets are lost between a client and a server, and requests wait for TCP to send them again.",
+	Fires: "A request is retransmitted, and takes 1 s or more to be acknowledged, or to be answered after a retransmission timeout. " +
+		"It is an error once that takes 3 s, or if no acknowledgement ever comes.",
+	Quiet: "Quick retransmissions, packets captured twice, and a sender held up by a closed window.",
+	Advice: "Check the path, not RocketMQ: drops and errors on both hosts (ip -s link, nstat), mtr between them, a full conntrack table, " +
+		"and the MTU if only large messages suffer.",
+}
+
+var slowReader = &Rule{
+	ID: "slow-reader", Severity: Warning,
+	Meaning: "A process stopped reading its socket, so its peer could send it nothing more.",
+	Fires:   "A receive window stays at zero for 1 s or more.",
+	Quiet:   "A window that closes for moments during a large transfer.",
+	Advice: "The process was paused or its network threads were blocked. Look at its GC log, take a thread dump (jstack), " +
+		"and check for swapping or CPU throttling.",
+}
+
+// hungAfter is how many requests a name server must leave unanswered to count as down.
+const hungAfter = 2
+
+func (w *delays) report(out *reporter) {
+	for server, slow := range w.slow.All() {
+		if w.d.cluster.Role(server) == cluster.NameServer && slow.unanswered >= hungAfter {
+			w.reportHung(out, server, slow)
+		} else {
+			w.reportSlow(out, server, slow)
+		}
+	}
+	for server, loss := range w.lossy.All() {
+		w.reportLoss(out, server, loss)
+	}
+	for who, s := range w.stalls.All() {
+		address, name, filter := netip.AddrPort(who).String(), w.d.server(s.worst), at("src", s.worst)
+		if netip.AddrPort(who).Port() == 0 {
+			address, name, filter = s.worst.Addr().String(), "client "+s.worst.String(), at("src", s.worst.Addr())
+		}
+		f := out.add(slowReader, &s.evidence, Subject{Address: address})
+		f.say("%s stopped reading: its TCP window was closed %s, for up to %s, while %s had data for it.",
+			capital(name), count(s.count, "time"), output.Duration(s.longest), s.peers)
+		f.Filter = all("type == zero_window", filter)
+	}
+	if w.unplaced > 0 {
+		out.cannotJudge("%s took over 1 s to be acknowledged, without retransmissions. The path is slow or the capture lacks "+
+			"acknowledgements; a capture on the server would tell.", count(w.unplaced, "request"))
+	}
+}
+
+func (w *delays) reportHung(out *reporter, server netip.AddrPort, slow *delay) {
+	f := out.add(nameServerDown, &slow.evidence, Subject{Address: server.String()})
+	f.say("Name server %s hangs: its TCP acknowledged %s from %s, and it never answered %s.",
+		server, count(slow.unanswered, "request"), slow.hosts, plural(slow.unanswered, "it", "them"))
+	f.Advice = "The process is there but does not work: take a thread dump (jstack), look at its GC log and namesrv.log, and restart it. " +
+		"Until then, clients that pick it wait 3 s for each route."
+	f.server, f.Filter = server, slowFilter(server)
+	f.explainedBy = func(cause *draft) bool { return cause.isA(nameServerDown) && cause.server == server }
+}
+
+func slowFilter(server netip.AddrPort) string {
+	return all(at("server", server), "!poll", "(latency >= 1s || unanswered || pending)")
+}
+
+func (w *delays) reportSlow(out *reporter, server netip.AddrPort, slow *delay) {
+	var asked int64
+	if s := w.d.cluster.Server(server); s != nil {
+		asked = s.Requests
+	}
+	f := out.add(slowResponse, &slow.evidence, Subject{Address: server.String()})
+	f.say("%s kept %s waiting for 1 s or more, at worst %s (%s from %s).", capital(w.d.server(server)),
+		share(slow.count, asked, "request"), output.Duration(slow.worst), slow.requests, slow.hosts)
+	if slow.unanswered > 0 {
+		f.say("%s got no answer.", count(slow.unanswered, "request"))
+	}
+	f.say("Its TCP acknowledged %s within %s, so the delay is in the server and not in the network.",
+		plural(slow.count, "the request", "each"), output.Duration(slow.slowestAck))
+	if slow.unanswered > 0 || slow.worst >= timeoutAfter {
+		f.Severity = Error
+	}
+	f.server, f.hosts, f.Filter = server, slow.hosts, slowFilter(server)
+	f.explainedBy = func(cause *draft) bool {
+		// Near the client, an answer that was lost on its way looks like one that was late.
+		sameClients := !slices.ContainsFunc(slow.hosts.list, func(h string) bool { return !cause.hosts.has(h) })
+		return cause.isA(networkLoss) && cause.server == server && sameClients && cause.Count >= slow.count ||
+			cause.isA(nameServerDown) && cause.server == server || w.d.relayedFrom(slowResponse, server)(cause)
+	}
+}
+
+func (w *delays) reportLoss(out *reporter, server netip.AddrPort, loss *delay) {
+	f := out.add(networkLoss, &loss.evidence, Subject{Address: server.String()})
+	f.say("Packets are lost between %s and %s: %s waited 1 s or more, at worst %s, for up to %s.", loss.hosts, w.d.server(server),
+		count(loss.count, "request"), output.Duration(loss.worst), count(loss.retransmissions, "retransmission"))
+	if loss.unanswered > 0 {
+		f.say("%s never got through: a host went away, or a firewall drops the connection's packets.", count(loss.unanswered, "request"))
+	} else {
+		f.say("The time went in the network, not in the server.")
+	}
+	if loss.unanswered > 0 || loss.worst >= timeoutAfter {
+		f.Severity = Error
+	}
+	f.server, f.hosts = server, loss.hosts
+	f.Filter = all(among("client_ip", loss.hosts), slowFilter(server))
+	if loss.obscure.count > 0 { // polls, and frames that took long to arrive
+		f.Filter += " || " + loss.obscure.byFrame()
+	}
+}
