@@ -54,6 +54,8 @@ On a terminal it opens a browser. In a pipe, or with an output flag, it prints a
 	})
 	root.AddCommand(
 		newStats(),
+		newMessages(),
+		newTrace(),
 		newLag(),
 		newDoctor(),
 		newFields(),

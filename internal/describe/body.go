@@ -1,7 +1,6 @@
 package describe
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -109,19 +108,4 @@ func properties(p codec.Properties) (nodes []Node) {
 	}
 	slices.SortStableFunc(nodes, func(a, b Node) int { return cmp.Compare(a.Label, b.Label) })
 	return nodes
-}
-
-// AppendPreview appends the start of a message's body, on one line.
-func AppendPreview(dst, body []byte, limit int) []byte {
-	head := output.Head(body, limit)
-	if !output.IsText(head) {
-		head = head[:min(len(head), limit/2)]
-		dst = fmt.Appendf(dst, "hex:%x", head)
-	} else {
-		dst = append(dst, bytes.TrimRight(head, "\r\n")...)
-	}
-	if len(head) < len(body) {
-		dst = append(dst, "…"...)
-	}
-	return dst
 }

@@ -61,10 +61,15 @@ func textMeaning(r *analysis.Record, name, value string) string {
 	case "startOffsetInfo", "msgOffsetInfo":
 		return popOffsets(value)
 	case "recallHandle":
-		plain, _ := base64.URLEncoding.DecodeString(value)
-		return string(plain)
+		return RecallHandle(value)
 	}
 	return ""
+}
+
+// RecallHandle returns the words in one: version, topic, broker, time and UNIQ_KEY.
+func RecallHandle(handle string) string {
+	plain, _ := base64.URLEncoding.DecodeString(handle)
+	return string(plain)
 }
 
 // propertyMeaning explains a message's property, or returns "".

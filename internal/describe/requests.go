@@ -66,14 +66,8 @@ func (l *line) send(r *analysis.Record) {
 	if format := m.Compression(); format != "" {
 		l.text(" ").text(format)
 	}
-	if m.SysFlag&codec.TransactionMask == codec.TransactionPrepared {
-		l.text(", half message")
-	}
-	for key, value := range m.Properties.All() {
-		switch string(key) {
-		case "DELAY", "TIMER_DELAY_SEC", "TIMER_DELAY_MS", "TIMER_DELIVER_MS":
-			l.text(", due ").text(propertyMeaning(string(key), string(value)))
-		}
+	if parked := Parked(m); parked != "" {
+		l.text(", ").text(parked)
 	}
 }
 

@@ -95,8 +95,9 @@ type Subject struct {
 	*analysis.Record
 	// Partner, if set, is the response to Record, and gives its values too.
 	Partner *analysis.Record
-	// Message, if set, is the one of Record's messages that is meant.
+	// Message, if set, is the one of Record's messages that is meant, and Index its place among them.
 	Message *codec.Message
+	Index   int
 
 	inner   *Subject // reads the messages within a record's JSON
 	values  []Value
@@ -199,12 +200,9 @@ func (f *Field) AppendJoined(dst []byte, values []Value) []byte {
 	return dst
 }
 
-// AppendMembers appends the subject's fields, but for the derived ones, to the JSON object that dst ends in.
+// AppendMembers appends the subject's fields to the JSON object that dst ends in.
 func (s *Subject) AppendMembers(dst []byte, fields []*Field) []byte {
 	for _, f := range fields {
-		if f.Is(Derived) {
-			continue
-		}
 		if values := s.Shown(f); len(values) > 0 {
 			dst = append(append(append(output.AppendComma(dst), '"'), strings.TrimPrefix(f.Name, messagePrefix)...), '"', ':')
 			dst = f.AppendJSON(dst, values)
@@ -213,8 +211,12 @@ func (s *Subject) AppendMembers(dst []byte, fields []*Field) []byte {
 	return dst
 }
 
-// OfRecord lists the fields of a record, in the order of its JSON.
-func OfRecord() []*Field { return recordFields }
+// OfRecord lists the fields in a record's JSON.
+var OfRecord = underived(recordFields)
+
+func underived(fields []*Field) []*Field {
+	return slices.DeleteFunc(slices.Clone(fields), func(f *Field) bool { return f.Is(Derived) })
+}
 
 // All lists every field. A keyed one is named as in "header.NAME".
 func All() []*Field {

@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/analysis"
+	"rmqsniff/internal/describe"
 	"rmqsniff/internal/output"
 )
 
@@ -22,8 +24,8 @@ func ofMessage(get func(*Subject, *codec.Message)) func(*Subject) {
 			return
 		}
 		messages := s.Messages()
-		for i := range messages {
-			get(s, &messages[i])
+		for s.Index = 0; s.Index < len(messages); s.Index++ {
+			get(s, &messages[s.Index])
 		}
 	}
 }
@@ -36,12 +38,27 @@ func ofStored(get func(*Subject, *codec.Message)) func(*Subject) {
 	})
 }
 
+// ofPlaced reads where a message is stored: from its record, or from the answer to its send.
+func ofPlaced(get func(*Subject, analysis.Placement)) func(*Subject) {
+	return ofMessage(func(s *Subject, m *codec.Message) {
+		if m.Stored {
+			start := len(s.scratch)
+			s.scratch = m.OffsetID().Append(s.scratch)
+			get(s, analysis.Placement{QueueID: int64(m.QueueID), QueueOffset: m.QueueOffset, OffsetID: s.scratch[start:]})
+		} else if place, stored := s.Partner.Placement(s.Index); stored {
+			get(s, place)
+		}
+	})
+}
+
 func content(m *codec.Message) []byte {
 	b, _ := m.Body()
 	return b
 }
 
 var messageFields = []*Field{
+	{"message.event", Text, Deep | Each | Fold | Derived, "Why the frame carries it", []string{"sent", "delivered", "checked", "read"},
+		ofMessage(func(s *Subject, _ *codec.Message) { s.text(describe.Journey(s.Record)) })},
 	{"message.topic", Text, Deep | Each, "The topic that the message itself names", nil, ofMessage(func(s *Subject, m *codec.Message) { s.bytes(m.Topic) })},
 	{"message.id", Text, Deep | Each, "Its UNIQ_KEY, as consumers see it", nil, ofMessage(func(s *Subject, m *codec.Message) { s.bytes(m.ID()) })},
 	{"message.sent_id", Text, Deep | Each, "The producer's UNIQ_KEY, where the broker appended the batch's", nil, ofMessage(func(s *Subject, m *codec.Message) {
@@ -54,11 +71,9 @@ var messageFields = []*Field{
 		}
 	})},
 	{"message.trace_id", Text, Deep | Each, "Its W3C or SkyWalking trace", nil, ofMessage(func(s *Subject, m *codec.Message) { s.text(m.TraceID()) })},
-	{"message.queue_id", Number, Deep | Each, "A stored message's queue", nil, ofStored(func(s *Subject, m *codec.Message) { s.num(int64(m.QueueID)) })},
-	{"message.queue_offset", Number, Deep | Each, "Its place in that queue", nil, ofStored(func(s *Subject, m *codec.Message) { s.num(m.QueueOffset) })},
-	{"message.offset_id", Text, Deep | Each | Fold, "Its broker and its place in the commit log", nil, ofStored(func(s *Subject, m *codec.Message) {
-		s.built(m.OffsetID().Append(s.scratch))
-	})},
+	{"message.queue_id", Number, Deep | Each, "A stored message's queue", nil, ofPlaced(func(s *Subject, p analysis.Placement) { s.num(p.QueueID) })},
+	{"message.queue_offset", Number, Deep | Each, "Its place in that queue", nil, ofPlaced(func(s *Subject, p analysis.Placement) { s.num(p.QueueOffset) })},
+	{"message.offset_id", Text, Deep | Each | Fold, "Its broker and its place in the commit log", nil, ofPlaced(func(s *Subject, p analysis.Placement) { s.bytes(p.OffsetID) })},
 	{"message.reconsume_times", Number, Deep | Each, "How often it was sent back", nil, ofStored(func(s *Subject, m *codec.Message) { s.num(int64(m.ReconsumeTimes)) })},
 	{"message.born_time", Time, Deep | Each, "When it was made, by the producer's clock", nil, ofMessage(func(s *Subject, m *codec.Message) { s.epochMillis(m.BornTime) })},
 	{"message.born_host", Address, Deep | Each, "Its producer, as the broker saw it", nil, ofStored(func(s *Subject, m *codec.Message) { s.addr(m.BornHost) })},
@@ -98,8 +113,8 @@ var messageFields = []*Field{
 	})},
 }
 
-// OfMessage lists the fields of a message, in the order of its JSON.
-func OfMessage() []*Field { return messageFields }
+// OfMessage lists the fields in a message's JSON.
+var OfMessage = underived(messageFields)
 
 func (s *Subject) epochMillis(millis int64) {
 	const year2262 = 9e12 // the end of a capture.Time
@@ -137,7 +152,7 @@ func (s *Subject) appendMessages(dst []byte) []byte {
 	dst = append(dst, '[')
 	for i := range messages {
 		s.inner.Record, s.inner.Message = s.Record, &messages[i]
-		dst = append(s.inner.AppendMembers(append(output.AppendComma(dst), '{'), messageFields), '}')
+		dst = append(s.inner.AppendMembers(append(output.AppendComma(dst), '{'), OfMessage), '}')
 	}
 	return append(dst, ']')
 }

@@ -16,7 +16,7 @@ var aliases = map[string]string{
 	"frame.number": "frame", "frame.time": "time", "frame.len": "length",
 	"keys": "message.keys", "key": "message.keys", "message.key": "message.keys", "tags": "message.tags", "tag": "message.tags", "message.tag": "message.tags",
 	"id": "message.id", "trace_id": "message.trace_id", "offset_id": "message.offset_id", "queue_offset": "message.queue_offset",
-	"reconsume_times": "message.reconsume_times", "queue": "queue_id",
+	"reconsume_times": "message.reconsume_times", "queue": "queue_id", "event": "message.event",
 }
 
 // Lookup finds a field by a name as people type it: in any case, with or without

@@ -139,7 +139,9 @@ var recordFields = []*Field{
 	{"header", Object, Deep, "extFields under their long names, typed", nil, ofFrame(func(s *Subject) { s.built(appendHeader(s.scratch, s.Record)) })},
 	{"unknown_keys", Object, Deep, "Members of a JSON header that the protocol does not define", nil, func(s *Subject) { s.built(appendUnknown(s.scratch, s.Record)) }},
 	{"body", Object, Deep, "A structured body, as standard JSON", nil, func(s *Subject) {
-		if v := s.structure(); v != nil {
+		if s.Message != nil { // for a filter on messages, which can mean nothing else
+			s.bytes(content(s.Message))
+		} else if v := s.structure(); v != nil {
 			s.built(output.AppendValue(s.scratch, v))
 		}
 	}},

@@ -123,7 +123,9 @@ func (p *parser) comparison() test {
 	if err != nil {
 		return p.fail(name, "%v", err)
 	}
-	p.use(f.Traits)
+	if p.use(f.Traits); f.Name == "body" {
+		p.hint("body is a structured body, such as a route; that of a message is message.body")
+	}
 	negated, operator := p.accept(not), p.next()
 	var literals []token
 	if operator.kind == in {

@@ -36,7 +36,7 @@ func Records(out *bufio.Writer, style Style) Printer {
 		return newFields(out, style.with("frame", "time", "src", "dst", "type", "code", "name", "request_name", "opaque", "status", "latency", "held",
 			"topic", "group", "length", "info"))
 	case style.Format == output.JSON:
-		return &objects{out}
+		return &objects{out, AppendJSON}
 	case style.Verbose || style.Hex:
 		return newVerbose(out, style)
 	}
@@ -50,14 +50,17 @@ func (s Style) with(names ...string) Style {
 	return s
 }
 
-// objects prints whole records as JSON.
-type objects struct{ out *bufio.Writer }
+// objects prints lines of JSON.
+type objects struct {
+	out    *bufio.Writer
+	append func([]byte, *field.Subject) []byte
+}
 
 func (o *objects) Flush() {}
 
-func (o *objects) Print(s *field.Subject) { o.out.Write(AppendJSON(o.out.AvailableBuffer(), s)) }
+func (o *objects) Print(s *field.Subject) { o.out.Write(o.append(o.out.AvailableBuffer(), s)) }
 
 // AppendJSON appends a record's line of JSON.
 func AppendJSON(dst []byte, s *field.Subject) []byte {
-	return append(s.AppendMembers(append(dst, '{'), field.OfRecord()), '}', '\n')
+	return append(s.AppendMembers(append(dst, '{'), field.OfRecord), '}', '\n')
 }

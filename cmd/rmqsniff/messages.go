@@ -1,0 +1,47 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"rmqsniff/internal/field"
+	"rmqsniff/internal/output"
+	"rmqsniff/internal/render"
+)
+
+func newMessages() *cobra.Command {
+	var p printing
+	cmd := &cobra.Command{
+		Use:   "messages [flags] [FILE...]",
+		Short: "List the messages that were sent and delivered",
+		Long: `Print a line for each message that a frame carries, without joining any group.
+-Y is applied to each message. A send is printed once its result is known.`,
+		Example: `  rmqsniff messages --demo -Y 'topic == orders && tags == paid'
+  rmqsniff messages -e keys,body -Y send broker.pcap`,
+		RunE: p.printMessages,
+	}
+	p.register(cmd, output.Text, output.JSON, output.CSV, output.Fields)
+	p.registerFields(cmd)
+	return cmd
+}
+
+func (p *printing) printMessages(cmd *cobra.Command, args []string) error {
+	for i, name := range p.fields { // here body is the message's, as in the JSON
+		if _, err := field.Lookup("message." + name); err == nil {
+			p.fields[i] = "message." + name
+		}
+	}
+	s, style, err := p.begin(cmd, args)
+	if err != nil {
+		return err
+	}
+	printer := render.Messages(s.out, style)
+	s.flush = printer.Flush
+	err = s.run(s.filter.MessageGate(func(message *field.Subject) {
+		if !s.full() {
+			*s.counted++
+			printer.Print(message)
+		}
+	}))
+	s.explainEmpty(*s.counted)
+	return err
+}

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"rmqsniff/codec"
+	"rmqsniff/internal/analysis"
+	"rmqsniff/internal/filter"
+	"rmqsniff/internal/output"
+	"rmqsniff/internal/trace"
+)
+
+func newTrace() *cobra.Command {
+	var f flags
+	cmd := &cobra.Command{
+		Use:   "trace KEY_OR_ID [flags] [FILE...]",
+		Short: "Tell one message's story, from its send to its last delivery",
+		Long: `Follow a message by its key, its UNIQ_KEY, an offset id or a trace id: sends, storage, the
+transaction, deliveries, acknowledgements and commits, retries, and the dead-letter topic.
+-Y selects the steps that are printed. On live traffic the story is told when the capture stops.`,
+		Example: "  rmqsniff trace order-1007 --demo",
+		RunE: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 || strings.TrimSpace(args[0]) == "" || !f.hasSource(args[1:]) {
+				return usageError("give a message's key or id and then a source, as in: rmqsniff trace order-1007 broker.pcap")
+			}
+			return runTrace(&f, strings.TrimSpace(args[0]), args[1:])
+		},
+	}
+	f.register(cmd, output.Text, output.JSON, output.CSV, output.Fields)
+	return cmd
+}
+
+func runTrace(f *flags, wanted string, args []string) error {
+	s, err := f.start(args)
+	if err != nil {
+		return err
+	}
+	names := []string{wanted}
+	if _, isOffsetID := codec.ParseOffsetID([]byte(wanted)); isOffsetID && !s.source.Streaming() && !slices.Contains(slices.Concat(f.reads, args), "-") {
+		names = append(names, idsBehind(f, wanted, args)...)
+	}
+	tracer := trace.New(names...)
+	tracer.Filter, s.showsTimes = s.filter, true
+	found := false
+	err = s.run(analysis.Sinks{tracer, atEnd(func() {
+		stories, unseen := tracer.Stories()
+		if found = len(stories) > 0; found && f.outputFormat() == output.Text {
+			trace.WriteText(s.out, stories, unseen, output.Clock{Format: f.timeFormat()}, s.colour)
+		} else if found {
+			trace.WriteTable(s.out, stories, unseen, f.outputFormat())
+		}
+	})})
+	if !found && err == nil {
+		say("no message in the capture has the key or id %s; to look for part of one, or in bodies: rmqsniff messages -Y '%s'", wanted, filter.Quote(wanted))
+	}
+	return err
+}
+
+// idsBehind reads files once ahead, as an offset id is given only when a message is
+// stored, and its earlier sends are known by another.
+func idsBehind(f *flags, offsetID string, args []string) []string {
+	source, _, err := f.open(args)
+	if err != nil {
+		return nil
+	}
+	tracer, options := trace.New(offsetID), f.options()
+	options.Enough = func() bool { return len(tracer.Found()) > 0 }
+	_, _ = analysis.Run(context.Background(), source, options, tracer) // the real run reports any error
+	return tracer.Found()
+}

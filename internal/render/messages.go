@@ -1,0 +1,68 @@
+package render
+
+import (
+	"bufio"
+	"strconv"
+
+	"rmqsniff/internal/describe"
+	"rmqsniff/internal/field"
+	"rmqsniff/internal/output"
+)
+
+// previewBytes is how much of a body a line of text shows. The other formats have it whole.
+const previewBytes = 1 << 10
+
+// Messages returns the Printer of subjects with a Message, for a style.
+func Messages(out *bufio.Writer, style Style) Printer {
+	switch {
+	case len(style.Fields) > 0:
+		return newFields(out, style)
+	case style.Format == output.CSV:
+		return newFields(out, style.with("frame", "time", "message.event", "message.topic", "group", "client_ip", "message.keys", "message.tags",
+			"message.id", "result", "message.queue_id", "message.queue_offset", "message.body_length", "message.body"))
+	case style.Format == output.JSON:
+		return &objects{out, AppendMessageJSON}
+	}
+	p := &messageLines{Columns: output.NewColumns(out, "rrllllllll", style.Colour), clock: output.Clock{Format: style.Time}}
+	if style.Live {
+		p.Reserve(5, 0, 9, 12, 12, 12, 12, 7, 10)
+	}
+	if style.Terminal {
+		heading(p.Columns, "No", "Time", "Event", "Topic", "Group", "Client", "Keys", "Tags", "Result", "Body")
+	}
+	return p
+}
+
+// carrierFields are those of its exchange that a message's JSON has beside its own.
+var carrierFields = Style{}.with("frame", "time", "host", "conn", "src", "dst", "client", "client_ip", "server", "broker",
+	"request_code", "request_name", "status", "result", "outcome", "group", "client_id", "message.event").Fields
+
+// AppendMessageJSON appends a message's line of JSON.
+func AppendMessageJSON(dst []byte, s *field.Subject) []byte {
+	dst = s.AppendMembers(append(dst, '{'), carrierFields)
+	return append(s.AppendMembers(dst, field.OfMessage), '}', '\n')
+}
+
+// messageLines prints a readable line for each message.
+type messageLines struct {
+	*output.Columns
+	clock   output.Clock
+	row     output.Row
+	preview []byte
+}
+
+func (p *messageLines) Print(s *field.Subject) {
+	r, m, row := s.Record, s.Message, &p.row
+	row.Reset()
+	row.Text = strconv.AppendInt(row.Text, r.Number, 10)
+	row.End()
+	row.Text = p.clock.Append(row.Text, r.Time, r.Origin)
+	row.End()
+	fate, tone := describe.Fate(r, s.Partner, s.Index)
+	row.Add(describe.Journey(r), string(m.Topic), r.Group, r.Conn.Client.Addr().String(), string(m.Properties.Get("KEYS")), string(m.Tags()), fate)
+	body, _ := m.Body()
+	p.preview = describe.AppendPreview(p.preview[:0], body, previewBytes)
+	row.Text, row.Tone = output.AppendEscaped(row.Text, p.preview), tone
+	row.End()
+	p.Write(row)
+}

@@ -1,0 +1,96 @@
+package trace
+
+import (
+	"bufio"
+	"cmp"
+	"strconv"
+	"strings"
+
+	"rmqsniff/internal/output"
+)
+
+// Title names the message in a line.
+func (s *Story) Title() string {
+	parts := []string{cmp.Or(s.Keys, "A message without keys")}
+	for _, part := range [...][2]string{{"topic", s.Topic}, {"tag", s.Tags}, {"id", s.ID}, {"trace", s.TraceID}} {
+		if part[1] != "" {
+			parts = append(parts, part[0]+" "+part[1])
+		}
+	}
+	return strings.Join(parts, "  ")
+}
+
+// Rung returns the step's two ends and the arrow between them.
+func (s *Step) Rung() (client, arrow, server string) {
+	switch {
+	case s.Inferred:
+		arrow = " ┄┄ "
+	case s.ToServer:
+		arrow = "───>"
+	default:
+		arrow = "<───"
+	}
+	return strings.TrimSpace(s.Client.Addr().String() + " " + s.Group), arrow, cmp.Or(s.Broker, s.Server.String())
+}
+
+// UnseenHeading introduces the notes at the end of a story.
+const UnseenHeading = "The capture does not show:"
+
+// WriteText writes stories as ladders. unseen is said once, at the end.
+func WriteText(out *bufio.Writer, stories []Story, unseen []string, clock output.Clock, colour bool) {
+	for i, s := range stories {
+		out.WriteString(output.Bold.Paint(output.Escape(s.Title()), colour) + "\n\n")
+		ladder := output.NewColumns(out, "rrrllll", colour)
+		row := output.Row{Tone: output.Dim}
+		row.Add("Time", "After", "No", "Client", "", "Broker", "")
+		ladder.Write(&row)
+		for _, step := range s.Steps {
+			row.Reset()
+			client, arrow, server := step.Rung()
+			row.Add(string(clock.Append(nil, step.Time, step.Origin)), "+"+output.Duration(step.Time.Sub(s.Steps[0].Time)),
+				strconv.FormatInt(step.Frame, 10), client, arrow, server, step.Text)
+			row.Tone = step.Tone
+			ladder.Write(&row)
+		}
+		ladder.Flush()
+		notes := s.Unseen
+		if i == len(stories)-1 {
+			notes = append(notes, unseen...)
+		}
+		if len(notes) > 0 {
+			out.WriteString("\n" + UnseenHeading + "\n")
+		}
+		for _, note := range notes {
+			out.WriteString("  - " + output.Escape(note) + "\n")
+		}
+		if i < len(stories)-1 {
+			out.WriteString("\n")
+		}
+	}
+}
+
+// WriteTable writes a row for each step, and one with the event "not_shown" for each note.
+func WriteTable(out *bufio.Writer, stories []Story, unseen []string, format output.Format) {
+	var columns []output.Column
+	for name := range strings.FieldsSeq("event text id keys frame time client server broker group client_id inferred") {
+		columns = append(columns, output.Column{Name: name})
+	}
+	table := output.NewTable(out, format, false, columns)
+	text := output.String
+	write := func(cells ...output.Cell) {
+		table.Write(output.Plain, append(cells, make([]output.Cell, len(columns)-len(cells))...)...)
+	}
+	for _, s := range stories {
+		for _, step := range s.Steps {
+			write(text(step.Event), text(step.Text), text(s.ID), text(s.Keys), output.Int(step.Frame), text(string(output.AppendRFC3339(nil, step.Time))),
+				text(step.Client.String()), text(step.Server.String()), text(step.Broker), text(step.Group), text(step.ClientID),
+				output.Cell{Literal: strconv.FormatBool(step.Inferred)})
+		}
+		for _, note := range s.Unseen {
+			write(text("not_shown"), text(note), text(s.ID), text(s.Keys))
+		}
+	}
+	for _, note := range unseen {
+		write(text("not_shown"), text(note))
+	}
+}
