@@ -10,6 +10,9 @@ import (
 	"rmqsniff/capture/internal/nic"
 )
 
+// LiveMethod says, for people, how this build captures from interfaces, or that it cannot.
+const LiveMethod = nic.Method
+
 // Live says what to capture from a network interface.
 type Live struct {
 	Interface   string // "any" is all of them, on Linux

@@ -58,9 +58,12 @@ On a terminal it opens a browser. In a pipe, or with an output flag, it prints a
 		newTrace(),
 		newLag(),
 		newDoctor(),
+		newMonitor(),
 		newFields(),
 		newCodes(),
+		newMan(),
 	)
+	addVersion(root)
 	return root
 }
 

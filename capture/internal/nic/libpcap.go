@@ -16,6 +16,9 @@ import (
 	"github.com/google/gopacket/pcap"
 )
 
+// Method says how this build captures.
+const Method = "libpcap or Npcap"
+
 const (
 	pcapFlagUp = 0x2 // PCAP_IF_UP
 	// watchInterval spaces out checks of the interface, each of which lists them all.

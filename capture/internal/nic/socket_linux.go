@@ -18,6 +18,9 @@ import (
 	"rmqsniff/capture/internal/bpfilter"
 )
 
+// Method says how this build captures.
+const Method = "Linux packet socket"
+
 // skipLoopbackEcho drops the outgoing copy of a loopback packet, which comes by
 // again as incoming. Done in the kernel, the copy costs no room and no drop.
 var skipLoopbackEcho = []bpf.Instruction{

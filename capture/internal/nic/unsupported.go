@@ -7,6 +7,9 @@ import (
 	"runtime"
 )
 
+// Method says how this build captures.
+const Method = "none; pipe tcpdump or dumpcap into -r -"
+
 var errCannotCapture = fmt.Errorf("this build (%s/%s) cannot capture from an interface; use a pipe: "+
 	"`tcpdump -i NAME -U -w - | rmqsniff -r -` or `dumpcap -i NAME -w - | rmqsniff -r -`", runtime.GOOS, runtime.GOARCH)
 

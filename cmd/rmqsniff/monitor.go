@@ -1,0 +1,106 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"rmqsniff/internal/monitor"
+)
+
+// slowOpen is how long a source may take to open before it is taken for a pipe that awaits its writer.
+const slowOpen = 500 * time.Millisecond
+
+type monitorFlags struct {
+	flags
+	listen string
+}
+
+func newMonitor() *cobra.Command {
+	var f monitorFlags
+	cmd := &cobra.Command{
+		Use:   "monitor [flags] [FILE...]",
+		Short: "Run unattended and serve Prometheus metrics",
+		Long: `Serve Prometheus metrics at /metrics: requests, latency, messages, consumer lag and the doctor's findings.
+Given a file, it serves the final figures until it is stopped. It serves no bodies and no credentials.`,
+		Example: `  sudo rmqsniff monitor -i any port 10911
+  rmqsniff monitor --demo --listen 127.0.0.1:0`,
+		RunE: func(_ *cobra.Command, args []string) error { return f.run(args) },
+	}
+	cmd.Flags().StringVar(&f.listen, "listen", "127.0.0.1:9464", "serve at `ADDR`; :9464 is every interface, and port 0 any free one")
+	f.register(cmd)
+	return cmd
+}
+
+func (f *monitorFlags) run(args []string) error {
+	stopped, stop := untilStopped()
+	defer stop()
+	if _, err := net.ResolveTCPAddr("tcp", f.listen); err != nil || f.listen == "" {
+		return usageError("--listen takes HOST:PORT, as in 127.0.0.1:9464, and not %q", f.listen)
+	}
+	listener, err := net.Listen("tcp", f.listen)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	defer listener.Close()
+
+	ctx, fail := context.WithCancelCause(stopped)
+	defer fail(nil)
+	this := thisBuild()
+	registry := monitor.NewRegistry(this.version, this.commit)
+	server := monitor.NewServer(registry)
+	defer server.Close()
+	serve := sync.OnceFunc(func() {
+		go func() { fail(server.Serve(listener)) }()
+		say("serving metrics at http://%s/metrics", listener.Addr())
+	})
+
+	s, err := f.startUnless(ctx, args, serve)
+	if s == nil {
+		return err
+	}
+	s.options.ShowSecrets = false
+	m := monitor.New(registry, s.filter)
+	streaming := s.source.Streaming()
+	if streaming { // half the figures of a file would only mislead
+		m.Expire()
+		serve()
+	}
+	if err := s.runUntil(ctx, m); err != nil {
+		return err
+	}
+	if ctx.Err() == nil && f.iface == "" && (!streaming || f.duration == 0) {
+		serve()
+		say("the source has ended, so the figures are final; Ctrl-C stops")
+		<-ctx.Done()
+	}
+	if stopped.Err() != nil {
+		return nil
+	}
+	return context.Cause(ctx)
+}
+
+// startUnless is start, for a source that may keep us waiting. It calls waiting
+// if it does, and returns no session and no error if ctx ends first.
+func (f *monitorFlags) startUnless(ctx context.Context, args []string, waiting func()) (*session, error) {
+	if f.iface == "" {
+		defer time.AfterFunc(slowOpen, waiting).Stop()
+	}
+	var s *session
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		s, err = f.start(args)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return s, err
+	case <-ctx.Done():
+		return nil, nil
+	}
+}

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"rmqsniff/capture"
+)
+
+// release is set by the linker in a release. Other builds have what Go read from the checkout.
+var release string
+
+type build struct{ version, commit string }
+
+func thisBuild() build {
+	b := build{"devel", "unknown"}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		b.version = cmp.Or(strings.Trim(info.Main.Version, "v()"), b.version)
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				b.commit = fmt.Sprintf("%.12s", setting.Value)
+			}
+		}
+	}
+	b.version = cmp.Or(release, b.version)
+	return b
+}
+
+// addVersion adds --version, and a command for those who expect one.
+func addVersion(root *cobra.Command) {
+	this := thisBuild()
+	root.Version = this.version
+	text := fmt.Sprintf("rmqsniff %s (commit %s, %s, %s/%s)\nlive capture: %s\n",
+		this.version, this.commit, runtime.Version(), runtime.GOOS, runtime.GOARCH, capture.LiveMethod)
+	root.SetVersionTemplate(text)
+	// Cobra's own flag would take -v, which means something else to users of tcpdump.
+	root.Flags().Bool("version", false, "print the version, and whether this build can capture live")
+	root.AddCommand(&cobra.Command{
+		Use:    "version",
+		Hidden: true,
+		Run:    func(*cobra.Command, []string) { fmt.Print(text) },
+	})
+}
