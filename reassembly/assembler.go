@@ -15,7 +15,7 @@ const DefaultMaxFrame = 64 << 20
 const (
 	// MaxConnections is how many are tracked at once. Beyond it the least recently
 	// active is ended; if it goes on, it is picked up like any stream joined late.
-	MaxConnections = 1 << 16
+	MaxConnections = 52_000
 	// minUnproven of them are kept for connections that have not shown a frame yet.
 	minUnproven = 1 << 12
 

@@ -201,10 +201,10 @@ func TestSegmentsArePlacedInTheirStreams(t *testing.T) {
 	var got []Place
 	assemble(t, c, Config{Placed: func(s *capture.Segment, p Place) {
 		if len(s.Payload) > 0 {
-			got = append(got, p)
+			got = append(got, Place{Conn: p.Conn, Side: p.Side, Offset: p.Offset})
 		}
 	}})
-	if want := []Place{{1, client, 0}, {1, client, 200}, {1, client, 100}, {1, server, 0}}; !slices.Equal(got, want) {
+	if want := []Place{{Conn: 1, Side: client}, {Conn: 1, Side: client, Offset: 200}, {Conn: 1, Side: client, Offset: 100}, {Conn: 1, Side: server}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

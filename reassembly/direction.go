@@ -90,6 +90,9 @@ func (d *direction) accept(s *capture.Segment, seq uint32, repeated bool) {
 		d.countRetransmission(&p, s.Interface)
 	}
 	if end := p.offset + p.size(); p.size() > 0 {
+		if p.offset < 0 && end >= d.next && d.mode == searching && !d.joined {
+			d.rewind(p.offset)
+		}
 		news = news || end > d.next || d.early
 		if end > d.high {
 			d.high, d.highAt = end, s.Time

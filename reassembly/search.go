@@ -24,6 +24,13 @@ func (d *direction) search(data []byte) []byte {
 	return nil
 }
 
+// rewind starts the first search again from further back, when a retransmission
+// brings the start of the frame inside which the stream was joined.
+func (d *direction) rewind(offset int64) {
+	d.dropBuffer()
+	d.next, d.unreported[Joined] = min(d.next, offset), 0
+}
+
 // settle decides about the bytes in buf, as no more will follow them.
 func (d *direction) settle() {
 	if d.mode == opening && len(d.buf) > 0 && len(d.buf) < codec.PrefixSize && d.buf[0] <= 1 { // a first frame's length word

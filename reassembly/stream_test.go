@@ -113,6 +113,12 @@ func TestStreamsAreJoinedWithoutAHandshake(t *testing.T) {
 			k.Server.Ack()
 			k.Server.Write(response(2, 200))
 		}},
+		{"inside a frame that is then sent again", "frame 1", func(c *capt, k *conn) {
+			s := k.Client.Hold(request(1, 300))
+			s.Slice(200, 300).Send()
+			c.Wait(time.Second)
+			s.Send()
+		}},
 		{"in one direction only, with loss", "frame 1, gap 200, frame 3", func(c *capt, k *conn) {
 			s := k.Client.Hold(join(request(1, 200), request(2, 200), request(3, 200))).Split(200)
 			send(s[0], s[2])

@@ -139,7 +139,7 @@ func TestAccountNamesTheDamageAndItsRemedy(t *testing.T) {
 	c.Add([]byte{0})
 	expectAccount(t, collect(t, Options{MaxFrame: 1000}, c.Input()).report, "1 gap in the streams, 100 bytes", "-B ", "cut to 254 bytes", "-s 0",
 		"2 frames shown as incomplete", "1 connection seen in one direction", "1 packet with a cut or broken header", "1 frame above", "--max-frame")
-	expectAccount(t, Report{Reassembly: reassembly.Stats{BufferLimit: 2, ConnLimit: 3}}, "given up 2 times", "more than 65536 connections")
+	expectAccount(t, Report{Reassembly: reassembly.Stats{BufferLimit: 2, ConnLimit: 3}}, "given up 2 times", "more than 52000 connections")
 }
 
 func TestCaptureWithoutFramesSaysWhatItHeld(t *testing.T) {

@@ -80,7 +80,7 @@ func (s *stream) Frame(f *reassembly.Frame) {
 		s.spoil(f.Side)
 	case r.IsResponse():
 		r.Type = Response
-		if asked = s.requests[f.Side.Peer()].byOpaque[r.Opaque]; asked != nil {
+		if asked = a.open.byKey[s.key(f.Side.Peer(), r.Opaque)]; asked != nil {
 			a.answer(asked, r)
 		}
 	default:
