@@ -64,6 +64,14 @@ type Link struct {
 	Silence   time.Duration
 	Woke      capture.Time
 	lastFrame capture.Time
+	// serverEnd is where the server's latest frame ended, and serverGap when one last began somewhere else.
+	serverEnd int64
+	serverGap capture.Time
+}
+
+// HeardAll reports whether every byte that the server was seen to send since then was part of a decoded frame.
+func (l *Link) HeardAll(since capture.Time) bool {
+	return l.serverGap < since && l.Conn.FromServer.Bytes <= l.serverEnd
 }
 
 // Mark is a record, reduced to what is needed to cite it later.
@@ -109,7 +117,12 @@ func (c *Cluster) Record(r *analysis.Record) {
 	if pause := r.Time.Sub(link.lastFrame); link.Conn != nil && pause >= time.Second {
 		link.Silence, link.Woke = pause, r.Time
 	}
-	link.Conn, link.lastFrame = r.Conn, r.Time
+	if link.Conn, link.lastFrame = r.Conn, r.Time; !r.FromClient {
+		if r.Offset != link.serverEnd {
+			link.serverGap = r.Time
+		}
+		link.serverEnd = r.Offset + int64(r.Length)
+	}
 	c.Latest.Link, c.Latest.Server = link, c.servers.Touch(r.Conn.Server)
 	switch {
 	case r.Type != analysis.Response && r.FromClient:

@@ -30,7 +30,7 @@ type delays struct {
 	slow    *recent.Table[netip.AddrPort, delay]
 	lossy   *recent.Table[netip.AddrPort, delay]
 	stalls  *recent.Table[reader, stall]
-	pending []wait // open when their connection was let go, which counts only at the end of the capture
+	pending []wait // open when their connection was let go, which counts only at the end of the capture; emptied at each review
 	// unplaced counts the slow exchanges of which the capture does not show where the time went.
 	unplaced int64
 }
@@ -43,12 +43,14 @@ type wait struct {
 	took, ack       time.Duration
 	answered        bool
 	retransmissions int32
+	witnessed       bool
 	obvious         bool // slowFilter shows it
 }
 
 // delay is the waits at one server.
 type delay struct {
-	evidence
+	absence
+	witnessed                   bool // some answer was seen to come late
 	unanswered, retransmissions int64
 	worst, slowestAck           time.Duration
 	obscure                     evidence // the part that slowFilter does not show
@@ -113,22 +115,21 @@ func lostPackets(request *analysis.Record, ack time.Duration) bool {
 func (w *delays) settled(r *analysis.Record) {
 	conn := r.Conn
 	ack := cmp.Or(r.Acked, conn.ClosedAt, conn.Last).Sub(r.Start)
-	if min(conn.FromClient.Packets, conn.FromServer.Packets) > 0 && lostPackets(r, ack) {
+	if min(conn.FromClient.Packets, conn.FromServer.Packets) > 0 && lostPackets(r, ack) && (r.Acked == 0 || r.Outcome != analysis.Unseen) {
 		w.note(w.lossy, w.wait(r, ack, ack, r.Acked != 0))
 		return
 	}
 	// A broker does not answer the end of a transaction that is still undecided.
-	if r.Acked == 0 || !r.FromClient || mayWait(r) || r.Op.Code == codec.EndTransaction {
+	if r.Acked == 0 || !r.FromClient || mayWait(r) || r.Op.Code == codec.EndTransaction || !w.d.neverAnswered(r) {
 		return
 	}
 	switch {
-	case r.Outcome == analysis.Pending && len(w.pending) < maxSuspects:
+	case r.Outcome == analysis.Pending:
 		w.pending = append(w.pending, w.wait(r, w.d.now().Sub(r.Acked), ack, false))
-	case r.Outcome != analysis.Unanswered:
 	case conn.ClosedAt == 0:
 		w.note(w.slow, w.wait(r, max(w.d.now().Sub(r.Acked), overdue), ack, false))
-	case conn.ClosedByClient && conn.ClosedAt.Sub(r.Acked) >= slowAfter:
-		w.note(w.slow, w.wait(r, conn.ClosedAt.Sub(r.Acked), ack, false))
+	case conn.ClosedByClient && conn.ClosedAt.Sub(r.Time) >= slowAfter && conn.ClosedAt.Sub(r.Acked) >= slowAfter-retransmissionTimeout:
+		w.note(w.slow, w.wait(r, conn.ClosedAt.Sub(r.Time), ack, false))
 	}
 }
 
@@ -139,12 +140,17 @@ func (w *delays) review() {
 		}
 	}
 	w.pending = w.pending[:0]
+	for _, table := range [...]*recent.Table[netip.AddrPort, delay]{w.slow, w.lossy} {
+		for _, sum := range table.All() {
+			w.d.doubt(&sum.absence)
+		}
+	}
 }
 
 func (w *delays) wait(r *analysis.Record, took, ack time.Duration, answered bool) wait {
 	latency, _ := r.Elapsed()
 	obvious := !r.Poll && (latency >= slowAfter || r.Outcome == analysis.Unanswered || r.Outcome == analysis.Pending)
-	return wait{w.d.mark(r), r.Conn, requestName(r), took, ack, answered, r.Asked().Retransmissions, obvious}
+	return wait{w.d.mark(r), r.Conn, requestName(r), took, ack, answered, r.Asked().Retransmissions, r.Request != nil && !r.Poll, obvious}
 }
 
 func (w *delays) note(table *recent.Table[netip.AddrPort, delay], one wait) {
@@ -157,7 +163,8 @@ func (w *delays) note(table *recent.Table[netip.AddrPort, delay], one wait) {
 	if !one.obvious && slices.Contains(sum.frames, one.Frame) {
 		sum.obscure.add(one.Mark)
 	}
-	if !one.answered {
+	sum.witnessed = sum.witnessed || one.witnessed
+	if w.d.doubt(&sum.absence); !one.answered {
 		sum.unanswered++
 	}
 }

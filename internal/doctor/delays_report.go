@@ -43,14 +43,19 @@ const hungAfter = 2
 
 func (w *delays) report(out *reporter) {
 	for server, slow := range w.slow.All() {
-		if w.d.cluster.Role(server) == cluster.NameServer && slow.unanswered >= hungAfter {
+		switch {
+		case slow.doubted && !slow.witnessed && slow.count < beyondDoubt:
+			out.cannotJudge("No answer was seen to %s at %s, but the capture was losing packets then.", count(slow.count, "request"), w.d.server(server))
+		case w.d.cluster.Role(server) == cluster.NameServer && slow.unanswered >= hungAfter:
 			w.reportHung(out, server, slow)
-		} else {
+		default:
 			w.reportSlow(out, server, slow)
 		}
 	}
 	for server, loss := range w.lossy.All() {
-		w.reportLoss(out, server, loss)
+		if loss.witnessed || !loss.doubted {
+			w.reportLoss(out, server, loss)
+		}
 	}
 	for who, s := range w.stalls.All() {
 		address, name, filter := netip.AddrPort(who).String(), w.d.server(s.worst), at("src", s.worst)
@@ -72,6 +77,7 @@ func (w *delays) reportHung(out *reporter, server netip.AddrPort, slow *delay) {
 	f := out.add(nameServerDown, &slow.evidence, Subject{Address: server.String()})
 	f.say("Name server %s hangs: its TCP acknowledged %s from %s, and it never answered %s.",
 		server, count(slow.unanswered, "request"), slow.hosts, plural(slow.unanswered, "it", "them"))
+	f.Key += " hangs"
 	f.Advice = "The process is there but does not work: take a thread dump (jstack), look at its GC log and namesrv.log, and restart it. " +
 		"Until then, clients that pick it wait 3 s for each route."
 	f.server, f.Filter = server, slowFilter(server)

@@ -168,7 +168,7 @@ func (w *dialling) reportOutage(out *reporter, server netip.AddrPort, o, atMain 
 		return
 	case role == cluster.NameServer:
 		rule = nameServerDown
-	case main == server || atMain != nil || broker == nil || broker.LastAnswer == 0:
+	case main == server || atMain != nil || broker == nil || broker.LastAnswer == 0 && broker.Requests == 0:
 	case broker.LastAnswer > o.began || c.Server(server) == nil: // else both ports worked, and may have stopped together
 		rule = vipPortBlocked
 	}

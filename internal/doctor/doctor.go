@@ -53,6 +53,7 @@ type Doctor struct {
 	watchers []watcher
 	run      analysis.Report
 	reviewed capture.Time
+	lastGap  capture.Time
 	expired  []*int64
 }
 
@@ -80,6 +81,9 @@ func (d *Doctor) Select(match func(*analysis.Record) bool) { d.cluster.Select(ma
 func (d *Doctor) Record(r *analysis.Record) {
 	if d.cluster.Record(r); d.now() == 0 {
 		d.cluster.Clock.Advance(r.Time)
+	}
+	if r.Type == analysis.Gap && r.Detail == analysis.GapLost {
+		d.lastGap = max(d.lastGap, r.Time)
 	}
 	for _, w := range d.watchers {
 		w.record(r)

@@ -15,7 +15,7 @@ var connectionDropped = &Rule{
 	ID: "connection-dropped", Severity: Error,
 	Meaning: "A server, or something in front of it, ended a connection on which a client was waiting for an answer.",
 	Fires:   "The server's side closes or resets first, with a request open.",
-	Quiet: "A client that closes; idle connections; open polls; offset commits, goodbyes and ends of transactions, " +
+	Quiet: "A client that closes; idle connections; open polls; offset commits, unlocks, goodbyes and ends of transactions, " +
 		"for whose answers clients do not wait.",
 	Advice: "Find out whether the server crashed, was killed (dmesg shows the OOM killer) or was restarted at that time. " +
 		"An open send may or may not have been stored, so sending it again can make a duplicate.",
@@ -41,7 +41,7 @@ type closing struct {
 }
 
 type drop struct {
-	evidence
+	absence
 	conns, resets, mute int64
 	oldest, silence     time.Duration
 	largest             int
@@ -60,10 +60,10 @@ func (w *drops) record(r *analysis.Record) {
 
 func (w *drops) settled(r *analysis.Record) {
 	conn, end := r.Conn, w.closes.Get(r.Conn.Serial)
-	if end == nil || r.Outcome != analysis.Unanswered || !r.FromClient || r.Time > conn.ClosedAt || cluster.IsPoll(r) {
+	if end == nil || !w.d.neverAnswered(r) || !r.FromClient || r.Time > conn.ClosedAt || cluster.IsPoll(r) {
 		return
 	}
-	if code := r.Op.Code; code == codec.UpdateConsumerOffset || code == codec.UnregisterClient || code == codec.EndTransaction {
+	if code := r.Op.Code; code == codec.UpdateConsumerOffset || code == codec.UnregisterClient || code == codec.UnlockBatchMQ || code == codec.EndTransaction {
 		return
 	}
 	sum, age := w.dropped.Touch(conn.Server), conn.ClosedAt.Sub(r.Time)
@@ -79,10 +79,11 @@ func (w *drops) settled(r *analysis.Record) {
 		}
 	}
 	sum.add(w.d.mark(r))
+	w.d.doubt(&sum.absence)
 	sum.hosts.add(host(r))
 	sum.requests.add(requestName(r))
 	sum.oldest, sum.largest = max(sum.oldest, age), max(sum.largest, r.Length)
-	if link := w.d.cluster.Link(conn); link != nil && conn.WasReset && r.Acked == 0 && age < promptReset {
+	if link := w.d.cluster.Link(conn); conn.WasReset && r.Acked == 0 && age < promptReset {
 		if r.Time == link.Woke {
 			sum.silence = max(sum.silence, link.Silence)
 		} else if !conn.Dialled && r.Time == conn.First { // it has been silent for all of the capture
@@ -91,8 +92,18 @@ func (w *drops) settled(r *analysis.Record) {
 	}
 }
 
+func (w *drops) review() {
+	for _, sum := range w.dropped.All() {
+		w.d.doubt(&sum.absence)
+	}
+}
+
 func (w *drops) report(out *reporter) {
 	for server, sum := range w.dropped.All() {
+		if sum.doubted && sum.resets == 0 && sum.count < beyondDoubt { // the client's own FIN may be among the missing
+			out.cannotJudge("%s seems to have closed a connection with a request open, but the capture was losing packets then.", capital(w.d.server(server)))
+			continue
+		}
 		if sum.mute == sum.conns && !w.d.certain(sum.first, restartGrace) { // it may yet turn out to be about TLS
 			continue
 		}

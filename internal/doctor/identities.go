@@ -25,10 +25,10 @@ const reconnectTime = 5 * time.Second
 
 // memberList returns the sorted ids in an answer to GET_CONSUMER_LIST_BY_GROUP, if r is one and is whole.
 func memberList(r *analysis.Record) (ids []string, ok bool) {
-	if r.Op.Code != codec.GetConsumerListByGroup || r.Status != analysis.OK || r.Content().Err() != nil || cluster.IsSystemGroup(r.Group) {
+	if r.Op.Code != codec.GetConsumerListByGroup || r.Status != analysis.OK || cluster.IsSystemGroup(r.Group) {
 		return nil, false
 	}
-	for _, id := range r.Content().Value.Get("consumerIdList").List() {
+	for _, id := range wholeBody(r).Get("consumerIdList").List() {
 		ids = append(ids, id.Text)
 	}
 	slices.Sort(ids)

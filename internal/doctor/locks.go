@@ -54,14 +54,14 @@ func queueIn(v *codec.Value) cluster.Queue {
 }
 
 func (w *locks) record(r *analysis.Record) {
-	if r.Op.Code != codec.LockBatchMQ || r.Type != analysis.Response || r.Code != codec.Success || r.Content().Err() != nil || r.Content().Value == nil {
+	if r.Op.Code != codec.LockBatchMQ || r.Type != analysis.Response || r.Code != codec.Success || wholeBody(r) == nil {
 		return
 	}
 	granted := map[cluster.Queue]bool{}
 	for _, v := range r.Content().Value.Get("lockOKMQSet").List() {
 		granted[queueIn(&v)] = true
 	}
-	for _, v := range r.Request.Content().Value.Get("mqSet").List() {
+	for _, v := range wholeBody(r.Request).Get("mqSet").List() {
 		switch key := (lockKey{r.Group, r.ClientID, queueIn(&v)}); {
 		case codec.IsSystemTopic(key.Topic):
 		case granted[key.Queue]:

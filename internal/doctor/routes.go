@@ -68,7 +68,7 @@ func (w *routes) record(r *analysis.Record) {
 	case r.Topic == "" || codec.IsSystemTopic(r.Topic):
 	case r.Code == codec.TopicNotExist:
 		w.missing.Touch(r.Topic).asker(r.Conn).add(w.d.mark(r))
-	case r.Content().Err() == nil && r.Content().Value != nil:
+	case wholeBody(r) != nil:
 		forget(w.missing, r)
 		reason := whyUnwritable(r.Content().Value)
 		if reason == "" {
