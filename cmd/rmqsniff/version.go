@@ -12,8 +12,8 @@ import (
 	"rmqsniff/capture"
 )
 
-// release is set by the linker in a release. Other builds have what Go read from the checkout.
-var release string
+// The linker sets these in a release. Other builds have what Go read from the checkout.
+var releaseVersion, releaseCommit string
 
 type build struct{ version, commit string }
 
@@ -27,8 +27,7 @@ func thisBuild() build {
 			}
 		}
 	}
-	b.version = cmp.Or(release, b.version)
-	return b
+	return build{cmp.Or(releaseVersion, b.version), cmp.Or(releaseCommit, b.commit)}
 }
 
 // addVersion adds --version, and a command for those who expect one.

@@ -1,0 +1,136 @@
+package deploy
+
+import (
+	"encoding/json"
+	"math"
+	"net/netip"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"rmqsniff/codec"
+	"rmqsniff/internal/clitest"
+	"rmqsniff/internal/wiretest"
+)
+
+// chdb runs the statements of a JSON list, and prints the rows of each as a line of JSON.
+const chdb = `
+import json, sys
+from chdb.session import Session
+session = Session()
+for statement in json.load(sys.stdin):
+    print(json.dumps([json.loads(row) for row in session.query(statement, "JSONEachRow").bytes().splitlines()]))
+`
+
+// ask loads each capture's output as that of a host with its name, and decodes the rows of each query into its answer.
+func ask(t *testing.T, captures map[string]string, queries map[string]any) {
+	t.Helper()
+	if exec.Command("python3", "-c", "import importlib.util, sys; sys.exit(not importlib.util.find_spec('chdb'))").Run() != nil {
+		t.Skip("chdb is not installed for python3")
+	}
+	statements := []string{read(t, "clickhouse/table.sql"), "SET param_key = 'order-1007'", "SET output_format_json_quote_64bit_integers = 0"}
+	folder := t.TempDir()
+	for host, capture := range captures {
+		path := filepath.Join(folder, host)
+		clitest.Check(t, os.WriteFile(path, []byte(clitest.Run(t, "", clitest.Binary(t), "-T", "json", "--host", host, capture)), 0o600))
+		statements = append(statements, "INSERT INTO rmqsniff FROM INFILE '"+path+"' FORMAT JSONEachRow")
+	}
+	setUp := len(statements)
+	for query := range queries {
+		statements = append(statements, query)
+	}
+	input, err := json.Marshal(statements)
+	clitest.Check(t, err)
+	lines := strings.Split(clitest.Run(t, string(input), "python3", "-c", chdb), "\n")
+	for i := setUp; i < len(statements); i++ {
+		clitest.Check(t, json.Unmarshal([]byte(lines[i]), queries[statements[i]]))
+	}
+}
+
+func TestClickHouseAnswersTheQueriesAcrossHosts(t *testing.T) {
+	t.Parallel()
+	captures := map[string]string{}
+	var slowest wiretest.Frame
+	sightings, refusals := map[string]int{}, 0
+	for _, host := range []string{"demo", "slow-response", "no-route"} {
+		captures[host] = wiretest.Sample(host)
+		for _, f := range wiretest.Frames(t, host) {
+			if f.RequestCode != codec.PullMessage && f.LatencyMS > slowest.LatencyMS {
+				slowest = f
+			}
+			if f.Code == codec.TopicNotExist && f.Type == "response" && strings.Contains(f.Remark, "topic: order") {
+				refusals++
+			}
+			for _, m := range f.Messages {
+				if slices.Contains(strings.Fields(m.Keys), "order-1007") {
+					sightings[host]++
+				}
+			}
+		}
+	}
+	var clients []struct {
+		ClientIP string  `json:"client_ip"`
+		MaxMS    float64 `json:"max_ms"`
+	}
+	var frames []struct{ Host string }
+	var failures []struct {
+		Result    string
+		Responses int
+	}
+	ask(t, captures, map[string]any{read(t, "clickhouse/slowest-clients.sql"): &clients,
+		read(t, "clickhouse/one-message.sql"): &frames, read(t, "clickhouse/errors.sql"): &failures})
+
+	if want := netip.MustParseAddrPort(slowest.Dst).Addr().String(); clients[0].ClientIP != want || math.Abs(clients[0].MaxMS-slowest.LatencyMS) > 0.002 {
+		t.Errorf("the slowest client is %+v, want %s with %v ms", clients[0], want, slowest.LatencyMS)
+	}
+	if failures[0].Result != "TOPIC_NOT_EXIST" || failures[0].Responses != refusals {
+		t.Errorf("the commonest error is %+v, want %d of TOPIC_NOT_EXIST", failures[0], refusals)
+	}
+	for _, f := range frames {
+		sightings[f.Host]--
+	}
+	for host, missed := range sightings {
+		if missed != 0 || len(sightings) < 2 {
+			t.Errorf("the message is on %d hosts, and %d of its frames on %s were not found", len(sightings), missed, host)
+		}
+	}
+}
+
+// troubledCapture has values that fit no column well, a failure, and records that are not frames.
+func troubledCapture() *wiretest.Capture {
+	c := wiretest.New()
+	conn := c.Dial(wiretest.Client, wiretest.Broker)
+	conn.Client.Send(wiretest.WithBody(wiretest.Request(codec.SendMessage, -1, "topic", "\xff\x00'", "queueId", "x", "bornTimestamp", "9223372036854775807",
+		"properties", wiretest.Properties("KEYS", "\xc0 \"", "", "")), "\xfe"))
+	conn.Server.Send(wiretest.Response(codec.SystemError, -1))
+	conn.Client.Send(wiretest.WithBody(wiretest.Oneway(codec.HeartBeat, 2), `[1,{2:3}]`), wiretest.WithBody(wiretest.Oneway(codec.HeartBeat, 3), `7`))
+	conn.Client.Send(wiretest.Request(codec.PullMessage, 4, "topic", "t", "queueId", "99999999999"))
+	conn.Server.Send(wiretest.WithBody(wiretest.Response(codec.Success, 4),
+		wiretest.Stored(wiretest.Message{Topic: "t", QueueID: -5, QueueOffset: math.MinInt64, BornTime: math.MinInt64, StoreTime: math.MaxInt64})))
+	conn.Client.Lose(wiretest.Encode(wiretest.Request(codec.HeartBeat, 5)))
+	conn.Client.Send(wiretest.Request(math.MinInt32, 6))
+	conn.Server.Reset()
+	return c
+}
+
+func TestClickHouseLoadsEveryRecord(t *testing.T) {
+	t.Parallel()
+	captures := map[string]string{"troubled": troubledCapture().File(t)}
+	want := struct{ Frames, Messages int }{7, 2}
+	for _, sample := range wiretest.Samples() {
+		captures[sample] = wiretest.Sample(sample)
+		for _, f := range wiretest.Frames(t, sample) {
+			want.Frames++
+			want.Messages += len(f.Messages)
+		}
+	}
+	var got []struct{ Frames, Messages int }
+	ask(t, captures, map[string]any{`SELECT count() AS Frames, sum(length(messages)) AS Messages FROM rmqsniff
+		WHERE type IN ('request', 'oneway', 'response') AND time > '2024-01-01'`: &got})
+	if got[0] != want {
+		t.Errorf("loaded %+v, want %+v", got[0], want)
+	}
+}

@@ -1,0 +1,49 @@
+# These rules expect the monitors to be scraped under the job name "rmqsniff".
+groups:
+  - name: rocketmq
+    rules:
+      - alert: RocketMQFinding
+        expr: time() - rmqsniff_finding_last_seen_timestamp_seconds{severity!="info"} < 300
+        annotations:
+          summary: '{{ $labels.rule }} on {{ $labels.instance }}; for the evidence, run rmqsniff doctor there'
+
+      - alert: RocketMQSendsFailing
+        expr: |
+          sum by (instance, topic) (rate(rmqsniff_requests_total{request_name=~"SEND_(BATCH_)?MESSAGE(_V2)?", status=~"error|unanswered"}[5m]))
+            / sum by (instance, topic) (rate(rmqsniff_requests_total{request_name=~"SEND_(BATCH_)?MESSAGE(_V2)?"}[5m])) > 0.05
+        for: 5m
+        labels: { severity: error }
+        annotations:
+          summary: '{{ $value | humanizePercentage }} of the sends to {{ $labels.topic }} fail on {{ $labels.instance }}'
+
+      - alert: RocketMQSendsSlow
+        expr: |
+          histogram_quantile(0.99, sum by (instance, le)
+            (rate(rmqsniff_latency_seconds_bucket{request_name=~"SEND_(BATCH_)?MESSAGE(_V2)?"}[5m]))) > 1
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: 'More than 1% of the sends take over a second on {{ $labels.instance }}'
+
+      - alert: RocketMQConsumerBehind
+        expr: rmqsniff_consumer_lag_messages > 10000 and deriv(rmqsniff_consumer_lag_messages[10m]) >= 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.group }} is {{ $value | humanize }} messages behind on {{ $labels.topic }}, and is not catching up'
+
+  - name: rmqsniff
+    rules:
+      - alert: RmqsniffNotCapturing
+        expr: up{job="rmqsniff"} == 0 or rmqsniff_capturing == 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: 'The monitor on {{ $labels.instance }} is down, or its source has ended'
+
+      - alert: RmqsniffDroppingPackets
+        expr: rate(rmqsniff_dropped_packets_total[5m]) > 0.001 * rate(rmqsniff_packets_total[5m])
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: 'The counts of {{ $labels.instance }} are too low; give it a larger buffer (-B) or a narrower capture filter'

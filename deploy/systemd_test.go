@@ -1,0 +1,22 @@
+package deploy
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"rmqsniff/internal/clitest"
+)
+
+func TestSystemdAcceptsTheUnitAndRatesItConfined(t *testing.T) {
+	clitest.Need(t, "systemd-analyze")
+	const name = "rmqsniff-monitor.service"
+	unit := filepath.Join(t.TempDir(), name)
+	clitest.Check(t, os.WriteFile(unit, []byte(strings.Replace(read(t, name), "/usr/bin/rmqsniff", clitest.Binary(t), 1)), 0o644))
+	verify := clitest.Start(t, "systemd-analyze", "verify", "--man=no", unit)
+	if verify.Exits(0); strings.Contains(verify.Stderr.String(), name) {
+		t.Error("systemd has remarks on the unit")
+	}
+	clitest.Run(t, "", "systemd-analyze", "security", "--offline=yes", "--threshold=25", unit)
+}

@@ -1,0 +1,104 @@
+// Package clitest runs the real program, and others, as processes that a test can watch and signal.
+package clitest
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+// patience only bounds how long a broken test hangs.
+const patience = 60 * time.Second
+
+var folder string
+
+// Main is a package's TestMain.
+func Main(m *testing.M) {
+	m.Run()
+	os.RemoveAll(folder)
+}
+
+var build = sync.OnceValues(func() (path string, err error) {
+	if folder, err = os.MkdirTemp("", "rmqsniff-test"); err != nil {
+		return "", err
+	}
+	cmd := exec.Command("go", "build", "-o", folder)
+	info, _ := debug.ReadBuildInfo()
+	for _, setting := range info.Settings {
+		if setting.Key == "-tags" {
+			cmd.Args = append(cmd.Args, "-tags", setting.Value)
+		}
+	}
+	cmd.Args = append(cmd.Args, "rmqsniff/cmd/rmqsniff")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w: %s", err, out)
+	}
+	// Go caches a test's result until a folder that it has read changes, and cannot see what the compiler read.
+	root, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}").Output()
+	if err == nil {
+		err = filepath.WalkDir(strings.TrimSpace(string(root)), func(_ string, entry fs.DirEntry, _ error) error {
+			if entry != nil && entry.IsDir() && entry.Name() == ".git" {
+				return fs.SkipDir
+			}
+			return nil
+		})
+	}
+	return filepath.Join(folder, "rmqsniff"), errors.Join(err, os.Chmod(folder, 0o755))
+})
+
+// Binary returns the path of rmqsniff, built with the test's tags, which any user may run.
+func Binary(t testing.TB) string {
+	t.Helper()
+	path, err := build()
+	Check(t, err)
+	return path
+}
+
+// Check fails the test on an error.
+func Check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Need skips the test unless the programs are installed.
+func Need(t testing.TB, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skipf("%s is not installed", program)
+		}
+	}
+}
+
+// Eventually waits until done reports true.
+func Eventually(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !done(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("waited in vain for %s", what)
+		}
+	}
+}
+
+// Get returns the body of a page, whatever its status.
+func Get(t testing.TB, url string) string {
+	t.Helper()
+	response, err := http.Get(url)
+	Check(t, err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	Check(t, err)
+	return string(body)
+}
