@@ -2,6 +2,7 @@ rule_files: [alerts.yml]
 
 tests:
   - name: a finding alerts with its own severity, until its evidence is five minutes old
+    interval: 1m
     input_series:
       - { series: 'rmqsniff_finding_last_seen_timestamp_seconds{instance="a", rule="queue-stuck", severity="error", group="billing"}', values: 60x20 }
       - { series: 'rmqsniff_finding_last_seen_timestamp_seconds{instance="a", rule="health-checks", severity="info"}', values: 0+60x20 }
@@ -14,6 +15,7 @@ tests:
       - { alertname: RocketMQFinding, eval_time: 7m }
 
   - name: failed and unanswered sends count, and other requests do not
+    interval: 1m
     input_series:
       - { series: 'rmqsniff_requests_total{instance="a", request_name="SEND_MESSAGE_V2", topic="orders", status="ok"}', values: 0+90x20 }
       - { series: 'rmqsniff_requests_total{instance="a", request_name="SEND_MESSAGE_V2", topic="orders", status="error"}', values: 0+5x20 }
@@ -29,6 +31,7 @@ tests:
             exp_annotations: { summary: '10% of the sends to orders fail on a' }
 
   - name: only the broker with slow sends alerts
+    interval: 1m
     input_series:
       - { series: 'rmqsniff_latency_seconds_bucket{instance="a", request_name="SEND_MESSAGE_V2", le="1"}', values: 0+95x20 }
       - { series: 'rmqsniff_latency_seconds_bucket{instance="a", request_name="SEND_MESSAGE_V2", le="3"}', values: 0+100x20 }
@@ -44,6 +47,7 @@ tests:
             exp_annotations: { summary: 'More than 1% of the sends take over a second on a' }
 
   - name: a backlog that shrinks is let be
+    interval: 1m
     input_series:
       - { series: 'rmqsniff_consumer_lag_messages{group="billing", topic="orders"}', values: 20000+1000x20 }
       - { series: 'rmqsniff_consumer_lag_messages{group="shipping", topic="orders"}', values: 90000-1000x20 }
@@ -55,6 +59,7 @@ tests:
             exp_annotations: { summary: 'billing is 35k messages behind on orders, and is not catching up' }
 
   - name: a monitor that is down, at its end or dropping packets alerts
+    interval: 1m
     input_series:
       - { series: 'up{job="rmqsniff", instance="a"}', values: 0x20 }
       - { series: 'up{job="node", instance="a"}', values: 0x20 }
