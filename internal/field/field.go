@@ -65,6 +65,8 @@ const (
 	Each
 	// Integer fields are Loose ones whose header class declares a number.
 	Integer
+	// Undeclared fields are those of a header that no class has.
+	Undeclared
 )
 
 // Field is a named value of a record or of a message.

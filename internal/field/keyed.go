@@ -102,12 +102,15 @@ func HeaderNames() (names []string) {
 
 // typedHeader narrows a header field to what its class declares.
 func typedHeader(f *Field, key string) {
+	f.Traits |= Undeclared
 	for name, kind := range headerTypes {
-		switch {
-		case !strings.EqualFold(name, key):
-		case kind == codec.IntField:
+		if !strings.EqualFold(name, key) {
+			continue
+		}
+		switch f.Traits &^= Undeclared; kind {
+		case codec.IntField:
 			f.Traits |= Integer
-		case kind == codec.BoolField:
+		case codec.BoolField:
 			f.Traits, f.Values = f.Traits|Fold, []string{"true", "false"}
 			raw := f.get
 			f.get = func(s *Subject) {

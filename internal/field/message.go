@@ -46,6 +46,9 @@ func ofPlaced(get func(*Subject, analysis.Placement)) func(*Subject) {
 			s.scratch = m.OffsetID().Append(s.scratch)
 			get(s, analysis.Placement{QueueID: int64(m.QueueID), QueueOffset: m.QueueOffset, OffsetID: s.scratch[start:]})
 		} else if place, stored := s.Partner.Placement(s.Index); stored {
+			if describe.Parked(m) != "" { // the answer gives its offset in a system queue
+				place.QueueOffset = -1
+			}
 			get(s, place)
 		}
 	})
@@ -72,7 +75,11 @@ var messageFields = []*Field{
 	})},
 	{"message.trace_id", Text, Deep | Each, "Its W3C or SkyWalking trace", nil, ofMessage(func(s *Subject, m *codec.Message) { s.text(m.TraceID()) })},
 	{"message.queue_id", Number, Deep | Each, "A stored message's queue", nil, ofPlaced(func(s *Subject, p analysis.Placement) { s.num(p.QueueID) })},
-	{"message.queue_offset", Number, Deep | Each, "Its place in that queue", nil, ofPlaced(func(s *Subject, p analysis.Placement) { s.num(p.QueueOffset) })},
+	{"message.queue_offset", Number, Deep | Each, "Its place in that queue; a half or delayed send has none yet", nil, ofPlaced(func(s *Subject, p analysis.Placement) {
+		if p.QueueOffset >= 0 {
+			s.num(p.QueueOffset)
+		}
+	})},
 	{"message.offset_id", Text, Deep | Each | Fold, "Its broker and its place in the commit log", nil, ofPlaced(func(s *Subject, p analysis.Placement) { s.bytes(p.OffsetID) })},
 	{"message.reconsume_times", Number, Deep | Each, "How often it was sent back", nil, ofStored(func(s *Subject, m *codec.Message) { s.num(int64(m.ReconsumeTimes)) })},
 	{"message.born_time", Time, Deep | Each, "When it was made, by the producer's clock", nil, ofMessage(func(s *Subject, m *codec.Message) { s.epochMillis(m.BornTime) })},

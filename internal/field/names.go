@@ -14,13 +14,12 @@ var aliases = map[string]string{
 	"ip.addr": "ip", "ipv6.addr": "ip", "ip.host": "ip", "ip.src": "src", "ipv6.src": "src", "ip.dst": "dst", "ipv6.dst": "dst",
 	"tcp.port": "port", "tcp.srcport": "src_port", "tcp.dstport": "dst_port", "tcp.stream": "conn",
 	"frame.number": "frame", "frame.time": "time", "frame.len": "length",
-	"keys": "message.keys", "key": "message.keys", "message.key": "message.keys", "tags": "message.tags", "tag": "message.tags", "message.tag": "message.tags",
-	"id": "message.id", "trace_id": "message.trace_id", "offset_id": "message.offset_id", "queue_offset": "message.queue_offset",
-	"reconsume_times": "message.reconsume_times", "queue": "queue_id", "event": "message.event",
+	"key": "message.keys", "message.key": "message.keys", "tag": "message.tags", "message.tag": "message.tags", "queue": "queue_id",
 }
 
 // Lookup finds a field by a name as people type it: in any case, with or without
-// "rocketmq." before it. The error names the nearest real field.
+// "rocketmq." before it, and a message's without "message." if no record has one
+// of that name. The error names the nearest real field.
 func Lookup(typed string) (*Field, error) {
 	name := typed
 	if rest, ok := cutPrefixFold(name, "rocketmq."); ok {
@@ -33,8 +32,10 @@ func Lookup(typed string) (*Field, error) {
 		name = real
 	}
 	for _, f := range slices.Concat(recordFields, messageFields) {
-		if strings.EqualFold(f.Name, name) || strings.EqualFold(strings.ReplaceAll(f.Name, "_", ""), name) {
-			return f, nil
+		for _, known := range [...]string{f.Name, strings.TrimPrefix(f.Name, messagePrefix)} {
+			if strings.EqualFold(known, name) || strings.EqualFold(strings.ReplaceAll(known, "_", ""), name) {
+				return f, nil
+			}
 		}
 	}
 	for i := range families {

@@ -104,7 +104,13 @@ var recordFields = []*Field{
 		s.text(s.Encoding.String())
 	})},
 	{"length", Size, 0, "The whole frame, with its length word", nil, ofFrame(func(s *Subject) { s.num(int64(s.Length)) })},
-	{"body_length", Size, Deep, "The body, as on the wire", nil, ofFrame(func(s *Subject) { s.num(int64(s.BodyLength)) })},
+	{"body_length", Size, Deep, "The body, as on the wire", nil, ofFrame(func(s *Subject) {
+		if s.Message != nil { // as with body
+			s.num(int64(len(content(s.Message))))
+		} else {
+			s.num(int64(s.BodyLength))
+		}
+	})},
 	{"incomplete", Bool, Deep | Flag, "The header was decoded, but bytes of the frame are missing", nil, func(s *Subject) { s.flag(s.Incomplete()) }},
 	{"remark", Text, Deep, "The header's free text", nil, ofFrame(func(s *Subject) { s.bytes(s.Remark()) })},
 	{"topic", Text, Shared, "From the header, the body or the request", nil, func(s *Subject) {

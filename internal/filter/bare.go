@@ -15,9 +15,19 @@ import (
 func (p *parser) bare() test {
 	first := p.next()
 	if first.kind == quoted {
+		if inner, _ := lex(first.text); slices.ContainsFunc(inner, func(t token) bool { return t.kind.compares() }) || requestCodes(first.text) != nil {
+			p.hint("%s is in quotes, so it was searched for as text", first.text)
+		}
 		return p.search(first.text)
 	}
-	if f, err := field.Lookup(first.text); err == nil {
+	switch name, after := strings.ToLower(first.plain()), p.peek(); {
+	case name == "rocketmq" && after.kind != word: // as one names a protocol in Wireshark
+		p.use(field.Shared)
+		return func(s *field.Subject) bool { return s.IsFrame() }
+	case after.kind == word && (name == "host" || name == "port" && isNumber(after.text) || name == "tcp" && after.text == "port"):
+		return p.fail(first, "this reads like a capture filter; a display filter is written as in: ip == 10.0.0.1 && port == 10911")
+	}
+	if f, err := field.Lookup(first.plain()); err == nil {
 		if after := p.peek(); after.kind == word || after.kind == quoted {
 			return p.fail(after, "expected an operator after %s, such as == or contains", f.Name)
 		}
@@ -36,13 +46,13 @@ func (p *parser) bare() test {
 	if last := words[len(words)-1]; p.peek().kind.compares() {
 		return p.fail(last, "expected && or || before %s", last.text)
 	}
-	if listed || requestCodes(first.text) != nil && (len(words) == 1 || !isNumber(first.text) || requestCodes(words[1].text) != nil) {
+	if name := first.plain(); listed || requestCodes(name) != nil && (len(words) == 1 || !isNumber(name) || requestCodes(words[1].plain()) != nil) {
 		return p.codes(words)
 	}
 	text := p.text[first.start:words[len(words)-1].end]
 	p.hintAtText(text)
 	found := p.search(text)
-	if network, ok := parseNetwork(text); ok {
+	if network, ok := parseNetwork(first.plain()); ok && len(words) == 1 {
 		return func(s *field.Subject) bool {
 			return network.holds(s.Conn.Client) || network.holds(s.Conn.Server) || found(s)
 		}
@@ -72,7 +82,7 @@ func requestCodes(text string) []int32 {
 func (p *parser) codes(words []token) test {
 	var codes []int32
 	for _, w := range words {
-		found := requestCodes(w.text)
+		found := requestCodes(w.plain())
 		if nearest := spelling.Nearest(w.text, codeNames()); found == nil && nearest != "" {
 			return p.fail(w, "%s is no request code; did you mean %s?", w.text, nearest)
 		} else if found == nil {
@@ -103,6 +113,8 @@ func (p *parser) hintAtText(text string) {
 		meant = "status == " + strings.TrimSuffix(lower, "s")
 	} else if slices.Contains(analysis.TypeNames, lower) {
 		meant = "type == " + lower
+	} else if name, value, ok := strings.Cut(text, ":"); ok && slices.Contains(field.Names(), name) {
+		meant = name + " == " + Quote(strings.TrimSpace(value))
 	}
 	if meant != "" {
 		p.hint("%s was searched for as text; did you mean %s?", text, meant)

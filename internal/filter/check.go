@@ -59,13 +59,22 @@ func (p *parser) check(f *field.Field, operator, literal token) check {
 	case f.Kind == field.Object:
 		return p.refuse(operator, "%s is JSON; use contains, or name a part of it", f.Name)
 	}
+	if literal.text == "" && operator.kind == equal && f.Kind == field.Text && f.Name != "message.body" {
+		return p.refuse(literal, "an empty %s is left out; test for that with !%[1]s", f.Name)
+	}
 	return p.equality(f, literal)
 }
 
 func (p *parser) equality(f *field.Field, literal token) check {
 	wanted := []byte(literal.text)
-	if codes := field.RequestCodes(literal.text); len(codes) == 1 && strings.HasSuffix(f.Name, "name") && f.Values != nil {
-		wanted = []byte(codec.LookupOp(codes[0]).Name) // it may have been given its former name
+	if f.Name == "name" || f.Name == "request_name" {
+		if codes := field.RequestCodes(literal.text); codes != nil { // a family, or a former name, will do too
+			return func(v *field.Value) bool {
+				return slices.ContainsFunc(codes, func(code int32) bool { return codec.LookupOp(code).Name == string(v.Text) })
+			}
+		} else if isNumber(literal.text) {
+			return p.refuse(literal, "%s is a name; the number is %scode", f.Name, strings.TrimSuffix(f.Name, "name"))
+		}
 	}
 	if f.Values != nil && !slices.ContainsFunc(f.Values, func(v string) bool { return strings.EqualFold(v, string(wanted)) }) {
 		const fewEnoughToList = 16
@@ -79,6 +88,8 @@ func (p *parser) equality(f *field.Field, literal token) check {
 	}
 	if literal.kind == word && strings.Contains(literal.text, "*") {
 		p.hint("== takes * as it stands; for part of a name there are contains and matches")
+	} else if !f.Is(field.Fold) && (strings.ToLower(literal.text) != literal.text || strings.ContainsAny(literal.text, " ;；。")) {
+		p.hint("%s is compared with exactly %s, letter case included", f.Name, strconv.Quote(literal.text))
 	}
 	if f.Is(field.Fold) {
 		return func(v *field.Value) bool { return bytes.EqualFold(v.Text, wanted) }
@@ -158,6 +169,10 @@ func (p *parser) quantity(f *field.Field, operator, literal token) check {
 	s := p.parseSpan(operator, literal, func(text string) (span, error) { return parseQuantity(f, text) })
 	if strings.HasSuffix(f.Name, "port") && !operator.kind.orders() && (s.low > 65535 || s.high < 0) {
 		return p.refuse(literal, "a port is from 0 to 65535")
+	}
+	neverNegative := f.Kind != field.Number && f.Kind != field.Loose || f.Name == "queue_id"
+	if neverNegative && (operator.kind == less && s.low <= 0 || s.high < 0 && (operator.kind == equal || operator.kind == atMost)) {
+		return p.refuse(literal, "%s is never below 0", f.Name)
 	}
 	return func(v *field.Value) bool { return s.holds(operator.kind, v.Num) }
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/width"
 )
 
 type kind uint8
@@ -42,15 +44,17 @@ type token struct {
 	start, end int
 }
 
-// symbols end a word wherever they stand. Longer ones come first. The full-width
-// forms are what a Chinese keyboard types.
+// plain is the token's text as a name, a number or an address, which have no full-width forms.
+func (t token) plain() string { return width.Fold.String(t.text) }
+
+// symbols end a word wherever they stand. Longer ones come first.
 var symbols = []struct {
 	text string
 	kind kind
 }{
-	{"===", equal}, {"!==", unequal}, {"==", equal}, {"!=", unequal}, {"！=", unequal}, {"<>", unequal}, {"<=", atMost}, {">=", atLeast}, {"=~", matches},
-	{"&&", and}, {"||", or}, {"=", equal}, {"<", less}, {">", greater}, {"~", matches}, {"!", not}, {"！", not},
-	{"(", open}, {")", shut}, {"（", open}, {"）", shut}, {"{", openSet}, {"}", shutSet}, {",", comma}, {"，", comma},
+	{"===", equal}, {"!==", unequal}, {"==", equal}, {"!=", unequal}, {"<>", unequal}, {"<=", atMost}, {">=", atLeast}, {"=>", atLeast}, {"=~", matches},
+	{"&&", and}, {"||", or}, {"=", equal}, {"<", less}, {">", greater}, {"~", matches}, {"!", not}, {"≠", unequal}, {"≤", atMost}, {"≥", atLeast},
+	{"(", open}, {")", shut}, {"{", openSet}, {"}", shutSet}, {",", comma}, {"、", comma},
 }
 
 var keywords = map[string]kind{
@@ -59,18 +63,31 @@ var keywords = map[string]kind{
 }
 
 // closers gives what may end each kind of quotation. Chat programs and wikis curl them.
-var closers = map[rune]string{'"': `"`, '\'': `'`, '`': "`", '“': `”“`, '”': `”“`, '‘': `’‘`, '’': `’‘`}
+var closers = map[rune]string{'"': `"`, '\'': `'`, '`': "`", '“': `”“`, '”': `”“`, '‘': `’‘`, '’': `’‘`, '„': `“”`, '「': `」`, '＂': `＂`, '＇': `＇`}
 
 // blank also passes over the invisible marks that pasted text brings along.
-func blank(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' }
+func blank(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) }
 
 func symbolAt(text string) (kind, int) {
 	for _, s := range symbols {
-		if strings.HasPrefix(text, s.text) {
-			return s.kind, len(s.text)
+		if size := prefixSize(text, s.text); size > 0 {
+			return s.kind, size
 		}
 	}
 	return end, 0
+}
+
+// prefixSize returns how many bytes of text spell the symbol, or 0. Full-width
+// forms count, as they are what a Chinese keyboard types.
+func prefixSize(text, symbol string) (at int) {
+	for _, wanted := range symbol {
+		r, size := utf8.DecodeRuneInString(text[at:])
+		if r != wanted && (r < utf8.RuneSelf || width.LookupRune(r).Folded() != wanted) {
+			return 0
+		}
+		at += size
+	}
+	return at
 }
 
 // lex returns the tokens of text, the last of which is an end.
@@ -104,7 +121,7 @@ func lexWord(text string, start int) token {
 		}
 	}
 	t.text = text[start:t.end]
-	if keyword, ok := keywords[strings.ToLower(t.text)]; ok {
+	if keyword, ok := keywords[strings.ToLower(t.plain())]; ok {
 		t.kind = keyword
 	}
 	return t

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"net/netip"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -15,8 +16,9 @@ import (
 )
 
 var (
-	timeUnits = map[string]float64{"ns": 1, "us": 1e3, "µs": 1e3, "μs": 1e3, "ms": 1e6, "s": 1e9, "sec": 1e9, "m": 60e9, "min": 60e9, "h": 3600e9}
-	sizeUnits = map[string]float64{"": 1, "b": 1, "k": 1e3, "kb": 1e3, "m": 1e6, "mb": 1e6, "g": 1e9, "gb": 1e9, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30}
+	timeUnits = map[string]float64{"ns": 1, "us": 1e3, "µs": 1e3, "μs": 1e3, "ms": 1e6, "毫秒": 1e6, "s": 1e9, "sec": 1e9, "secs": 1e9,
+		"second": 1e9, "seconds": 1e9, "秒": 1e9, "m": 60e9, "min": 60e9, "minute": 60e9, "minutes": 60e9, "h": 3600e9}
+	sizeUnits = map[string]float64{"": 1, "b": 1, "bytes": 1, "k": 1e3, "kb": 1e3, "m": 1e6, "mb": 1e6, "g": 1e9, "gb": 1e9, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30}
 )
 
 // continues reports whether second is the rest of the literal that first begins.
@@ -27,7 +29,13 @@ func continues(f *field.Field, first, second string) bool {
 	case field.Size:
 		return sizeUnits[unit] != 0
 	case field.Time:
-		return strings.Contains(first, "-") && !strings.Contains(first, ":") && strings.Contains(second, ":")
+		if _, rest, isRange := strings.Cut(first, ".."); isRange {
+			first = rest
+		}
+		if strings.Contains(first, ":") {
+			return zoneSuffix.MatchString(" " + second)
+		}
+		return strings.ContainsAny(first, "-/") && strings.Contains(second, ":")
 	}
 	return false
 }
@@ -84,12 +92,15 @@ func parseDuration(text string, bareMillis bool) (int64, error) {
 
 // moment compares a time with a date and time, a time of day, or seconds since the epoch.
 func (p *parser) moment(operator, literal token) check {
-	dated := true
-	s := p.parseSpan(operator, literal, func(text string) (s span, err error) {
-		s, dated, err = parseTime(text, p.zone)
+	var ends []bool
+	s := p.parseSpan(operator, literal, func(text string) (span, error) {
+		s, dated, err := parseTime(text, p.zone)
+		if ends = append(ends, dated); err == nil && dated != ends[0] {
+			err = errors.New("give a date at both ends of the range, or at neither")
+		}
 		return s, err
 	})
-	zone := p.zone
+	zone, dated := p.zone, ends[0]
 	return func(v *field.Value) bool {
 		if dated {
 			return s.holds(operator.kind, v.Num)
@@ -103,9 +114,20 @@ func sinceMidnight(t time.Time) int64 {
 	return int64((hour*60+minute)*60+second)*1e9 + int64(t.Nanosecond())
 }
 
+// zoneSuffix is the zone after a date and time, as logs and -V write it.
+var zoneSuffix = regexp.MustCompile(` ([A-Z]{3,5}|[-+]\d\d(:?\d\d)?)$`)
+
 // parseTime returns the span that text names: 03:12 is a whole minute.
 func parseTime(text string, zone *time.Location) (s span, dated bool, err error) {
-	text = strings.NewReplacer("/", "-", " ", "T", ",", ".", "：", ":").Replace(strings.ToUpper(text))
+	text = strings.ToUpper(strings.TrimSpace(text))
+	suffix := zoneSuffix.FindString(text)
+	text, name := strings.TrimSuffix(text, suffix), strings.TrimSpace(suffix)
+	if name == "UTC" || name == "GMT" {
+		text, name = text+"Z", ""
+	} else if strings.ContainsAny(name, "+-") {
+		text, name = text+name, ""
+	}
+	text = strings.NewReplacer("/", "-", " ", "T", ",", ".").Replace(text)
 	precision := time.Second
 	if _, fraction, ok := strings.Cut(text, "."); ok {
 		precision /= time.Duration(math.Pow10(min(9, len(fraction)-len(strings.TrimLeft(fraction, "0123456789")))))
@@ -115,16 +137,23 @@ func parseTime(text string, zone *time.Location) (s span, dated bool, err error)
 		at := int64(math.Round(seconds*1e6)) * 1e3
 		return span{at, at + int64(precision) - 1}, true, nil
 	}
+	if millis, err := strconv.ParseInt(text, 10, 64); err == nil && millis >= year2001*1e3 && millis < year2262*1e3 { // as RocketMQ counts
+		return span{millis * 1e6, (millis+1)*1e6 - 1}, true, nil
+	}
 	for _, form := range []struct {
 		layout    string
 		precision time.Duration
 	}{
 		{"15:04:05", precision}, {"15:04", time.Minute}, {"2006-1-2T15:04:05", precision}, {"2006-1-2T15:04", time.Minute},
 		{"2006-1-2T15:04:05Z07:00", precision}, {"2006-1-2T15:04Z07:00", time.Minute}, {"2006-1-2", 24 * time.Hour},
+		{"2006-1-2T15:04:05Z0700", precision}, {"2006-1-2T15:04:05Z07", precision},
 	} {
 		t, err := time.ParseInLocation(form.layout, text, zone)
 		if dated = form.layout[0] == '2'; err != nil || dated && (t.Unix() < 0 || t.Unix() > year2262) {
 			continue
+		}
+		if shown, _ := t.Zone(); name != "" && name != shown { // CST alone is three zones
+			return s, false, fmt.Errorf("%s is not the zone being shown; give a date and an offset, such as +08:00", name)
 		}
 		if s.low = sinceMidnight(t); dated {
 			s.low = t.UnixNano()

@@ -3,6 +3,7 @@ package filter
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"rmqsniff/internal/field"
@@ -55,7 +56,7 @@ func (p *parser) unexpected() {
 	case shut, shutSet:
 		p.fail(t, "this %s closes nothing", t.text)
 	case comma:
-		p.fail(t, "a list of values is written as in: topic in {orders, refunds}")
+		p.fail(t, "a number takes no comma, and a list is written as in: topic in {orders, refunds}")
 	default:
 		p.fail(t, "expected && or || here; a value with spaces needs quotes")
 	}
@@ -119,12 +120,17 @@ func (p *parser) negation() test {
 
 func (p *parser) comparison() test {
 	name := p.next()
-	f, err := field.Lookup(name.text)
+	f, err := field.Lookup(name.plain())
 	if err != nil {
 		return p.fail(name, "%v", err)
 	}
 	if p.use(f.Traits); f.Name == "body" {
 		p.hint("body is a structured body, such as a route; that of a message is message.body")
+	}
+	if f.Name == "host" {
+		p.hint("host is the name of the capturing machine; an address on the wire is ip")
+	} else if f.Is(field.Undeclared) {
+		p.hint("no known header has a field %s", strings.TrimPrefix(f.Name, "header."))
 	}
 	negated, operator := p.accept(not), p.next()
 	var literals []token
@@ -159,14 +165,24 @@ func (p *parser) comparison() test {
 	}
 }
 
-// literal reads a value, with a unit or a time of day that a space sets apart.
+// literal reads a value, with a unit, a time of day or the end of a range that a space sets apart.
 func (p *parser) literal(f *field.Field, after token) token {
 	t := p.next()
 	if t.kind != word && t.kind != quoted {
 		p.fail(t, "expected a value after %s", after.text)
 	}
-	if second := p.peek(); t.kind == word && second.kind == word && continues(f, t.text, second.text) {
-		t.text, t.end = t.text+" "+second.text, p.next().end
+	for t.kind == word && p.peek().kind == word {
+		first, second := t.plain(), p.peek().plain()
+		if f.Kind != field.Text && (strings.HasSuffix(first, "..") || strings.HasPrefix(second, "..")) {
+			t.text, t.end = first+second, p.next().end
+		} else if continues(f, first, second) {
+			t.text, t.end = first+" "+second, p.next().end
+		} else {
+			break
+		}
+	}
+	if f.Kind != field.Text && f.Kind != field.Loose && f.Kind != field.Object || f.Values != nil || f.Is(field.Integer) {
+		t.text = t.plain()
 	}
 	return t
 }
@@ -177,8 +193,8 @@ func (p *parser) set(f *field.Field) (literals []token) {
 	case p.accept(open):
 		closer = shut
 	case p.accept(openSet):
-	case first.kind == word && first.text[0] != '[' && p.ahead(1).kind != word: // a range or a network
-		return []token{p.next()}
+	case first.kind == word && first.text[0] != '[': // a range or a network
+		return []token{p.literal(f, first)}
 	default:
 		p.fail(first, "expected a set, as in {10 310 320}")
 	}
