@@ -44,12 +44,14 @@ func runLag(f *flags, args []string) error {
 	for _, limit := range c.Clock.Reached() {
 		say("limit reached: %s", limit)
 	}
+	explained := len(rows) > 0 || s.filter != nil || s.report.Frames == 0
 	for _, g := range c.Overview().Groups {
 		if g.Pops && s.filter == nil {
+			explained = true
 			say("group %s pops: the broker keeps its offsets, and they are not on the wire", g.Name)
 		}
 	}
-	if s.explainEmpty(int64(len(rows))); len(rows) == 0 && s.filter == nil && s.report.Frames > 0 {
+	if s.explainEmpty(int64(len(rows))); !explained {
 		say("no consumer was seen to pull or commit; capture on a broker or on a consumer's host")
 	}
 	return err

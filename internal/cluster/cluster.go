@@ -53,6 +53,8 @@ type Change struct {
 	Server *Server
 	Commit *Position // if the frame gave a committed offset
 	Joined []*Member // if the frame is a heartbeat with which a consumer entered groups
+	// Traits is those of the messages that the frame delivers, or those in the header of a send that it confirms.
+	Traits []Traits
 }
 
 // Link is a connection that has carried a frame.
@@ -108,7 +110,7 @@ func (c *Cluster) Link(conn *analysis.Conn) *Link { return c.links.Get(conn.Seri
 
 // Record implements analysis.Sink.
 func (c *Cluster) Record(r *analysis.Record) {
-	c.Latest = Change{Joined: c.Latest.Joined[:0]}
+	c.Latest = Change{Joined: c.Latest.Joined[:0], Traits: c.Latest.Traits[:0]}
 	if !r.IsFrame() {
 		return
 	}
@@ -157,6 +159,9 @@ func (c *Cluster) response(r *analysis.Record) {
 	} else if IsSend(r) && IsStored(r) {
 		c.stored(r)
 	}
+	if IsDelivery(r) {
+		c.delivered(r)
+	}
 	if r.Code != codec.Success {
 		return
 	}
@@ -165,8 +170,6 @@ func (c *Cluster) response(r *analysis.Record) {
 		c.route(r)
 	case codec.HeartBeat:
 		c.heartbeatAccepted(r)
-	case codec.PopMessage:
-		c.topics.Touch(r.Topic).Delivered += int64(len(r.Messages()))
 	case codec.QueryConsumerOffset:
 		c.commit(r, c.position(r), "offset")
 	case codec.GetMaxOffset:

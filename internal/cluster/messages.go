@@ -15,6 +15,11 @@ func IsStored(r *analysis.Record) bool {
 	return r.Code == codec.Success || r.Code >= codec.FlushDiskTimeout && r.Code <= codec.FlushSlaveTimeout
 }
 
+// IsDelivery reports whether r hands messages to a consumer.
+func IsDelivery(r *analysis.Record) bool {
+	return r.Type == analysis.Response && !r.FromClient && r.Code == codec.Success && (r.Op.Family == "pull" || r.Op.Code == codec.PopMessage)
+}
+
 // Traits is what one pass over a message's properties finds. It aliases them.
 type Traits struct {
 	// ID is the first UNIQ_KEY: a message's own, where a broker has appended its batch's.
@@ -47,8 +52,12 @@ func TraitsOf(properties codec.Properties, sysFlag int32) (t Traits) {
 	return t
 }
 
-// SentTraits returns the traits in a send's header.
-func SentTraits(request *analysis.Record) Traits {
-	flag, _ := request.Int("sysFlag")
-	return TraitsOf(request.Get("properties"), int32(flag))
+func (c *Cluster) delivered(r *analysis.Record) {
+	messages := r.Messages()
+	for i := range messages {
+		c.Latest.Traits = append(c.Latest.Traits, TraitsOf(messages[i].Properties, messages[i].SysFlag))
+	}
+	if !c.relayed(r) {
+		c.topics.Touch(r.Topic).Delivered += int64(len(messages))
+	}
 }

@@ -158,9 +158,6 @@ func (c *Cluster) pulled(r *analysis.Record) {
 	switch r.Code {
 	case codec.Success:
 		p.Delivered = r.Time
-		if !c.relayed(r) {
-			c.topics.Touch(r.Topic).Delivered += int64(len(r.Messages()))
-		}
 	case codec.PullRetryImmediately:
 		p.Skipped = r.Time
 	}
@@ -176,13 +173,16 @@ func (c *Cluster) queueEnds(r *analysis.Record, field string) {
 }
 
 func (c *Cluster) stored(r *analysis.Record) {
+	flag, _ := r.Request.Int("sysFlag")
+	traits := TraitsOf(r.Request.Get("properties"), int32(flag))
+	c.Latest.Traits = append(c.Latest.Traits, traits)
 	count := int64(bytes.Count(r.Get("msgId"), []byte(","))) + 1
 	if !c.relayed(r) {
 		c.topics.Touch(r.Topic).Sent += count
 	}
 	id, hasID := r.Int("queueId")
 	offset, hasOffset := r.Int("queueOffset")
-	if !hasID || !hasOffset || SentTraits(r.Request).Parked { // the offset would be one of the broker's own topic
+	if !hasID || !hasOffset || traits.Parked { // the offset would be one of the broker's own topic
 		return
 	}
 	if end := c.queues.Touch(Queue{r.Topic, c.BrokerOf(r), int32(id)}); offset+count > end.offset {

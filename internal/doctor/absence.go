@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// A gap in any stream casts doubt on what is absent from the others, for this long before and after.
+	// A gap in any stream, or a drop by the kernel, casts doubt on what is absent from the others, for this long before and after.
 	gapReach = time.Minute
 	// beyondDoubt is how many answers must be missing at one server for such gaps to be an unlikely reason.
 	beyondDoubt = 3
@@ -19,6 +19,12 @@ func (d *Doctor) neverAnswered(r *analysis.Record) bool {
 	link := d.cluster.Link(r.Conn)
 	// A request with bytes missing is timed by the end of the wait for them, which may be after its answer.
 	return link != nil && link.HeardAll(r.Start) && !r.Incomplete() && (r.Outcome == analysis.Unanswered || r.Outcome == analysis.Pending)
+}
+
+// endsWith reports whether the acknowledgement of a request is the last that was seen of its connection.
+// A client that waits in vain sends more or closes, so the capture may have lost the rest whole.
+func endsWith(r *analysis.Record) bool {
+	return r.Request == nil && r.Conn.ClosedAt == 0 && r.Conn.Last.Sub(r.Acked) < slowAfter
 }
 
 // absence is evidence that may rest on packets not having been seen.

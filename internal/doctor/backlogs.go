@@ -76,13 +76,13 @@ func (w *backlogs) record(r *analysis.Record) {
 	if p := w.d.cluster.Latest.Commit; p != nil && p.Latest.Lag > 0 {
 		w.committed(p)
 	}
-	if !isDelivery(r) || r.Op.Code == codec.PopMessage {
+	if !cluster.IsDelivery(r) || r.Op.Code == codec.PopMessage {
 		return
 	}
 	messages, queue := r.Messages(), placeKey(w.d.cluster.QueueOf(r))
-	for i := range messages {
+	for i, traits := range w.d.cluster.Latest.Traits {
 		var key shortKey
-		if key.size = uint8(copy(key.bytes[:], output.Head(messages[i].Properties.Get("KEYS"), maxKey))); key.size > 0 {
+		if key.size = uint8(copy(key.bytes[:], output.Head(traits.Keys, maxKey))); key.size > 0 {
 			w.keys.Put(queue.Int(messages[i].QueueOffset), key)
 		}
 	}

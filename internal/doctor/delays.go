@@ -44,6 +44,7 @@ type wait struct {
 	answered        bool
 	retransmissions int32
 	witnessed       bool
+	followed        bool // more was seen of its connection
 	obvious         bool // slowFilter shows it
 }
 
@@ -51,6 +52,7 @@ type wait struct {
 type delay struct {
 	absence
 	witnessed                   bool // some answer was seen to come late
+	followed                    bool
 	unanswered, retransmissions int64
 	worst, slowestAck           time.Duration
 	obscure                     evidence // the part that slowFilter does not show
@@ -150,7 +152,7 @@ func (w *delays) review() {
 func (w *delays) wait(r *analysis.Record, took, ack time.Duration, answered bool) wait {
 	latency, _ := r.Elapsed()
 	obvious := !r.Poll && (latency >= slowAfter || r.Outcome == analysis.Unanswered || r.Outcome == analysis.Pending)
-	return wait{w.d.mark(r), r.Conn, requestName(r), took, ack, answered, r.Asked().Retransmissions, r.Request != nil && !r.Poll, obvious}
+	return wait{w.d.mark(r), r.Conn, requestName(r), took, ack, answered, r.Asked().Retransmissions, r.Request != nil && !r.Poll, !endsWith(r), obvious}
 }
 
 func (w *delays) note(table *recent.Table[netip.AddrPort, delay], one wait) {
@@ -163,7 +165,7 @@ func (w *delays) note(table *recent.Table[netip.AddrPort, delay], one wait) {
 	if !one.obvious && slices.Contains(sum.frames, one.Frame) {
 		sum.obscure.add(one.Mark)
 	}
-	sum.witnessed = sum.witnessed || one.witnessed
+	sum.witnessed, sum.followed = sum.witnessed || one.witnessed, sum.followed || one.followed
 	if w.d.doubt(&sum.absence); !one.answered {
 		sum.unanswered++
 	}

@@ -43,7 +43,10 @@ const hungAfter = 2
 
 func (w *delays) report(out *reporter) {
 	for server, slow := range w.slow.All() {
-		switch {
+		switch s := w.d.cluster.Server(server); {
+		case !slow.followed && s != nil && s.LastAnswer > slow.last:
+			out.cannotJudge("No answer was seen to %s at %s, nor anything more of the connection, while the server went on answering others. "+
+				"The capture may have lost the rest.", count(slow.count, "request"), w.d.server(server))
 		case slow.doubted && !slow.witnessed && slow.count < beyondDoubt:
 			out.cannotJudge("No answer was seen to %s at %s, but the capture was losing packets then.", count(slow.count, "request"), w.d.server(server))
 		case w.d.cluster.Role(server) == cluster.NameServer && slow.unanswered >= hungAfter:
@@ -64,7 +67,7 @@ func (w *delays) report(out *reporter) {
 		}
 		f := out.add(slowReader, &s.evidence, Subject{Address: address})
 		f.say("%s stopped reading: its TCP window was closed %s, for up to %s, while %s had data for it.",
-			capital(name), count(s.count, "time"), output.Duration(s.longest), s.peers)
+			capital(name), times(s.count), output.Duration(s.longest), s.peers)
 		f.Filter = all("type == zero_window", filter)
 	}
 	if w.unplaced > 0 {
@@ -115,7 +118,7 @@ func (w *delays) reportSlow(out *reporter, server netip.AddrPort, slow *delay) {
 
 func (w *delays) reportLoss(out *reporter, server netip.AddrPort, loss *delay) {
 	f := out.add(networkLoss, &loss.evidence, Subject{Address: server.String()})
-	f.say("Packets are lost between %s and %s: %s waited 1 s or more, at worst %s, for up to %s.", loss.hosts, w.d.server(server),
+	f.say("Packets are lost between %s and %s: %s waited 1 s or more, at worst %s, with up to %s each.", loss.hosts, w.d.server(server),
 		count(loss.count, "request"), output.Duration(loss.worst), count(loss.retransmissions, "retransmission"))
 	if loss.unanswered > 0 {
 		f.say("%s never got through: a host went away, or a firewall drops the connection's packets.", count(loss.unanswered, "request"))

@@ -103,6 +103,9 @@ func (d *Doctor) Ended(conn *analysis.Conn) { d.cluster.Ended(conn) }
 
 // Progress implements analysis.Sink.
 func (d *Doctor) Progress(report *analysis.Report) error {
+	if report.Capture.Dropped > d.run.Capture.Dropped {
+		d.lastGap = max(d.lastGap, report.Now)
+	}
 	d.run = *report
 	err := d.cluster.Progress(report)
 	d.review(report.Final)

@@ -24,11 +24,6 @@ var duplicateSend = &Rule{
 
 const duplicateLife = 5 * time.Minute
 
-// isDelivery reports whether r hands messages to a consumer.
-func isDelivery(r *analysis.Record) bool {
-	return r.Type == analysis.Response && r.Code == codec.Success && (r.Op.Family == "pull" || r.Op.Code == codec.PopMessage)
-}
-
 type duplicates struct {
 	watch
 	stored *recent.Window[storedCopy]
@@ -57,14 +52,12 @@ func watchDuplicates(d *Doctor) watcher {
 
 func (w *duplicates) record(r *analysis.Record) {
 	switch {
-	case r.Type != analysis.Response:
-	case cluster.IsSend(r) && cluster.IsStored(r) && !codec.IsSystemTopic(r.Topic):
+	case len(w.d.cluster.Latest.Traits) == 0 || codec.IsSystemTopic(r.Topic):
+	case cluster.IsSend(r):
 		w.sent(r)
-	case isDelivery(r) && !codec.IsSystemTopic(r.Topic):
-		messages := r.Messages()
-		for i := range messages {
-			m := &messages[i]
-			if traits := cluster.TraitsOf(m.Properties, m.SysFlag); !traits.Parked && m.ReconsumeTimes == 0 {
+	default:
+		for i, traits := range w.d.cluster.Latest.Traits {
+			if m := &r.Messages()[i]; !traits.Parked && m.ReconsumeTimes == 0 {
 				w.saw(r, traits, m.OffsetID(), m.StoreTime, m.BornHost.Addr())
 			}
 		}
@@ -73,7 +66,7 @@ func (w *duplicates) record(r *analysis.Record) {
 
 // sent takes a send's result. Of a batch only the first message is followed; the others show when they are delivered.
 func (w *duplicates) sent(r *analysis.Record) {
-	traits := cluster.SentTraits(r.Request)
+	traits := w.d.cluster.Latest.Traits[0]
 	if r.Request.Bool("batch") {
 		messages := r.Request.Messages()
 		if len(messages) == 0 {

@@ -68,7 +68,7 @@ func (w *failures) report(out *reporter) {
 	}
 	for subject, sum := range w.unknown.All() {
 		f := out.add(unknownGroup, &sum.evidence, subject)
-		f.say("Group %s does not exist on %s, so its consumers on %s receive nothing.", subject.Group, sum.servers, sum.hosts)
+		f.say("Group %s does not exist on %s, so its consumers on %s receive nothing from there.", subject.Group, sum.servers, sum.hosts)
 		if sum.request == "GET_CONSUMER_LIST_BY_GROUP" {
 			f.say("Their heartbeats succeed, yet %s for the member list got \"%s\".", count(sum.count, "request"), sum.remark)
 		} else {
@@ -81,7 +81,7 @@ func (w *failures) report(out *reporter) {
 		op := codec.LookupOp(key.request)
 		f := out.add(unsupportedRequest, &sum.evidence, Subject{Address: key.server.String()})
 		f.say("%s, of release %s, does not support request %d (%s), which %s (%s) made %s.", capital(w.d.server(key.server)),
-			cmp.Or(sum.serverRelease, "unknown"), key.request, cmp.Or(op.Name, "unknown"), sum.hosts, cmp.Or(sum.clientRelease, "release unknown"), count(sum.count, "time"))
+			cmp.Or(sum.serverRelease, "unknown"), key.request, cmp.Or(op.Name, "unknown"), sum.hosts, cmp.Or(sum.clientRelease, "release unknown"), times(sum.count))
 		if op.Since != "" && op.Since != "4.0.0" {
 			f.say("The request came with release %s.", op.Since)
 		}

@@ -59,10 +59,9 @@ func receiptKey(group string, popTime, queue, offset int64) recent.Key {
 
 func (w *pops) record(r *analysis.Record) {
 	switch code := r.Op.Code; {
-	case code == codec.PopMessage && isDelivery(r):
-		messages := r.Messages()
-		for i := range messages {
-			w.delivered(r, &messages[i])
+	case code == codec.PopMessage && cluster.IsDelivery(r):
+		for i, traits := range w.d.cluster.Latest.Traits {
+			w.delivered(r, &r.Messages()[i], traits)
 		}
 	case r.Type == analysis.Response:
 	case code == codec.AckMessage || code == codec.ChangeInvisibleTime:
@@ -86,8 +85,7 @@ func (w *pops) answered(r *analysis.Record, receipt recent.Key) {
 	}
 }
 
-func (w *pops) delivered(r *analysis.Record, m *codec.Message) {
-	traits := cluster.TraitsOf(m.Properties, m.SysFlag)
+func (w *pops) delivered(r *analysis.Record, m *codec.Message, traits cluster.Traits) {
 	popTime, timed := r.Int("popTime")
 	millis, _ := r.Int("invisibleTime")
 	if !timed || millis <= 0 || traits.ID == nil {

@@ -29,7 +29,7 @@ func (p *Printer) Report(d *Doctor, findings []Finding) {
 	coverage := d.Coverage()
 	if !p.JSON {
 		p.overview(d.Cluster().Overview(), coverage)
-		p.heading(verdict(findings))
+		p.heading(verdict(findings, coverage))
 	}
 	for i := range findings {
 		p.Finding(&findings[i], coverage.First)
@@ -37,7 +37,7 @@ func (p *Printer) Report(d *Doctor, findings []Finding) {
 	if p.JSON {
 		return
 	}
-	if len(findings) == 0 || findings[0].Severity == Info {
+	if coverage.Frames > 0 && (len(findings) == 0 || findings[0].Severity == Info) {
 		p.Out.WriteByte('\n')
 		p.paragraph("", fmt.Sprintf("All %d rules were applied, to delays, lost packets, failed and dropped connections, error answers, duplicates, "+
 			"transactions, group membership, offsets and retries. rmqsniff doctor --explain all lists them.", len(Rules())))
@@ -50,7 +50,7 @@ func (p *Printer) Report(d *Doctor, findings []Finding) {
 	}
 }
 
-func verdict(findings []Finding) string {
+func verdict(findings []Finding, coverage Coverage) string {
 	var tally [Error + 1]int
 	for _, f := range findings {
 		tally[f.Severity]++
@@ -61,10 +61,13 @@ func verdict(findings []Finding) string {
 			parts.add(count(tally[severity], severity.String()))
 		}
 	}
-	if len(parts.list) == 0 {
-		return "No incident found"
+	switch {
+	case len(parts.list) > 0:
+		return "Found " + parts.String()
+	case coverage.Frames == 0:
+		return "No readable RocketMQ traffic"
 	}
-	return "Found " + parts.String()
+	return "No incident found"
 }
 
 func (p *Printer) heading(text string) {

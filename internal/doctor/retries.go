@@ -78,11 +78,10 @@ func storedKey(r *analysis.Record, commitOffset int64) recent.Key {
 func (w *retries) record(r *analysis.Record) {
 	switch {
 	case r.Type != analysis.Response:
-	case isDelivery(r) && (r.Op.Code == codec.PopMessage || strings.HasPrefix(r.Topic, codec.RetryPrefix)):
-		messages := r.Messages()
-		for i := range messages {
-			if messages[i].ReconsumeTimes > 0 {
-				w.redelivered(r, &messages[i])
+	case cluster.IsDelivery(r) && (r.Op.Code == codec.PopMessage || strings.HasPrefix(r.Topic, codec.RetryPrefix)):
+		for i, traits := range w.d.cluster.Latest.Traits {
+			if m := &r.Messages()[i]; m.ReconsumeTimes > 0 {
+				w.redelivered(r, m, messageName(traits))
 			}
 		}
 	case r.Op.Code == codec.ConsumerSendMsgBack && r.Code == codec.Success:
@@ -92,8 +91,8 @@ func (w *retries) record(r *analysis.Record) {
 	}
 }
 
-func (w *retries) redelivered(r *analysis.Record, m *codec.Message) {
-	name, pulled := messageName(cluster.TraitsOf(m.Properties, m.SysFlag)), r.Op.Code != codec.PopMessage
+func (w *retries) redelivered(r *analysis.Record, m *codec.Message, name string) {
+	pulled := r.Op.Code != codec.PopMessage
 	if pulled {
 		w.delivered.Put(storedKey(r, m.CommitOffset), retried{w.d.mark(r), m.ReconsumeTimes, name})
 	}

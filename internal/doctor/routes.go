@@ -189,7 +189,7 @@ func (w *routes) reportMissing(out *reporter, name string, topic *lookups) {
 		return
 	}
 	f := out.add(noRoute, &e, Subject{Topic: name})
-	f.say("Topic %s does not exist for %s: %s from %s in %s found no route.", name, servers.of("name server"),
+	f.say("Topic %s is unknown to %s: %s from %s in %s found no route.", name, servers.of("name server"),
 		count(e.count, "look-up"), hosts, output.Duration(e.span()))
 	if severity == Info {
 		f.say("The first send to it would create it.")

@@ -95,6 +95,8 @@ func count[N int | int64](n N, noun string) string {
 	return output.Commas(n) + " " + noun + plural(n, "", "s")
 }
 
+func times(n int64) string { return plural(n, "once", count(n, "time")) }
+
 // share writes "3 of 40 sends", or without the whole if that is not known to be as large.
 func share(part, whole int64, noun string) string {
 	if whole < part || whole == 1 {
