@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -15,12 +16,16 @@ const (
 	grace = time.Second
 	// At maxPeriods, the oldest is reported even if it has requests open.
 	maxPeriods = 1 << 12
+	// shortestRate keeps a sliver of an interval, at an end of the capture, from showing as a burst.
+	shortestRate = time.Second
 )
 
 // Period is the figures of one interval, or of the whole capture.
 type Period struct {
 	Start capture.Time
 	Span  time.Duration
+	// Outside is how much of an interval lies before or after the capture, and is left out of its rate.
+	Outside time.Duration
 	*Groups
 	open int // its requests that have yet to end
 }
@@ -34,6 +39,8 @@ type Collector struct {
 	// Prompt reports an interval as soon as it is over. What becomes of its open
 	// requests is then counted in the interval in which that is known.
 	Prompt bool
+	// Relative counts intervals from the first packet, and not from round times of day.
+	Relative bool
 	// Report is given each period in order, but for those without requests.
 	Report func(*Period)
 	// Unpaired counts the responses that are in no figure, as their requests were missed.
@@ -41,6 +48,7 @@ type Collector struct {
 
 	periods []*Period
 	next    capture.Time // the start of the first interval not reported yet
+	origin  capture.Time // of the capture
 	subject field.Subject
 }
 
@@ -53,7 +61,10 @@ func (c *Collector) early() bool {
 func (c *Collector) period(t capture.Time) *Period {
 	start := capture.Time(0)
 	if c.Interval > 0 {
-		start = max(t-t%capture.Time(c.Interval), c.next)
+		if c.Relative {
+			start = c.origin
+		}
+		start = max(t-(t-start)%capture.Time(c.Interval), c.next)
 	}
 	i := len(c.periods)
 	for i > 0 && c.periods[i-1].Start > start {
@@ -77,7 +88,7 @@ func (c *Collector) group(p *Period, request, response *analysis.Record) *Group 
 
 // Record implements analysis.Sink.
 func (c *Collector) Record(r *analysis.Record) {
-	switch {
+	switch c.origin = cmp.Or(c.origin, r.Origin); {
 	case r.Request != nil:
 		c.end(r.Request, r)
 	case r.Type == analysis.Response:
@@ -105,7 +116,9 @@ func (c *Collector) end(request, response *analysis.Record) {
 		p.open--
 	}
 	if g := c.group(p, request, response); g != nil {
-		if g.countEnd(request, response); !late && !c.early() {
+		// A filter on the response, such as latency > 1s, passed over the request when it was settled.
+		c.subject.Partner = nil
+		if g.countEnd(request, response); !c.early() && (!late || !c.Filter.Match(&c.subject)) {
 			g.countRequest(request)
 		}
 	}
@@ -120,8 +133,11 @@ func (c *Collector) Progress(report *analysis.Report) error {
 		}
 		return nil
 	}
-	if c.Prompt && report.Now != 0 {
-		c.period(report.Now) // so that a silent interval is reported too
+	if c.origin = cmp.Or(c.origin, report.First, report.Now); c.next == 0 && c.origin != 0 { // silence is reported too, at either end
+		c.period(c.origin)
+	}
+	if report.Now != 0 && (c.Prompt || report.Final) {
+		c.period(report.Now)
 	}
 	for len(c.periods) > 0 {
 		p := c.periods[0]
@@ -130,6 +146,8 @@ func (c *Collector) Progress(report *analysis.Report) error {
 			break
 		}
 		c.periods, c.next = c.periods[1:], p.Start.Add(c.Interval)
+		outside := max(0, c.origin.Sub(p.Start)) + max(0, c.next.Sub(report.Now))
+		p.Outside = max(0, min(outside, c.Interval-shortestRate))
 		c.Report(p)
 	}
 	return nil

@@ -3,6 +3,7 @@ package stats
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -24,7 +25,7 @@ type Group struct {
 	Other                            bool // it stands for all that have no row of their own
 	Count, Bytes, Errors, Unanswered int64
 	Latency, Held                    Times
-	order                            string
+	order                            string // sorts by the grouping fields
 }
 
 func (g *Group) countRequest(r *analysis.Record) {
@@ -94,15 +95,19 @@ func (t *Groups) find(s *field.Subject) *Group {
 		}
 		return t.other
 	}
-	g := &Group{order: string(t.key)}
+	g := &Group{}
 	for _, f := range t.by {
 		cell := output.String(string(appendKey(nil, s, f)))
-		if values := s.Shown(f); len(values) == 1 && f.Kind >= field.Number && f.Kind <= field.Bool && f.Kind != field.Time {
+		values := s.Shown(f)
+		if f.Is(field.Flag) || len(values) == 1 && f.Kind >= field.Number && f.Kind <= field.Bool && f.Kind != field.Time {
 			cell.Literal = cell.Text
 		}
-		g.Key = append(g.Key, cell)
+		if len(values) > 0 { // so that 9 comes before 10
+			g.order += string(binary.BigEndian.AppendUint64(nil, uint64(values[0].Num)^1<<63)) + string(values[0].Addr.Addr().AsSlice())
+		}
+		g.Key, g.order = append(g.Key, cell), g.order+cell.Text+"\x00"
 	}
-	t.byKey[g.order] = g
+	t.byKey[string(t.key)] = g
 	return g
 }
 
@@ -112,7 +117,9 @@ func appendKey(dst []byte, s *field.Subject, f *field.Field) []byte {
 		return append(dst, describe.RequestTitle(s.Record)...)
 	}
 	start, values := len(dst), s.Shown(f)
-	if len(values) > 1 {
+	if len(values) == 0 && f.Is(field.Flag) {
+		return append(dst, "false"...)
+	} else if len(values) > 1 {
 		compare := func(a, b field.Value) int {
 			return cmp.Or(cmp.Compare(a.Num, b.Num), a.Addr.Compare(b.Addr), slices.Compare(a.Text, b.Text))
 		}

@@ -71,9 +71,10 @@ func (p *Printer) Print(period *Period) {
 		for _, g := range groups {
 			total.Merge(g)
 		}
-		total.Key[0].Text = "total"
 		p.add(period, total)
-		p.held[len(p.held)-1].tone = output.Bold
+		last := &p.held[len(p.held)-1]
+		clear(last.cells[:len(p.By)])
+		last.cells[0].Text, last.tone = "total", output.Bold
 	}
 }
 
@@ -86,13 +87,13 @@ func (p *Printer) add(period *Period, g *Group) {
 		cells = append(cells, p.when(period))
 	}
 	for _, cell := range g.Key {
-		if cell.Text == "" && p.Format == output.Text && g.Key[0].Text != "total" {
+		if cell.Text == "" && p.Format == output.Text {
 			cell.Text = "-"
 		}
 		cells = append(cells, cell)
 	}
 	for _, c := range Columns {
-		cells = append(cells, c.Cell(g, period.Span))
+		cells = append(cells, c.Cell(g, period.Span-period.Outside))
 	}
 	p.held, p.peak = append(p.held, row{cells, g.Count, g.Tone()}), max(p.peak, g.Count)
 }
