@@ -35,11 +35,14 @@ func (t *Tracer) carried(r *analysis.Record) {
 }
 
 func (t *Tracer) deliver(s *story, r *analysis.Record, m *codec.Message) {
-	popped, topic := r.Op.Code == codec.PopMessage, string(m.Topic)
+	popped, topic := r.Op.Code == codec.PopMessage || r.Request == nil && r.Get("popTime") != nil, string(m.Topic)
 	receipt, _ := codec.ParseReceipt(m.Properties.Get("POP_CK"))
 	c := s.copyAt(r, topic, int64(m.QueueID), m.QueueOffset, popped && (receipt.Retry || strings.HasPrefix(topic, codec.RetryPrefix)))
 	c.commitLogOffset, c.reconsumeTimes = m.CommitOffset, int64(m.ReconsumeTimes)
 	*c.reader(r.Group) = reader{group: r.Group, delivered: true, popped: popped}
+	if r.Group == "" && len(c.strangers) < maxSteps {
+		c.strangers = append(c.strangers, r.Conn.Client.Addr())
+	}
 
 	step := Step{Event: "delivered", Text: fmt.Sprintf("delivered to %s from %s", r.Group, c)}
 	if r.Group == "" {
@@ -80,7 +83,8 @@ func (t *Tracer) returned(s *story, c *place, r *analysis.Record) {
 	limit, limited := r.Request.Int("maxReconsumeTimes")
 	switch {
 	case r.Status != analysis.OK:
-		t.tell(s, r, Step{Event: "refused", Tone: output.Bad, Text: fmt.Sprintf("the return failed: %s %s", describe.Title(r), describe.AppendSummary(nil, r))})
+		reader.sentBack = false
+		t.refuse(s, r, "the return")
 	case level < 0:
 		reader.dead = true
 		t.deadLetter(s, r, r.Group, "the consumer asked for no retry")
@@ -90,25 +94,30 @@ func (t *Tracer) returned(s *story, c *place, r *analysis.Record) {
 	}
 }
 
+func (t *Tracer) refuse(s *story, r *analysis.Record, what string) {
+	t.tell(s, r, Step{Event: "refused", Tone: output.Bad, Text: fmt.Sprintf("%s failed: %s %s", what, describe.Title(r), describe.AppendSummary(nil, r))})
+}
+
 func (t *Tracer) deadLetter(s *story, r *analysis.Record, group, reason string) {
 	t.tell(s, r, Step{Event: "dead_letter", Inferred: true, Tone: output.Bad,
 		Text: fmt.Sprintf("moved to %s%s (inferred: %s)", codec.DeadLetterPrefix, group, reason)})
 }
 
 // progress follows the requests by which consumers say what they are done with.
+// r is such a request, or the response that refuses it.
 func (t *Tracer) progress(r *analysis.Record) {
-	switch r.Op.Code {
+	switch request := r.Asked(); r.Op.Code {
 	case codec.PullMessage, codec.LitePullMessage:
-		if flags, _ := r.Int("sysFlag"); flags&codec.PullCommits != 0 {
+		if flags, _ := request.Int("sysFlag"); flags&codec.PullCommits != 0 {
 			t.commit(r)
 		}
 	case codec.UpdateConsumerOffset:
 		t.commit(r)
 	case codec.AckMessage, codec.ChangeInvisibleTime:
-		offset, _ := r.Int("offset")
+		offset, _ := request.Int("offset")
 		t.acknowledge(r, r.Topic, strings.HasPrefix(r.Topic, codec.RetryPrefix), int64(r.QueueID), []int64{offset})
 	case codec.BatchAckMessage:
-		for _, ack := range r.Content().Value.Get("acks").List() {
+		for _, ack := range request.Content().Value.Get("acks").List() {
 			t.acknowledge(r, ack.Get("t").Str(), ack.Get("r").Int() != 0, ack.Get("q").Int(), codec.AckedOffsets(&ack))
 		}
 	default:
@@ -117,16 +126,27 @@ func (t *Tracer) progress(r *analysis.Record) {
 }
 
 func (t *Tracer) commit(r *analysis.Record) {
-	committed, _ := r.Int("commitOffset")
+	committed, _ := r.Asked().Int("commitOffset")
 	for _, s := range t.stories {
 		for _, c := range s.copies {
-			if committed <= c.offset || c.queueID != int64(r.QueueID) || c.topic != r.Topic || !c.holds(r) || c.reader(r.Group).done {
+			if committed <= c.offset || c.queueID != int64(r.QueueID) || c.topic != r.Topic || !c.holds(r) {
 				continue
 			}
 			reader := c.reader(r.Group)
+			if r.Type == analysis.Response && reader.doneIn == r.Request.Number {
+				reader.doneIn = 0
+				t.refuse(s, r, "the commit")
+			}
+			if r.Type == analysis.Response || reader.doneIn != 0 {
+				continue
+			}
 			step := Step{Event: "committed", Text: fmt.Sprintf("%s committed offset %d, past %s", r.Group, committed, c)}
-			if reader.done = true; !reader.delivered {
+			switch reader.doneIn = r.Number; {
+			case reader.delivered, slices.Contains(c.strangers, r.Conn.Client.Addr()):
+			case s.sent:
 				step.Text += "; no delivery to it is in the capture, as when its filter leaves the message out"
+			default:
+				step.Text += "; any delivery to it is not in the capture"
 			}
 			t.tell(s, r, step)
 		}
@@ -141,12 +161,18 @@ func (t *Tracer) acknowledge(r *analysis.Record, topic string, retry bool, queue
 			if !sameTopic || c.popRetry != retry || c.queueID != queueID || !slices.Contains(offsets, c.offset) || !c.holds(r) {
 				continue
 			}
+			if reader := c.reader(r.Group); r.Type == analysis.Response {
+				if t.refuse(s, r, describe.RequestTitle(r)); reader.doneIn == r.Request.Number {
+					reader.doneIn = 0
+				}
+				continue
+			}
 			step := Step{Event: "acknowledged", Text: "acknowledged by " + r.Group}
 			if invisible, postponed := r.Int("invisibleTime"); postponed && r.Op.Code == codec.ChangeInvisibleTime {
 				step = Step{Event: "postponed", Tone: output.Warn,
 					Text: fmt.Sprintf("%s has it hidden for %s, after which it comes again", r.Group, output.Duration(time.Duration(invisible)*time.Millisecond))}
 			} else {
-				c.reader(r.Group).done = true
+				c.reader(r.Group).doneIn = r.Number
 			}
 			t.tell(s, r, step)
 		}

@@ -69,6 +69,18 @@ func WriteText(out *bufio.Writer, stories []Story, unseen []string, clock output
 	}
 }
 
+// keysCell is a list, as a message's keys are everywhere.
+func keysCell(keys string) output.Cell {
+	if keys == "" {
+		return output.Cell{}
+	}
+	list := []byte{'['}
+	for key := range strings.FieldsSeq(keys) {
+		list = output.AppendJSON(output.AppendComma(list), key)
+	}
+	return output.Cell{Text: strings.ReplaceAll(keys, " ", ","), Literal: string(list) + "]"}
+}
+
 // WriteTable writes a row for each step, and one with the event "not_shown" for each note.
 func WriteTable(out *bufio.Writer, stories []Story, unseen []string, format output.Format) {
 	var columns []output.Column
@@ -81,13 +93,14 @@ func WriteTable(out *bufio.Writer, stories []Story, unseen []string, format outp
 		table.Write(output.Plain, append(cells, make([]output.Cell, len(columns)-len(cells))...)...)
 	}
 	for _, s := range stories {
+		keys := keysCell(s.Keys)
 		for _, step := range s.Steps {
-			write(text(step.Event), text(step.Text), text(s.ID), text(s.Keys), output.Int(step.Frame), text(string(output.AppendRFC3339(nil, step.Time))),
+			write(text(step.Event), text(step.Text), text(s.ID), keys, output.Int(step.Frame), text(string(output.AppendRFC3339(nil, step.Time))),
 				text(step.Client.String()), text(step.Server.String()), text(step.Broker), text(step.Group), text(step.ClientID),
 				output.Cell{Literal: strconv.FormatBool(step.Inferred)})
 		}
 		for _, note := range s.Unseen {
-			write(text("not_shown"), text(note), text(s.ID), text(s.Keys))
+			write(text("not_shown"), text(note), text(s.ID), keys)
 		}
 	}
 	for _, note := range unseen {

@@ -99,8 +99,11 @@ func (t *Tracer) endTransaction(r *analysis.Record) {
 
 // recall follows the withdrawal of a timed message, whose handle ends in its id.
 func (t *Tracer) recall(r *analysis.Record) {
-	if words := strings.Fields(describe.RecallHandle(string(r.Get("recallHandle")))); len(words) > 0 {
-		if s := t.named([]byte(words[len(words)-1])); s != nil {
+	if words := strings.Fields(describe.RecallHandle(string(r.Asked().Get("recallHandle")))); len(words) > 0 {
+		if s := t.named([]byte(words[len(words)-1])); s != nil && r.Type == analysis.Response {
+			s.withdrawn = false
+			t.refuse(s, r, "the recall")
+		} else if s != nil {
 			s.withdrawn = true
 			t.tell(s, r, Step{Event: "recalled", Text: "recalled by its producer"})
 		}

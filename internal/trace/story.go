@@ -59,13 +59,14 @@ type place struct {
 	reconsumeTimes  int64
 	popRetry        bool
 	readers         []*reader
+	strangers       []netip.Addr // the clients that got it by a request from before the capture
 }
 
 // reader is a group that got a copy, or went past it.
 type reader struct {
 	group             string
 	delivered, popped bool
-	done              bool // acknowledged, or committed past
+	doneIn            int64 // the record in which it acknowledged, or committed past; or 0
 	sentBack, dead    bool
 }
 
@@ -190,7 +191,7 @@ func (s *story) unseen() (notes []string) {
 			add("Its arrival in %s%s, which happens inside the broker.", codec.DeadLetterPrefix, group)
 		case r.sentBack:
 			add("The next retry for %s.", group)
-		case r.done || group == "":
+		case r.doneIn != 0 || group == "":
 		case r.popped:
 			add("An acknowledgement from %s.", group)
 		default:

@@ -158,7 +158,7 @@ func (t *Tracer) Record(r *analysis.Record) {
 		t.endTransaction(r)
 	case r.Op.Code == codec.ConsumerSendMsgBack:
 		t.sendBack(r)
-	case r.Type != analysis.Response && len(t.stories) > 0:
+	case len(t.stories) > 0 && (r.Type != analysis.Response || r.Request != nil && r.Status == analysis.Error):
 		t.progress(r)
 	}
 }
