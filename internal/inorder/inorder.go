@@ -3,6 +3,7 @@
 package inorder
 
 import (
+	"bytes"
 	"container/list"
 	"time"
 
@@ -10,10 +11,12 @@ import (
 	"rmqsniff/internal/analysis"
 )
 
-// maxHeld bounds the copies that wait behind an open request. Past it they go ahead.
-// Open requests have the pipeline's own limits.
 const (
-	maxHeld       = 16 << 20
+	// maxHeld bounds the copies that wait behind an open request. Past it they go ahead.
+	maxHeld = 16 << 20
+	// maxWaiting bounds the copies of open requests. Past it a Queue with a Patience
+	// passes the next at once, and any other keeps it without its body.
+	maxWaiting    = 48 << 20
 	entryOverhead = 1 << 10
 )
 
@@ -42,7 +45,8 @@ type Queue struct {
 	waiting map[int64]*list.Element
 	// overtaken is the last of the open requests that no longer hold up those behind them.
 	overtaken *list.Element
-	held      int
+	// held and waitingBytes are the sizes of the entries that are ready, and of the others.
+	held, waitingBytes int
 }
 
 type entry struct {
@@ -59,11 +63,16 @@ func (q *Queue) Record(r *analysis.Record) {
 	}
 	switch verdict := q.Judge(r, nil); {
 	case verdict == Skip:
-	case verdict == Wait:
+	case verdict == Wait && (q.waitingBytes <= maxWaiting || q.Patience == 0):
 		if q.waiting == nil {
 			q.waiting = map[int64]*list.Element{}
 		}
-		q.waiting[r.Number] = q.entries.PushBack(&entry{record: r.Clone()})
+		e := &entry{record: r.Clone()}
+		if raw := r.Raw(); q.waitingBytes > maxWaiting {
+			e.record.Load(bytes.Clone(raw[:len(raw)-len(r.Body)]), true)
+		}
+		q.waiting[r.Number] = q.entries.PushBack(e)
+		q.waitingBytes += e.size()
 	case q.entries.Back() == q.overtaken:
 		q.Emit(r, nil)
 	default:
@@ -91,6 +100,7 @@ func (q *Queue) resolve(request, response *analysis.Record) {
 	delete(q.waiting, request.Number)
 	e := element.Value.(*entry)
 	e.record.Facts = request.Facts
+	q.waitingBytes -= e.size()
 	switch passed := q.Judge(e.record, response) == Pass; {
 	case passed && q.overtaken != nil && request.Number <= q.overtaken.Value.(*entry).record.Number, passed && element == q.first():
 		q.Emit(e.record, response)
