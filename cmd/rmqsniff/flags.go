@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -48,7 +49,7 @@ func (f *flags) register(cmd *cobra.Command, formats ...output.Format) {
 	set.BoolVarP(&f.noPromiscuous, "no-promiscuous", "p", false, "with -i, leave the interface out of promiscuous mode")
 	set.Int64VarP(&f.count, "count", "c", 0, "stop after `N` frames that match the filter")
 	set.Var(&f.duration, "duration", "stop after that long, such as 30s; in a file, of capture time")
-	set.StringVarP(&f.filter, "filter", "Y", "", "display filter `EXPR`, such as 310 or 'topic == orders && latency > 100ms'")
+	set.FuncP("filter", "Y", "display filter `EXPR`, such as 310 or 'topic == orders && latency > 100ms'", f.setFilter)
 	set.StringVarP(&f.write, "write", "w", "", "save the packets, or with -Y the matching ones, to `FILE` (pcapng, or pcap by its name)")
 	if len(formats) > 0 {
 		f.format.names, f.time.names = slices.Clone(output.FormatNames), output.TimeFormatNames
@@ -71,6 +72,14 @@ func (f *flags) register(cmd *cobra.Command, formats ...output.Format) {
 	_ = set.MarkHidden("numeric") // the flag exists
 	complete(cmd, "interface", interfaceNames)
 	completeFields(cmd, "filter")
+}
+
+func (f *flags) setFilter(text string) error {
+	if f.filter != "" {
+		return errors.New("give one filter, with && or || between its tests")
+	}
+	f.filter = text
+	return nil
 }
 
 func (f *flags) outputFormat() output.Format   { return output.Format(f.format.index) }

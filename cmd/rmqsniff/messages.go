@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"rmqsniff/internal/analysis"
 	"rmqsniff/internal/field"
 	"rmqsniff/internal/output"
 	"rmqsniff/internal/render"
@@ -24,13 +25,16 @@ func newMessages() *cobra.Command {
 	return cmd
 }
 
-func (p *printing) printMessages(cmd *cobra.Command, args []string) error {
-	for i, name := range p.fields { // here body is the message's, as in the JSON
-		if _, err := field.Lookup("message." + name); err == nil {
-			p.fields[i] = "message." + name
-		}
+// lookUpOfMessage prefers a message's field to its frame's: here body is the message's, as in the JSON.
+func lookUpOfMessage(name string) (*field.Field, error) {
+	if f, err := field.Lookup("message." + name); err == nil {
+		return f, nil
 	}
-	s, style, err := p.begin(cmd, args)
+	return field.Lookup(name)
+}
+
+func (p *printing) printMessages(cmd *cobra.Command, args []string) error {
+	s, style, err := p.begin(cmd, args, lookUpOfMessage)
 	if err != nil {
 		return err
 	}
@@ -42,6 +46,8 @@ func (p *printing) printMessages(cmd *cobra.Command, args []string) error {
 			printer.Print(message)
 		}
 	}))
-	s.explainEmpty(*s.counted)
+	if s.explainEmpty(*s.counted); *s.counted == 0 && s.filter == nil && s.report.Frames > 0 && err == nil {
+		say("none of %s carries a message", analysis.Count(s.report.Frames, "frame"))
+	}
 	return err
 }

@@ -2,7 +2,9 @@ package main
 
 import (
 	"os"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -24,21 +26,24 @@ func (p *printing) registerFields(cmd *cobra.Command) {
 	completeFields(cmd, "field")
 }
 
-func lookUpFields(names []string) (fields []*field.Field, err error) {
-	for _, name := range names {
-		f, err := field.Lookup(strings.TrimSpace(name))
+// lookUpFields finds each field once, in lists with any commas or spaces between the names.
+func lookUpFields(lists []string, lookUp func(string) (*field.Field, error)) (fields []*field.Field, err error) {
+	for name := range strings.FieldsFuncSeq(strings.Join(lists, " "), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",，、", r) }) {
+		f, err := lookUp(name)
 		if err != nil {
 			return nil, &exitError{exitUsage, err}
 		}
-		fields = append(fields, f)
+		if !slices.ContainsFunc(fields, func(earlier *field.Field) bool { return earlier.Name == f.Name }) {
+			fields = append(fields, f)
+		}
 	}
 	return fields, nil
 }
 
 // begin checks the flags, opens the source, and says how to print.
-func (p *printing) begin(cmd *cobra.Command, args []string) (s *session, style render.Style, err error) {
+func (p *printing) begin(cmd *cobra.Command, args []string, lookUp func(string) (*field.Field, error)) (s *session, style render.Style, err error) {
 	style = render.Style{Format: p.outputFormat(), Time: p.timeFormat(), Terminal: isTerminal(os.Stdout), Verbose: p.verbose, Hex: p.hex}
-	if style.Fields, err = lookUpFields(p.fields); err != nil {
+	if style.Fields, err = lookUpFields(p.fields, lookUp); err != nil {
 		return nil, style, err
 	}
 	if len(style.Fields) > 0 && !cmd.Flags().Changed("format") {
@@ -58,7 +63,7 @@ func (p *printing) begin(cmd *cobra.Command, args []string) (s *session, style r
 }
 
 func (p *printing) printRecords(cmd *cobra.Command, args []string) error {
-	s, style, err := p.begin(cmd, args)
+	s, style, err := p.begin(cmd, args, field.Lookup)
 	if err != nil {
 		return err
 	}

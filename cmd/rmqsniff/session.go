@@ -41,6 +41,7 @@ type session struct {
 func (f *flags) start(args []string) (*session, error) {
 	s := &session{flags: f, options: f.options(), colour: isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 	s.out = bufio.NewWriterSize(&s.bar, 256<<10)
+	time.Local = f.timeFormat().Zone() // for the dates inside a frame too
 	var err error
 	if s.filter, err = f.compileFilter(); err != nil {
 		return nil, err

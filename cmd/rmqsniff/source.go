@@ -22,6 +22,10 @@ func (f *flags) hasSource(args []string) bool {
 	return f.demo || f.iface != "" || len(f.reads)+len(args) > 0
 }
 
+func isOperator(word string) bool {
+	return slices.Contains([]string{"==", "=", "!=", "contains", "matches", "in", "and", "or"}, word)
+}
+
 // open opens the source that the flags and the remaining arguments name, and says what to call it.
 func (f *flags) open(args []string) (source *capture.Source, name string, err error) {
 	files := slices.Concat(f.reads, args)
@@ -30,6 +34,8 @@ func (f *flags) open(args []string) (source *capture.Source, name string, err er
 		err = usageError("-c and -s take a number from 0 up")
 	case f.maxFrame > 1<<30:
 		err = usageError("--max-frame is at most 1GiB")
+	case f.filter != "" && f.iface == "" && slices.ContainsFunc(args, isOperator):
+		err = usageError("the shell split the filter; put it in straight quotes, as in -Y 'topic == orders'")
 	case !f.hasSource(args):
 		err = usageError("no source: give a capture file, -r - for standard input, -i IFACE or --demo")
 	case f.iface != "" && (f.demo || len(f.reads) > 0), f.demo && len(files) > 0:

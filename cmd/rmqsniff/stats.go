@@ -48,11 +48,10 @@ func (f *statsFlags) run(args []string) error {
 	if len(f.by) == 0 && f.interval == 0 {
 		f.by = []string{"request_name"}
 	}
-	by, err := lookUpFields(f.by)
+	by, err := lookUpFields(f.by, field.Lookup)
 	if err != nil {
 		return err
 	}
-	by = slices.CompactFunc(by, func(a, b *field.Field) bool { return a.Name == b.Name })
 	if slices.ContainsFunc(by, func(by *field.Field) bool { return strings.EqualFold(by.Name, f.sort) }) {
 		f.sort = "name"
 	}
@@ -70,7 +69,8 @@ func (f *statsFlags) run(args []string) error {
 		return err
 	}
 	printer := &stats.Printer{Out: s.out, Format: f.outputFormat(), Time: f.timeFormat(), Colour: s.colour, By: by, Sort: sort, Top: f.top, Series: f.interval > 0}
-	collector := &stats.Collector{By: by, Filter: s.filter, Interval: time.Duration(f.interval), Prompt: s.source.Streaming(), Report: printer.Print}
+	collector := &stats.Collector{By: by, Filter: s.filter, Interval: time.Duration(f.interval), Prompt: s.source.Streaming(),
+		Relative: f.timeFormat() == output.Relative, Report: printer.Print}
 	if s.showsTimes = printer.Series; printer.Series {
 		s.flush = printer.Flush
 	}

@@ -77,6 +77,14 @@ func newFields() *cobra.Command {
 				rows = append(rows, cells(f.Name, f.Kind.String(), help))
 			}
 		}
+		for _, name := range field.HeaderNames() {
+			if strings.HasPrefix(word, "header.") && strings.HasPrefix(strings.ToLower(name), word) {
+				rows = append(rows, cells(name, field.Loose.String(), "An extField"))
+			}
+		}
+		if f, err := field.Lookup(word); err == nil && len(rows) == 0 { // another of its names
+			rows = append(rows, cells(f.Name, f.Kind.String(), f.Help))
+		}
 		return rows
 	}, field.Names)
 }

@@ -24,15 +24,18 @@ transaction, deliveries, acknowledgements and commits, retries, and the dead-let
 -Y selects the steps that are printed. On live traffic the story is told when the capture stops.`,
 		Example: "  rmqsniff trace order-1007 --demo",
 		RunE: func(_ *cobra.Command, args []string) error {
-			if len(args) == 0 || strings.TrimSpace(args[0]) == "" || !f.hasSource(args[1:]) {
+			if len(args) == 0 || unquoted(args[0]) == "" || !f.hasSource(args[1:]) || strings.Contains(args[0], ".pcap") {
 				return usageError("give a message's key or id and then a source, as in: rmqsniff trace order-1007 broker.pcap")
 			}
-			return runTrace(&f, strings.TrimSpace(args[0]), args[1:])
+			return runTrace(&f, unquoted(args[0]), args[1:])
 		},
 	}
 	f.register(cmd, output.Text, output.JSON, output.CSV, output.Fields)
 	return cmd
 }
+
+// unquoted drops what comes along when a key is pasted from a log or a chat.
+func unquoted(key string) string { return strings.Trim(strings.TrimSpace(key), `"'“”‘’`) }
 
 func runTrace(f *flags, wanted string, args []string) error {
 	s, err := f.start(args)
@@ -55,7 +58,11 @@ func runTrace(f *flags, wanted string, args []string) error {
 		}
 	})})
 	if !found && err == nil {
-		say("no message in the capture has the key or id %s; to look for part of one, or in bodies: rmqsniff messages -Y '%s'", wanted, filter.Quote(wanted))
+		search := filter.Quote(wanted)
+		if search == wanted { // bare, it might be read as a code
+			search = `"` + wanted + `"`
+		}
+		say("no message in the capture has the key or id %s; to look for part of one, or in bodies: rmqsniff messages -Y '%s'", wanted, search)
 	}
 	return err
 }

@@ -49,7 +49,11 @@ func (l *line) request(r *analysis.Record) {
 		l.header(r, "", "", "brokerName").header(r, " ", "id ", "brokerId").header(r, " ", "", "brokerAddr")
 	case codec.GetRouteInfoByTopic:
 	default:
-		l.fields(r)
+		if words := strings.Fields(RecallHandle(string(r.Get("recallHandle")))); len(words) > 0 {
+			l.text("recall ").text(words[len(words)-1])
+		} else {
+			l.fields(r)
+		}
 	}
 }
 

@@ -12,7 +12,11 @@ func (l *line) result(r *analysis.Record) {
 		l.delivery(r, messages)
 		return
 	}
-	switch r.Op.Code {
+	code := r.Op.Code
+	if r.Request == nil && r.Status == analysis.Empty && (r.Get("nextBeginOffset") != nil || r.Get("popTime") != nil) {
+		code = codec.PullMessage // every capture begins with answers to polls from before it
+	}
+	switch code {
 	case codec.SendMessage, codec.SendMessageV2, codec.SendBatchMessage:
 		l.header(r, "", "stored in q", "queueId").header(r, " ", "@", "queueOffset")
 	case codec.PullMessage, codec.LitePullMessage, codec.PopMessage:
@@ -24,6 +28,10 @@ func (l *line) result(r *analysis.Record) {
 	case codec.QueryConsumerOffset, codec.GetMaxOffset:
 		if l.header(r, "", "offset ", "offset"); r.Code == codec.QueryNotFound {
 			l.text("no offset stored yet")
+		}
+	case codec.QueryMessage:
+		if r.Code == codec.QueryNotFound {
+			l.text("no such message")
 		}
 	case codec.GetRouteInfoByTopic:
 		l.route(r.Content().Value)

@@ -109,7 +109,7 @@ func (l *line) response(r *analysis.Record) {
 		}
 	}
 	first, _, _ := bytes.Cut(remark, []byte("\n")) // a link to the FAQ or a stack trace follows
-	l.bytes(bytes.TrimSpace(first))
+	l.bytes(bytes.TrimSuffix(bytes.TrimSpace(first), []byte(",")))
 	switch {
 	case r.Code == codec.PullOffsetMoved:
 		l.header(r, ", ", "continue @", "nextBeginOffset")

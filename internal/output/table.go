@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // Format is a form of output.
@@ -27,11 +28,10 @@ func AppendCSV[T Chars](dst []byte, text T) []byte {
 	start := len(dst)
 	dst = AppendEscaped(dst, text)
 	cell := dst[start:]
-	first := bytes.TrimSpace(cell)
-	formula := len(first) > 0 && strings.IndexByte("=+-@", first[0]) >= 0
-	if formula {
-		_, err := strconv.ParseInt(string(cell), 10, 64)
-		formula = err != nil || cell[0] == '+'
+	first, _ := utf8.DecodeRune(bytes.TrimSpace(cell))
+	formula := strings.ContainsRune("=+-@＝＋－＠", first)
+	if first == '-' { // a negative number is harmless
+		formula = len(bytes.Trim(cell[1:], "0123456789.")) > 0
 	}
 	// Where the separator is a semicolon, a spreadsheet would begin a cell after one.
 	if !formula && !bytes.ContainsAny(cell, `,";`) {

@@ -14,17 +14,18 @@ type fields struct {
 	out     *bufio.Writer
 	style   Style
 	clock   output.Clock
+	names   []string
 	columns *output.Columns
 	row     output.Row
 	cell    []byte
 }
 
-func newFields(out *bufio.Writer, style Style) *fields {
+// newFields leaves a prefix out of the fields' names.
+func newFields(out *bufio.Writer, style Style, prefix string) *fields {
 	p := &fields{out: out, style: style, clock: output.Clock{Format: style.Time, Dated: style.Format != output.Text}}
-	var names []string
 	align := ""
 	for _, f := range style.Fields {
-		if names = append(names, f.Name); f.Kind >= field.Number && f.Kind <= field.Millis {
+		if p.names = append(p.names, strings.TrimPrefix(f.Name, prefix)); f.Kind >= field.Number && f.Kind <= field.Millis {
 			align += "r"
 		} else {
 			align += "l"
@@ -32,12 +33,13 @@ func newFields(out *bufio.Writer, style Style) *fields {
 	}
 	switch p.columns = output.NewColumns(out, align, style.Colour); {
 	case style.Format == output.CSV:
-		for i, name := range names {
-			names[i] = string(output.AppendCSV(nil, name))
+		var cells []string
+		for _, name := range p.names {
+			cells = append(cells, string(output.AppendCSV(nil, name)))
 		}
-		out.WriteString(strings.Join(names, ",") + "\n")
+		out.WriteString(strings.Join(cells, ",") + "\n")
 	case style.Format == output.Text && style.Terminal:
-		heading(p.columns, names...)
+		heading(p.columns, p.names...)
 	}
 	return p
 }
@@ -54,9 +56,9 @@ func (p *fields) Print(s *field.Subject) {
 	switch p.style.Format {
 	case output.JSON:
 		line := append(p.out.AvailableBuffer(), '{')
-		for _, f := range p.style.Fields {
+		for i, f := range p.style.Fields {
 			if values := s.Shown(f); len(values) > 0 {
-				line = f.AppendJSON(output.AppendKey(line, f.Name), values)
+				line = f.AppendJSON(output.AppendKey(line, p.names[i]), values)
 			}
 		}
 		p.out.Write(append(line, '}', '\n'))

@@ -9,25 +9,30 @@ import (
 	"rmqsniff/internal/output"
 )
 
-// previewBytes is how much of a body a line of text shows. The other formats have it whole.
-const previewBytes = 1 << 10
+// How many bytes of a message a line of text shows. The other formats have it whole.
+const (
+	keysBytes            = 48
+	previewBytes         = 1 << 10
+	terminalPreviewBytes = 160
+)
 
 // Messages returns the Printer of subjects with a Message, for a style.
 func Messages(out *bufio.Writer, style Style) Printer {
 	switch {
 	case len(style.Fields) > 0:
-		return newFields(out, style)
+		return newFields(out, style, "message.")
 	case style.Format == output.CSV:
 		return newFields(out, style.with("frame", "time", "message.event", "message.topic", "group", "client_ip", "message.keys", "message.tags",
-			"message.id", "result", "message.queue_id", "message.queue_offset", "message.body_length", "message.body"))
+			"message.id", "result", "message.queue_id", "message.queue_offset", "message.body_length", "message.body"), "message.")
 	case style.Format == output.JSON:
 		return &objects{out, AppendMessageJSON}
 	}
-	p := &messageLines{Columns: output.NewColumns(out, "rrllllllll", style.Colour), clock: output.Clock{Format: style.Time}}
+	p := &messageLines{Columns: output.NewColumns(out, "rrllllllll", style.Colour), clock: output.Clock{Format: style.Time}, limit: previewBytes}
 	if style.Live {
 		p.Reserve(5, 0, 9, 12, 12, 12, 12, 7, 10)
 	}
 	if style.Terminal {
+		p.limit = terminalPreviewBytes
 		heading(p.Columns, "No", "Time", "Event", "Topic", "Group", "Client", "Keys", "Tags", "Result", "Body")
 	}
 	return p
@@ -49,6 +54,7 @@ type messageLines struct {
 	clock   output.Clock
 	row     output.Row
 	preview []byte
+	limit   int
 }
 
 func (p *messageLines) Print(s *field.Subject) {
@@ -59,9 +65,13 @@ func (p *messageLines) Print(s *field.Subject) {
 	row.Text = p.clock.Append(row.Text, r.Time, r.Origin)
 	row.End()
 	fate, tone := describe.Fate(r, s.Partner, s.Index)
-	row.Add(describe.Journey(r), string(m.Topic), r.Group, r.Conn.Client.Addr().String(), string(m.Properties.Get("KEYS")), string(m.Tags()), fate)
+	keys := string(m.Properties.Get("KEYS"))
+	if len(keys) > keysBytes {
+		keys = output.Head(keys, keysBytes) + "…"
+	}
+	row.Add(describe.Journey(r), string(m.Topic), r.Group, r.Conn.Client.Addr().String(), keys, string(m.Tags()), fate)
 	body, _ := m.Body()
-	p.preview = describe.AppendPreview(p.preview[:0], body, previewBytes)
+	p.preview = describe.AppendPreview(p.preview[:0], body, p.limit)
 	row.Text, row.Tone = output.AppendEscaped(row.Text, p.preview), tone
 	row.End()
 	p.Write(row)

@@ -31,10 +31,10 @@ type Style struct {
 func Records(out *bufio.Writer, style Style) Printer {
 	switch {
 	case len(style.Fields) > 0:
-		return newFields(out, style)
+		return newFields(out, style, "")
 	case style.Format == output.CSV:
 		return newFields(out, style.with("frame", "time", "src", "dst", "type", "code", "name", "request_name", "opaque", "status", "latency", "held",
-			"topic", "group", "length", "info"))
+			"topic", "group", "length", "info"), "")
 	case style.Format == output.JSON:
 		return &objects{out, AppendJSON}
 	case style.Verbose || style.Hex:
