@@ -40,7 +40,8 @@ type Batch struct {
 	Idle  bool
 	Stats Stats
 
-	arena []byte
+	arena   []byte
+	touched byte // keeps the compiler from dropping warm's loads
 }
 
 // A batch is small enough to still be in the processor's cache when it is analysed.
@@ -102,6 +103,7 @@ func (s *Source) Run(ctx context.Context, handle func(*Batch) error) error {
 			if s.piped {
 				clock.saw(b)
 			}
+			b.warm()
 			if err := handle(b); err != nil {
 				return err
 			}
@@ -168,6 +170,21 @@ func (s *Source) flush(idle bool) {
 	case <-s.abandoned:
 	}
 	*s.batch = Batch{Segments: s.batch.Segments[:0], arena: s.batch.arena[:0]}
+}
+
+// warm pulls the segments, and the start of each payload, into this core's cache. These
+// loads do not wait for one another, whereas decoding would stall on each line in turn.
+func (b *Batch) warm() {
+	const line, head = 64, 512
+	var sum byte
+	for i := range b.Segments {
+		s := &b.Segments[i]
+		sum += byte(s.Time) + byte(s.Src.Port()) + byte(s.Flags)
+		for at := 0; at < min(len(s.Payload), head); at += line {
+			sum += s.Payload[at]
+		}
+	}
+	b.touched = sum
 }
 
 // keep copies bytes into the batch.

@@ -30,7 +30,7 @@ func (c *Command) decodeBinaryHeader(b []byte) error {
 		}
 		key := plainText(r.last(r.take(r.uint16())))
 		if value := plainText(r.last(r.block())); r.err == nil {
-			c.ext = append(c.ext, pair{key, value})
+			c.ext = append(c.ext, c.pair(key, value))
 		}
 	}
 	if r.err != nil {

@@ -11,28 +11,42 @@ const maxExtFields = 512
 
 var errTooManyFields = fmt.Errorf("more than %d header fields", maxExtFields)
 
-// text is a string in the header. Its size is that of the span if it has no
-// escapes, else stillEscaped or the size of its copy in Command.scratch.
+// text is a string in the header.
 type text struct {
 	Span
-	size int32
+	escaped bool
+	size    int32 // of its unescaped copy in Command.scratch, which is never empty; 0 until that is made
 }
 
-const stillEscaped = -1
+type pair struct {
+	key, value text
+	mark       uint32 // of the key
+}
 
-type pair struct{ key, value text }
+// markOf tells most names apart in one comparison.
+func markOf[T string | []byte](name T) uint32 {
+	if len(name) == 0 {
+		return 0
+	}
+	return uint32(len(name))<<16 | uint32(name[0])<<8 | uint32(name[len(name)-1])
+}
 
-func plainText(s Span) text { return text{s, s.End - s.Start} }
+func (c *Command) pair(key, value text) pair {
+	mark := markOf(c.bytes(&key))
+	return pair{key, value, mark}
+}
+
+func plainText(s Span) text { return text{Span: s} }
 
 func (c *Command) bytes(t *text) []byte {
-	if t.size == t.End-t.Start {
-		return c.raw[t.Start:t.End]
+	if t.escaped {
+		return c.unescaped(t)
 	}
-	return c.unescaped(t)
+	return c.raw[t.Start:t.End]
 }
 
 func (c *Command) unescaped(t *text) []byte {
-	if t.size == stillEscaped {
+	if t.size == 0 {
 		if headerEnd := len(c.raw) - len(c.Body); len(c.scratch) < headerEnd {
 			c.scratch = make([]byte, headerEnd+headerEnd/4)
 		}
@@ -65,7 +79,7 @@ func (c *Command) fields(list []pair) iter.Seq[Field] {
 		for i := range list {
 			key := c.bytes(&list[i].key)
 			for j := i + 1; j < len(list); j++ {
-				if bytes.Equal(key, c.bytes(&list[j].key)) {
+				if list[j].mark == list[i].mark && bytes.Equal(key, c.bytes(&list[j].key)) {
 					continue members
 				}
 			}
@@ -88,9 +102,9 @@ func (c *Command) Get(name string) []byte {
 }
 
 func (c *Command) get(name string) []byte {
+	mark := markOf(name)
 	for i := len(c.ext) - 1; i >= 0; i-- {
-		p := &c.ext[i]
-		if (int(p.key.size) == len(name) || p.key.size == stillEscaped) && string(c.bytes(&p.key)) == name {
+		if p := &c.ext[i]; p.mark == mark && string(c.bytes(&p.key)) == name {
 			return c.bytes(&p.value)
 		}
 	}
@@ -106,7 +120,7 @@ func (c *Command) Bool(name string) bool { return bytes.EqualFold(c.Get(name), [
 // shortName returns the letter that stands for a send's field. Letters were given out in this order.
 func shortName(long string) string {
 	for i, name := range &sendFields {
-		if name == long {
+		if len(name) == len(long) && name[0] == long[0] && name == long {
 			return "abcdefghijklmn"[i : i+1]
 		}
 	}

@@ -42,7 +42,7 @@ func (c *Command) decodeJSONHeader(b []byte) error {
 			c.remark = value
 		case "serializeTypeCurrentRPC":
 		default:
-			c.unknown = s.add(c.unknown, key, value)
+			c.unknown = s.add(c.unknown, c.pair(key, value))
 		}
 	}
 	if s.problem == "" && skipSpace(b, s.i) < len(b) {
@@ -59,19 +59,50 @@ func (c *Command) decodeJSONHeader(b []byte) error {
 
 func (c *Command) scanExt(s *headerScanner) {
 	for more := s.open(); more; more = s.next() {
+		if c.scanUsualExt(s) {
+			continue
+		}
 		key := s.key()
 		if value, null := s.value(); !null && s.problem == "" {
-			c.ext = s.add(c.ext, key, value)
+			c.ext = s.add(c.ext, c.pair(key, value))
 		}
 	}
 }
 
-func (s *headerScanner) add(list []pair, key, value text) []pair {
+// scanUsualExt takes a run of members as every client writes them, "key":"value" without
+// spaces, which is most of a header. It reports whether there was one.
+func (c *Command) scanUsualExt(s *headerScanner) bool {
+	b, before := s.b, len(c.ext)
+	for i := s.i; i < len(b) && b[i] == '"' && len(c.ext) < maxExtFields; i++ {
+		keyEnd := plainEnd(b, i+1)
+		if keyEnd+3 > len(b) || string(b[keyEnd:keyEnd+3]) != `":"` {
+			break
+		}
+		start := keyEnd + 3
+		end, escaped := plainEnd(b, start), false
+		if end == len(b) || b[end] != '"' {
+			if end, escaped = closingQuote(b, end, '"'); end < 0 {
+				break
+			}
+		}
+		// Filled in place, as a copy would wait for the stores that built it.
+		c.ext = append(c.ext, pair{})
+		p := &c.ext[len(c.ext)-1]
+		p.key.Span, p.mark = Span{int32(i + 1), int32(keyEnd)}, markOf(b[i+1:keyEnd])
+		p.value.Span, p.value.escaped = Span{int32(start), int32(end)}, escaped
+		if i, s.i = end+1, end+1; i == len(b) || b[i] != ',' {
+			break
+		}
+	}
+	return len(c.ext) > before
+}
+
+func (s *headerScanner) add(list []pair, member pair) []pair {
 	if len(list) == maxExtFields {
 		s.fail(errTooManyFields.Error())
 		return list
 	}
-	return append(list, pair{key, value})
+	return append(list, member)
 }
 
 func (s *headerScanner) fail(problem string) {
@@ -103,6 +134,10 @@ func (s *headerScanner) next() bool {
 	if s.problem != "" {
 		return false
 	}
+	if s.i+2 <= len(s.b) && string(s.b[s.i:s.i+2]) == `,"` {
+		s.i++
+		return true
+	}
 	if s.accept(',') {
 		return !s.accept('}')
 	}
@@ -114,6 +149,12 @@ func (s *headerScanner) next() bool {
 
 // key reads a member's name and stops at its value.
 func (s *headerScanner) key() text {
+	if b, start := s.b, s.i+1; start < len(b) && b[s.i] == '"' {
+		if end := plainEnd(b, start); end+2 < len(b) && string(b[end:end+2]) == `":` && b[end+2] > ' ' {
+			s.i = end + 2
+			return plainText(Span{int32(start), int32(end)})
+		}
+	}
 	key, _ := s.value()
 	if !s.accept(':') {
 		s.fail("expected :")
@@ -137,11 +178,7 @@ func (s *headerScanner) value() (value text, null bool) {
 			return text{}, true
 		}
 		s.i = end + 1
-		value = plainText(Span{int32(start + 1), int32(end)})
-		if escaped {
-			value.size = stillEscaped
-		}
-		return value, false
+		return text{Span: Span{int32(start + 1), int32(end)}, escaped: escaped}, false
 	case '{', '[':
 		s.skipNested()
 	default:

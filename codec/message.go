@@ -98,8 +98,9 @@ func (m *Message) OffsetID() OffsetID { return OffsetID{m.StoreHost, m.CommitOff
 // TraceID returns the id of the W3C or SkyWalking trace that the message belongs to, or "".
 func (m *Message) TraceID() string {
 	for _, name := range [...]string{"traceparent", "TRACE_CONTEXT"} {
-		if parts := strings.Split(string(m.Properties.Get(name)), "-"); len(parts) >= 4 && len(parts[1]) == 32 {
-			return parts[1]
+		_, rest, _ := bytes.Cut(m.Properties.Get(name), []byte("-"))
+		if id, rest, _ := bytes.Cut(rest, []byte("-")); len(id) == 32 && bytes.IndexByte(rest, '-') >= 0 {
+			return string(id)
 		}
 	}
 	if parts := strings.Split(string(m.Properties.Get("sw8")), "-"); len(parts) >= 3 {
@@ -133,9 +134,15 @@ func (p Properties) All() iter.Seq2[[]byte, []byte] {
 
 // Get returns a property's last value, which is the one that RocketMQ uses, or nil.
 func (p Properties) Get(name string) (last []byte) {
-	for key, value := range p.All() {
-		if string(key) == name {
-			last = value
+	for rest := []byte(p); name != ""; {
+		at := bytes.Index(rest, []byte(name))
+		if at < 0 {
+			break
+		}
+		start := len(p) - len(rest) + at
+		entry, after, _ := bytes.Cut(rest[at:], []byte{2})
+		if rest = after; (start == 0 || p[start-1] == 2) && len(entry) > len(name)+1 && entry[len(name)] == 1 {
+			last = entry[len(name)+1:]
 		}
 	}
 	return last

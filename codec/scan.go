@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"math/bits"
@@ -19,10 +20,24 @@ func skipSpace(b []byte, i int) int {
 	return i
 }
 
+// Text is searched eight bytes at a time, with one bit of these in each byte.
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
+// plainEnd returns the index of the first double quote or backslash from i on. Within
+// eight bytes of the end it may stop short of that. It is small enough to be inlined.
+func plainEnd(b []byte, i int) int {
+	for ; i+8 <= len(b); i += 8 {
+		word := binary.LittleEndian.Uint64(b[i:])
+		if found := ((word ^ ones*'"' - ones) | (word ^ ones*'\\' - ones)) &^ word & highs; found != 0 {
+			return i + bits.TrailingZeros64(found)>>3
+		}
+	}
+	return i
+}
+
 // closingQuote returns the index of the quote that ends the string whose first
 // character is at i, or -1, and whether the string holds an escape.
 func closingQuote(b []byte, i int, quote byte) (end int, escaped bool) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	quotes := ones * uint64(quote)
 	for i < len(b) {
 		if i+8 <= len(b) {
@@ -72,10 +87,11 @@ var shortEscapes = [256]byte{'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\
 // holds an escape. An unknown escape stands for its own character.
 func appendUnescaped(dst, s []byte) []byte {
 	for i := 0; i < len(s); i++ {
-		if s[i] != '\\' || i+1 == len(s) {
-			dst = append(dst, s[i])
-			continue
+		plain := bytes.IndexByte(s[i:], '\\')
+		if plain < 0 || i+plain+1 == len(s) {
+			return append(dst, s[i:]...)
 		}
+		dst, i = append(dst, s[i:i+plain]...), i+plain
 		r, ok := unicodeEscape(s[i:])
 		if !ok {
 			i++

@@ -13,14 +13,24 @@ var secretNames = [...]string{"accesskey", "secretkey", "signature", "securityto
 
 const shortestSecretName = len("secret")
 
+// secretEnds has, for a last letter, a bit for each letter that stands two before it in
+// a secret name. Letters are taken modulo 32. It rules out nearly every other name.
+var secretEnds = func() (ends [32]uint32) {
+	for _, name := range secretNames {
+		ends[name[len(name)-1]%32] |= 1 << (name[len(name)-3] % 32)
+	}
+	return ends
+}()
+
 // IsSecretName reports whether a field or setting of that name holds a credential.
 func IsSecretName(name []byte) bool {
-	if len(name) < shortestSecretName {
-		return false
-	}
-	last, before := name[len(name)-1]|0x20, name[len(name)-3]|0x20
+	n := len(name)
+	return n >= shortestSecretName && secretEnds[name[n-1]%32]>>(name[n-3]%32)&1 != 0 && endsInSecretName(name)
+}
+
+func endsInSecretName(name []byte) bool {
 	for _, ending := range &secretNames {
-		if n := len(ending); last == ending[n-1] && before == ending[n-3] && len(name) >= n && bytes.EqualFold(name[len(name)-n:], []byte(ending)) {
+		if n := len(ending); len(name) >= n && bytes.EqualFold(name[len(name)-n:], []byte(ending)) {
 			return true
 		}
 	}

@@ -13,8 +13,16 @@ const (
 	maxAliases = 3
 )
 
-// sightings remembers recent packets by fingerprint. A newer one may take an older one's slot.
-type sightings [1 << 14]sighting
+// maxSightings is how many of the latest packets are remembered.
+const maxSightings = 1 << 14
+
+// sightings finds recent packets by fingerprint; a newer one may take an older one's place
+// in the index. Only that is read at random, and it is small enough to stay in the cache.
+type sightings struct {
+	index  [maxSightings]struct{ check, slot uint16 }
+	slots  [maxSightings]sighting
+	newest uint16
+}
 
 type sighting struct {
 	fingerprint uint64
@@ -27,10 +35,14 @@ type sighting struct {
 // already describes the same transmission.
 func (t *sightings) look(s *capture.Segment) (slot *sighting, repeated bool) {
 	fingerprint := s.Fingerprint()
-	slot = &t[fingerprint%uint64(len(t))]
-	if slot.conn != nil && slot.fingerprint == fingerprint && s.Time.Sub(slot.time).Abs() <= copyWindow {
-		return slot, true
+	entry, check := &t.index[fingerprint%maxSightings], uint16(fingerprint>>48)
+	if entry.check == check {
+		if slot = &t.slots[entry.slot]; slot.conn != nil && slot.fingerprint == fingerprint && s.Time.Sub(slot.time).Abs() <= copyWindow {
+			return slot, true
+		}
 	}
+	t.newest = (t.newest + 1) % maxSightings
+	entry.check, entry.slot, slot = check, t.newest, &t.slots[t.newest]
 	*slot = sighting{fingerprint: fingerprint, time: s.Time}
 	return slot, false
 }
