@@ -51,10 +51,19 @@ type Content struct {
 	inflated int
 }
 
+// Reset lets go of all that was decoded or decompressed, which can be far larger than its frame.
+func (c *Content) Reset() {
+	const fewMessages = 64
+	clear(c.Messages)
+	if *c = (Content{Messages: c.Messages[:0]}); cap(c.Messages) > fewMessages {
+		c.Messages = nil
+	}
+}
+
 // Decode fills c from cmd's body, reusing c's memory. Messages stay compressed
 // until their Body is asked for. After a fault c holds what came before it.
 func (c *Content) Decode(cmd *Command, expected BodyKind) {
-	*c = Content{Messages: c.Messages[:0]}
+	c.Reset()
 	kind := cmd.BodyKind(expected)
 	if len(cmd.Body) == 0 && kind != BodySent {
 		kind = BodyBytes

@@ -36,6 +36,15 @@ func (c *Command) pair(key, value text) pair {
 	return pair{key, value, mark}
 }
 
+// copyPairs copies a list over another, with nothing unescaped yet.
+func copyPairs(to, from []pair) []pair {
+	to = append(to[:0], from...)
+	for i := range to {
+		to[i].key.size, to[i].value.size = 0, 0
+	}
+	return to
+}
+
 func plainText(s Span) text { return text{Span: s} }
 
 func (c *Command) bytes(t *text) []byte {

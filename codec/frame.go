@@ -96,6 +96,15 @@ func (c *Command) Move(to []byte) {
 	c.raw, c.Body = to, to[len(c.raw)-len(c.Body):]
 }
 
+// CopyOf makes c a copy of other that shares nothing with it, reusing c's memory.
+// raw is a copy of the frame, as for Move.
+func (c *Command) CopyOf(other *Command, raw []byte) {
+	ext, unknown, scratch := c.ext, c.unknown, c.scratch
+	*c = *other
+	c.ext, c.unknown, c.scratch, c.remark.size = copyPairs(ext, c.ext), copyPairs(unknown, c.unknown), scratch, 0
+	c.Move(raw)
+}
+
 // Sizes returns the whole frame's length and the offset of its body, from the
 // PrefixSize bytes that begin it.
 func Sizes(prefix []byte) (length, headerEnd int) {

@@ -68,6 +68,9 @@ func (p *printing) printRecords(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	printer := render.Records(s.out, style)
+	if !style.Live && !style.Terminal && !p.quiet {
+		printer = render.Relayed(printer)
+	}
 	s.flush = printer.Flush
 	var subject field.Subject
 	var matched int64

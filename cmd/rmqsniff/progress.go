@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"rmqsniff/internal/analysis"
@@ -23,6 +24,7 @@ type progressBar struct {
 	due     time.Time
 	drawn   bool
 	shared  bool
+	failed  atomic.Pointer[error] // a file or a pipe may be written from another goroutine
 }
 
 func (b *progressBar) begin(streaming bool) {
@@ -39,7 +41,19 @@ func (b *progressBar) Write(p []byte) (int, error) {
 		b.erase()
 		b.due = time.Time{} // the output itself now shows the progress
 	}
-	return os.Stdout.Write(p)
+	n, err := os.Stdout.Write(p)
+	if err != nil {
+		b.failed.Store(&err)
+	}
+	return n, err
+}
+
+// failure returns the error of a write, once one has failed.
+func (b *progressBar) failure() error {
+	if err := b.failed.Load(); err != nil {
+		return *err
+	}
+	return nil
 }
 
 func (b *progressBar) show(report *analysis.Report) {

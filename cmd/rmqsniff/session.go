@@ -213,8 +213,7 @@ func (f flusher) Progress(report *analysis.Report) error {
 		return f.out.Flush()
 	}
 	f.bar.show(report)
-	_, err := f.out.Write(nil)
-	return err
+	return f.bar.failure()
 }
 
 // caption names the zone and the date before the first time of day is printed.

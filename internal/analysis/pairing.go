@@ -76,7 +76,7 @@ func (s *stream) await(p *request, f *reassembly.Frame) {
 	}
 	p.buf = append(p.buf[:0], kept...)
 	p.Move(p.buf)
-	p.decoded = p.decoded && len(p.content.Messages) == 0 // messages point into the old bytes
+	p.dropContent() // messages point into the old bytes, and no limit counts what they expand to
 	p.stream, p.side, p.spoiled, p.retransmissionsBefore = s, f.Side, false, f.Retransmissions
 	p.deadline = p.Time.Add(answerDue + p.Hold)
 
@@ -120,6 +120,7 @@ func (o *openRequests) remove(p *request) {
 		list.last = p.prev
 	}
 	heap.Remove(&o.byDeadline, p.index)
+	p.dropContent()
 	o.bytes -= cap(p.buf)
 	if p.stream, p.prev, p.next = nil, nil, nil; len(o.free) < maxSpareRequests && cap(p.buf) <= maxSpareBuffer {
 		o.free = append(o.free, p)
@@ -184,6 +185,7 @@ func (a *analyzer) settle(p *request, outcome Outcome) {
 	}
 	p.Outcome = outcome
 	a.sink.Settled(&p.Record)
+	p.dropContent()
 }
 
 // settleAll ends the requests of a connection that is over, or no longer watched.

@@ -207,6 +207,14 @@ func (r *Record) Content() *codec.Content {
 	return &r.content
 }
 
+// dropContent frees the decoded body. Content would decode it again.
+func (r *Record) dropContent() {
+	if r.decoded {
+		r.decoded = false
+		r.content.Reset()
+	}
+}
+
 // Messages returns the messages that the frame carries. It decodes no other kind of body.
 func (r *Record) Messages() []codec.Message {
 	if kind := r.BodyKind(r.Layout().Body); !r.IsFrame() || kind != codec.BodySent && kind != codec.BodyStored {

@@ -70,7 +70,7 @@ func (s *stream) Frame(f *reassembly.Frame) {
 	}
 	s.refresh()
 	r.Facts = Facts{Time: f.Time, Start: f.Start, Offset: f.Offset, Conn: s.conn, FromClient: f.Side == s.conn.ClientSide, Op: noOp, QueueID: -1}
-	r.Request, r.decoded = nil, false
+	r.Request = nil
 
 	var asked *request
 	switch {
@@ -108,6 +108,7 @@ func (s *stream) Frame(f *reassembly.Frame) {
 	if r.Type == Response && r.Code == codec.Success {
 		a.learnBrokers(r)
 	}
+	r.dropContent()
 }
 
 var noOp = codec.LookupOp(-1)

@@ -48,6 +48,8 @@ func appendHeader(dst []byte, r *analysis.Record) []byte {
 // appendTyped keeps as a string what is not of its declared type.
 func appendTyped(dst []byte, kind codec.FieldType, value []byte) []byte {
 	switch {
+	case kind == codec.IntField && plainInteger(value):
+		return append(dst, value...)
 	case kind == codec.IntField:
 		if n, err := strconv.ParseInt(string(value), 10, 64); err == nil {
 			return strconv.AppendInt(dst, n, 10)
@@ -56,6 +58,16 @@ func appendTyped(dst []byte, kind codec.FieldType, value []byte) []byte {
 		return strconv.AppendBool(dst, bytes.EqualFold(value, []byte("true")))
 	}
 	return output.AppendJSON(dst, value)
+}
+
+// plainInteger reports whether b is a natural number as JSON writes it, and fits 64 bits.
+func plainInteger(b []byte) bool {
+	for _, c := range b {
+		if c-'0' > 9 {
+			return false
+		}
+	}
+	return len(b) == 1 || len(b) > 1 && len(b) <= 18 && b[0] != '0'
 }
 
 // appendProperties gives a repeated key its last value, as RocketMQ does.

@@ -87,6 +87,7 @@ func (c *Columns) Flush() {
 func (c *Columns) print(r *Row) {
 	const spaces = "                                "
 	line, owed := c.out.AvailableBuffer(), 0
+	ascii := isASCII(r.Text)
 	painted := c.colour && r.Tone != Plain
 	if painted {
 		line = append(line, toneCodes[r.Tone]...)
@@ -94,7 +95,10 @@ func (c *Columns) print(r *Row) {
 	for i := range r.ends {
 		cell, pad := r.cell(i), 0
 		if c.align[i] == 'r' || i < len(c.align)-1 {
-			width := Width(cell)
+			width := len(cell)
+			if !ascii {
+				width = Width(cell)
+			}
 			c.widen(i, width)
 			pad = max(0, c.widths[i]-width)
 		}

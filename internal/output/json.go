@@ -2,6 +2,7 @@ package output
 
 import (
 	"encoding/json"
+	"math/bits"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -22,6 +23,13 @@ func AppendJSON[T Chars](dst []byte, s T) []byte {
 	dst = append(dst, '"')
 	for len(s) > 0 {
 		n := 0
+		for ; n+8 <= len(s); n += 8 {
+			w := word(s[n:])
+			if found := unprintable(w) | ((w^ones*'"')-ones|((w^ones*'\\')-ones))&highs; found != 0 {
+				n += bits.TrailingZeros64(found) >> 3
+				break
+			}
+		}
 		for n < len(s) && plainInJSON[s[n]] {
 			n++
 		}

@@ -17,6 +17,18 @@ type Chars interface{ string | []byte }
 
 func printableASCII(c byte) bool { return c-' ' < 0x7f-' ' }
 
+// Text is searched eight bytes at a time, with one bit of these in each byte.
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
+// word returns the first eight bytes of s, the first one lowest. The compiler makes it one load.
+func word[T Chars](s T) uint64 {
+	_ = s[7]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 | uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}
+
+// unprintable has its lowest set bit in the first byte of w that is not printable ASCII.
+func unprintable(w uint64) uint64 { return (w | (w + ones) | (w - ones*' ')) & highs }
+
 // nextRune decodes the first rune of s.
 func nextRune[T Chars](s T) (r rune, size int) {
 	var head [utf8.UTFMax]byte
@@ -28,6 +40,9 @@ func nextRune[T Chars](s T) (r rune, size int) {
 func AppendEscaped[T Chars](dst []byte, s T) []byte {
 	for len(s) > 0 {
 		n := 0
+		for n+8 <= len(s) && unprintable(word(s[n:])) == 0 {
+			n += 8
+		}
 		for n < len(s) && printableASCII(s[n]) {
 			n++
 		}
@@ -70,12 +85,21 @@ func EscapeLines(text string) string {
 
 // Width returns the number of terminal cells that escaped text takes.
 func Width[T Chars](s T) int {
-	for i := range len(s) {
-		if s[i] >= utf8.RuneSelf {
-			return i + uniseg.StringWidth(string(s[i:]))
-		}
+	if isASCII(s) {
+		return len(s)
 	}
-	return len(s)
+	return uniseg.StringWidth(string(s))
+}
+
+func isASCII[T Chars](s T) bool {
+	var all uint64
+	for ; len(s) >= 8; s = s[8:] {
+		all |= word(s)
+	}
+	for i := range len(s) {
+		all |= uint64(s[i])
+	}
+	return all&highs == 0
 }
 
 // Head returns the first limit bytes of s, or a few less so as not to split a character.
