@@ -23,12 +23,12 @@ type pair struct {
 	mark       uint32 // of the key
 }
 
-// markOf tells most names apart in one comparison.
+// markOf tells most names apart, and all of up to two bytes, in one comparison.
 func markOf[T string | []byte](name T) uint32 {
 	if len(name) == 0 {
 		return 0
 	}
-	return uint32(len(name))<<16 | uint32(name[0])<<8 | uint32(name[len(name)-1])
+	return uint32(min(len(name), 0xffff))<<16 | uint32(name[0])<<8 | uint32(name[len(name)-1])
 }
 
 func (c *Command) pair(key, value text) pair {
@@ -113,7 +113,7 @@ func (c *Command) Get(name string) []byte {
 func (c *Command) get(name string) []byte {
 	mark := markOf(name)
 	for i := len(c.ext) - 1; i >= 0; i-- {
-		if p := &c.ext[i]; p.mark == mark && string(c.bytes(&p.key)) == name {
+		if p := &c.ext[i]; p.mark == mark && (len(name) <= 2 || string(c.bytes(&p.key)) == name) {
 			return c.bytes(&p.value)
 		}
 	}
@@ -126,15 +126,37 @@ func (c *Command) Int(name string) (int64, bool) { return parseInt(c.Get(name)) 
 // Bool reads an extField as a Java broker does: only "true", in any case, is true.
 func (c *Command) Bool(name string) bool { return bytes.EqualFold(c.Get(name), []byte("true")) }
 
-// shortName returns the letter that stands for a send's field. Letters were given out in this order.
+// shortName returns the letter that stands for a send's field.
 func shortName(long string) string {
-	for i, name := range &sendFields {
-		if len(name) == len(long) && name[0] == long[0] && name == long {
-			return "abcdefghijklmn"[i : i+1]
-		}
+	switch long {
+	case "producerGroup":
+		return "a"
+	case "topic":
+		return "b"
+	case "defaultTopic":
+		return "c"
+	case "defaultTopicQueueNums":
+		return "d"
+	case "queueId":
+		return "e"
+	case "sysFlag":
+		return "f"
+	case "bornTimestamp":
+		return "g"
+	case "flag":
+		return "h"
+	case "properties":
+		return "i"
+	case "reconsumeTimes":
+		return "j"
+	case "unitMode":
+		return "k"
+	case "maxReconsumeTimes":
+		return "l"
+	case "batch":
+		return "m"
+	case "brokerName":
+		return "n"
 	}
 	return long
 }
-
-var sendFields = [...]string{"producerGroup", "topic", "defaultTopic", "defaultTopicQueueNums", "queueId", "sysFlag",
-	"bornTimestamp", "flag", "properties", "reconsumeTimes", "unitMode", "maxReconsumeTimes", "batch", "brokerName"}

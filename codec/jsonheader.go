@@ -17,6 +17,9 @@ func (c *Command) decodeJSONHeader(b []byte) error {
 	s := headerScanner{b: b, i: PrefixSize}
 	c.Language = languageName(0)
 	for more := s.open(); more; more = s.next() {
+		if c.scanUsual(&s) {
+			continue
+		}
 		key := s.key()
 		name := c.bytes(&key)
 		if string(name) == "extFields" && s.i < len(b) && b[s.i] == '{' {
@@ -69,34 +72,6 @@ func (c *Command) scanExt(s *headerScanner) {
 	}
 }
 
-// scanUsualExt takes a run of members as every client writes them, "key":"value" without
-// spaces, which is most of a header. It reports whether there was one.
-func (c *Command) scanUsualExt(s *headerScanner) bool {
-	b, before := s.b, len(c.ext)
-	for i := s.i; i < len(b) && b[i] == '"' && len(c.ext) < maxExtFields; i++ {
-		keyEnd := plainEnd(b, i+1)
-		if keyEnd+3 > len(b) || string(b[keyEnd:keyEnd+3]) != `":"` {
-			break
-		}
-		start := keyEnd + 3
-		end, escaped := plainEnd(b, start), false
-		if end == len(b) || b[end] != '"' {
-			if end, escaped = closingQuote(b, end, '"'); end < 0 {
-				break
-			}
-		}
-		// Filled in place, as a copy would wait for the stores that built it.
-		c.ext = append(c.ext, pair{})
-		p := &c.ext[len(c.ext)-1]
-		p.key.Span, p.mark = Span{int32(i + 1), int32(keyEnd)}, markOf(b[i+1:keyEnd])
-		p.value.Span, p.value.escaped = Span{int32(start), int32(end)}, escaped
-		if i, s.i = end+1, end+1; i == len(b) || b[i] != ',' {
-			break
-		}
-	}
-	return len(c.ext) > before
-}
-
 func (s *headerScanner) add(list []pair, member pair) []pair {
 	if len(list) == maxExtFields {
 		s.fail(errTooManyFields.Error())
@@ -134,10 +109,6 @@ func (s *headerScanner) next() bool {
 	if s.problem != "" {
 		return false
 	}
-	if s.i+2 <= len(s.b) && string(s.b[s.i:s.i+2]) == `,"` {
-		s.i++
-		return true
-	}
 	if s.accept(',') {
 		return !s.accept('}')
 	}
@@ -149,12 +120,6 @@ func (s *headerScanner) next() bool {
 
 // key reads a member's name and stops at its value.
 func (s *headerScanner) key() text {
-	if b, start := s.b, s.i+1; start < len(b) && b[s.i] == '"' {
-		if end := plainEnd(b, start); end+2 < len(b) && string(b[end:end+2]) == `":` && b[end+2] > ' ' {
-			s.i = end + 2
-			return plainText(Span{int32(start), int32(end)})
-		}
-	}
 	key, _ := s.value()
 	if !s.accept(':') {
 		s.fail("expected :")

@@ -89,7 +89,7 @@ func (a *Assembler) Add(s *capture.Segment) {
 		}
 		v = view{}
 	}
-	seen, repeated := a.sightings.look(s)
+	seen, repeated := a.sightings.look(s, v.conn != nil && v.conn.extends(s, side^v.flip))
 	if v.conn == nil {
 		if repeated && seen.conn.translates(s, seen.side) {
 			v = a.alias(flow, seen.conn, seen.side^side)

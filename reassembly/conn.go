@@ -62,9 +62,7 @@ type Health struct {
 // Health returns the figures for what one side sent.
 func (c *Conn) Health(side Side) Health {
 	d := &c.directions[side]
-	h := d.Health
-	h.Bytes = d.high
-	return h
+	return Health{d.Packets, d.high, d.LostBytes, d.Retransmissions, d.ZeroWindows, d.LongestStall}
 }
 
 // MayHaveMissed reports whether a frame that side sent since then could be absent

@@ -32,11 +32,11 @@ type sighting struct {
 }
 
 // look returns the segment's slot, for the caller to fill in, and whether the slot
-// already describes the same transmission.
-func (t *sightings) look(s *capture.Segment) (slot *sighting, repeated bool) {
+// already describes the same transmission. If it is known to be novel, no read is waited for.
+func (t *sightings) look(s *capture.Segment, novel bool) (slot *sighting, repeated bool) {
 	fingerprint := s.Fingerprint()
 	entry, check := &t.index[fingerprint%maxSightings], uint16(fingerprint>>48)
-	if entry.check == check {
+	if !novel && entry.check == check {
 		if slot = &t.slots[entry.slot]; slot.conn != nil && slot.fingerprint == fingerprint && s.Time.Sub(slot.time).Abs() <= copyWindow {
 			return slot, true
 		}
@@ -45,6 +45,12 @@ func (t *sightings) look(s *capture.Segment) (slot *sighting, repeated bool) {
 	entry.check, entry.slot, slot = check, t.newest, &t.slots[t.newest]
 	*slot = sighting{fingerprint: fingerprint, time: s.Time}
 	return slot, false
+}
+
+// extends reports whether s takes side's stream further than any packet before it.
+func (c *Conn) extends(s *capture.Segment, side Side) bool {
+	d := &c.directions[side]
+	return s.Flags == capture.ACK && len(s.Payload) > 0 && d.started && d.offset(s.Seq)+int64(len(s.Payload)) > d.high
 }
 
 // translates reports whether s, which repeats a packet that side sent on c but
