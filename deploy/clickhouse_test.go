@@ -61,7 +61,7 @@ func TestClickHouseAnswersTheQueriesAcrossHosts(t *testing.T) {
 			if f.RequestCode != codec.PullMessage && f.LatencyMS > slowest.LatencyMS {
 				slowest = f
 			}
-			if f.Code == codec.TopicNotExist && f.Type == "response" && strings.Contains(f.Remark, "topic: order") {
+			if f.Code == codec.TopicNotExist && f.Type == "response" && strings.Contains(f.Remark, "topic: refunds") {
 				refusals++
 			}
 			for _, m := range f.Messages {
@@ -127,8 +127,9 @@ func TestClickHouseLoadsEveryRecord(t *testing.T) {
 			want.Messages += len(f.Messages)
 		}
 	}
+	// The recordings list no messages for a response whose request they lack.
 	var got []struct{ Frames, Messages int }
-	ask(t, captures, map[string]any{`SELECT count() AS Frames, sum(length(messages)) AS Messages FROM rmqsniff
+	ask(t, captures, map[string]any{`SELECT count() AS Frames, sumIf(length(messages), request_code IS NOT NULL) AS Messages FROM rmqsniff
 		WHERE type IN ('request', 'oneway', 'response') AND time > '2024-01-01'`: &got})
 	if got[0] != want {
 		t.Errorf("loaded %+v, want %+v", got[0], want)
