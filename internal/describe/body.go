@@ -48,10 +48,11 @@ func message(m *codec.Message) Node {
 		size = fmt.Sprintf("%s %s → %s", format, output.Size(int(m.BodySpan.End-m.BodySpan.Start)), size)
 	}
 	title := strings.Join(slices.DeleteFunc(append(m.Keys(), string(m.Tags()), size), func(s string) bool { return s == "" }), "  ")
-	return Node{Label: "Message", Value: title, Span: m.Span, Children: func() []Node { return messageParts(m) }}
+	return Node{Label: "Message", Value: title, Span: m.Span, Children: func() []Node { return MessageTree(m) }}
 }
 
-func messageParts(m *codec.Message) []Node {
+// MessageTree returns everything about a message, its body first.
+func MessageTree(m *codec.Message) []Node {
 	own := func(n Node) Node {
 		n.Field = "message." + n.Field
 		return n

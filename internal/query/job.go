@@ -1,0 +1,137 @@
+package query
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// patience is how long a caller waits for new work, so that quick work shows no blank in between.
+	patience = 4 * time.Millisecond
+	// glimpsePause is how often long work shows what it has so far.
+	glimpsePause = 40 * time.Millisecond
+	// Work on a growing history is repeated after a rest of restFactor times its length, or more.
+	restFactor = 3
+	minRest    = 500 * time.Millisecond
+)
+
+// Result is what a Job has so far.
+type Result[T any] struct {
+	Value T
+	// Percent is 100 once the job has been through all that it knew of.
+	Percent int
+}
+
+// Done reports whether Value is complete.
+func (r Result[T]) Done() bool { return r.Percent == 100 }
+
+// Job is work in the background.
+type Job[T any] struct {
+	// Stop abandons the work.
+	Stop context.CancelFunc
+
+	ctx      context.Context
+	session  *Session
+	latest   atomic.Pointer[Result[T]]
+	looked   atomic.Bool
+	done     func()
+	glimpsed time.Time
+}
+
+// Result returns the latest, if there is one yet.
+func (j *Job[T]) Result() (result Result[T], ok bool) {
+	j.looked.Store(true)
+	if latest := j.latest.Load(); latest != nil {
+		return *latest, true
+	}
+	return result, false
+}
+
+func startJob[T any](s *Session, work func(*Job[T])) *Job[T] {
+	done := make(chan struct{})
+	j := &Job[T]{session: s, glimpsed: time.Now(), done: sync.OnceFunc(func() { close(done) })}
+	j.ctx, j.Stop = context.WithCancel(s.ctx)
+	s.spawn(func() { work(j) })
+	await(done)
+	return j
+}
+
+func await(done <-chan struct{}) {
+	select {
+	case <-done:
+	case <-time.After(patience):
+	}
+}
+
+func (j *Job[T]) publish(value T, percent int) {
+	j.latest.Store(&Result[T]{value, percent})
+	if j.glimpsed = time.Now(); percent == 100 {
+		j.done()
+	}
+	j.session.wake()
+}
+
+// each calls visit with the numbers from first to last, until it returns false, and
+// reports whether the job is still wanted. Now and then it publishes what glimpse gives.
+func (j *Job[T]) each(first, last int64, visit func(int64) bool, glimpse func() T) bool {
+	const stride = 16 // looking at the clock costs as much as a visit
+	for n := first; n <= last && visit(n); n++ {
+		if n%stride != 0 {
+			continue
+		}
+		if j.ctx.Err() != nil {
+			return false
+		}
+		if began := time.Now(); glimpse != nil && began.Sub(j.glimpsed) >= glimpsePause {
+			j.publish(glimpse(), int(99*(n-first)/(last-first+1)))
+			j.glimpsed = j.glimpsed.Add(restFactor * time.Since(began))
+		}
+	}
+	return j.ctx.Err() == nil
+}
+
+// rest reports whether the job is still wanted after that long.
+func (j *Job[T]) rest(d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-j.ctx.Done():
+		return false
+	}
+}
+
+// tally is one pass over the history. Its result may be asked for at any time.
+type tally[T any] struct {
+	visit  func(number int64)
+	result func() T
+}
+
+// repeat makes a pass, and while the source goes on and somebody is looking, another.
+func repeat[T any](s *Session, scope Scope, begin func(first, last int64) tally[T]) *Job[T] {
+	return startJob(s, func(j *Job[T]) {
+		for again := false; ; again = true {
+			began, ended := time.Now(), s.Status().Ended
+			first, last := scope.bounds(s)
+			t := begin(first, last)
+			glimpse := t.result
+			if again {
+				glimpse = nil // the earlier pass is better than part of this one
+			}
+			if !j.each(first, last, func(n int64) bool { t.visit(n); return true }, glimpse) {
+				return
+			}
+			j.looked.Store(false)
+			if j.publish(t.result(), 100); ended || scope.Until != 0 {
+				return
+			}
+			due := time.Now().Add(max(minRest, restFactor*time.Since(began)))
+			for !j.looked.Load() || time.Now().Before(due) && !s.Status().Ended {
+				if !j.rest(glimpsePause) {
+					return
+				}
+			}
+		}
+	})
+}
