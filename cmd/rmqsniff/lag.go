@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -64,8 +63,6 @@ var lagColumns = []output.Column{
 	{Heading: "Trend"}, {Name: "trend"}, {Name: "lag_per_second"}, {Name: "client", Heading: "Client"},
 }
 
-var trendTones = map[cluster.Trend]output.Tone{cluster.Stuck: output.Bad, cluster.Rising: output.Warn, cluster.Silent: output.Dim}
-
 func printLag(s *session, rows []cluster.QueueLag, now capture.Time) {
 	format := s.flags.outputFormat()
 	if len(rows) == 0 && format == output.Text {
@@ -83,18 +80,12 @@ func printLag(s *session, rows []cluster.QueueLag, now capture.Time) {
 	}
 	table := output.NewTable(s.out, format, s.colour, lagColumns)
 	for _, row := range rows {
-		trend, rate := cmp.Or(string(row.Trend), "?"), output.Cell{}
-		switch {
-		case row.Broadcast:
-			trend = "broadcast"
-		case row.Trend == cluster.Silent:
-			trend = "no commit for " + output.Duration(now.Sub(row.CommittedAt))
-		case row.Trend != cluster.NoTrend:
-			if rate = output.Float(row.Rate, 2); row.Trend != cluster.Steady {
-				trend += fmt.Sprintf(" %+.1f/s", row.Rate)
-			}
+		trend, tone := row.Outlook(now)
+		var rate output.Cell
+		if !row.Broadcast && row.Trend != cluster.Silent && row.Trend != cluster.NoTrend {
+			rate = output.Float(row.Rate, 2)
 		}
-		table.Write(trendTones[row.Trend], output.String(row.Group), output.String(row.Topic), output.String(row.Broker), output.Int(int64(row.Queue)),
+		table.Write(tone, output.String(row.Group), output.String(row.Topic), output.String(row.Broker), output.Int(int64(row.Queue)),
 			offset(row.Committed), offset(row.Pulled), offset(row.Newest), offset(row.Lag),
 			output.String(trend), output.String(string(row.Trend)), rate, cmp.Or(output.String(row.Client), unknown))
 	}

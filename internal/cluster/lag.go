@@ -2,12 +2,14 @@ package cluster
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"rmqsniff/capture"
 	"rmqsniff/codec"
+	"rmqsniff/internal/output"
 )
 
 const (
@@ -51,6 +53,23 @@ type QueueLag struct {
 	Trend                          Trend
 	Rate                           float64      // the lag's change in messages a second, unless NoTrend or Silent
 	CommittedAt                    capture.Time // 0 if unknown
+}
+
+// Outlook puts the trend into words, and says how much attention it deserves.
+func (q *QueueLag) Outlook(now capture.Time) (string, output.Tone) {
+	switch moving := fmt.Sprintf("%s %+.1f/s", q.Trend, q.Rate); {
+	case q.Broadcast:
+		return "broadcast", output.Plain
+	case q.Trend == Silent:
+		return "no commit for " + output.Duration(now.Sub(q.CommittedAt)), output.Dim
+	case q.Trend == Stuck:
+		return moving, output.Bad
+	case q.Trend == Rising:
+		return moving, output.Warn
+	case q.Trend == Falling:
+		return moving, output.Plain
+	}
+	return cmp.Or(string(q.Trend), "?"), output.Plain
 }
 
 // Lag returns the queues that groups were seen to read, sorted by group, topic,

@@ -24,6 +24,8 @@ type Connection struct {
 	Slowest                      time.Duration
 	// Failure is the type of the record that says why it never carried a frame, if one does.
 	Failure string
+	// Unreached says that the failure was to connect.
+	Unreached bool
 
 	produces, consumes, routes, registers bool
 }
@@ -45,7 +47,9 @@ func (c *Connection) Role() string {
 func (c *Connection) add(s *field.Subject) {
 	c.Conn, c.Broker = s.Conn, cmp.Or(s.Broker, c.Broker)
 	switch s.Type {
-	case analysis.Refused, analysis.Unreachable, analysis.Timeout, analysis.TLS, analysis.Probe:
+	case analysis.Refused, analysis.Unreachable, analysis.Timeout:
+		c.Failure, c.Unreached = s.Type.String(), true
+	case analysis.TLS, analysis.Probe:
 		c.Failure = s.Type.String()
 	case analysis.Foreign:
 		c.Failure = s.Detail

@@ -1,0 +1,193 @@
+package tui
+
+import (
+	"slices"
+	"strconv"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"rmqsniff/internal/filter"
+	"rmqsniff/internal/output"
+	"rmqsniff/internal/query"
+)
+
+// view is what fills the middle of the screen.
+type view interface {
+	layer
+	title() string
+	// tally says how much it shows, once it has been drawn, and how far the work on that is.
+	tally() (words string, percent int)
+}
+
+// browser is the screen of an open capture: the state that its views share, and the ways between them.
+type browser struct {
+	*model
+	session *query.Session
+	time    output.TimeFormat
+	bar     *filterBar
+	// pausedAt is the first record that a pause keeps off the screen, or 0.
+	pausedAt int64
+
+	commands *commands
+	findings *findings
+	story    *story // the latest
+	tabs     []view
+	view     view
+	trail    []place
+
+	// At most one of these is open.
+	prompt *prompt
+	picker *picker
+	help   *help
+
+	search search
+	saving saving
+	// notice stands in the status line until the next key.
+	notice line
+}
+
+// place is where Esc leads back to.
+type place struct {
+	view     view
+	filter   string
+	bookmark bookmark
+}
+
+func newBrowser(m *model, session *query.Session) *browser {
+	b := &browser{model: m, session: session, time: m.config.Time}
+	b.bar = newFilterBar(b)
+	b.bar.set(m.config.Filter)
+	b.commands, b.findings = newCommands(b), newFindings(b)
+	b.tabs = []view{b.commands, newMessages(b), newConnections(b), newStatistics(b), b.findings}
+	b.view = b.commands
+	return b
+}
+
+func (b *browser) scope() query.Scope { return query.Scope{Filter: b.bar.filter, Until: b.pausedAt} }
+
+// live reports whether more traffic may come, as it happens.
+func (b *browser) live() bool { return b.session.Source.Streaming() && !b.session.Status().Ended }
+
+func (b *browser) tell(s style, words string) { b.notice = text(s, words) }
+
+// visit goes somewhere, in such a way that Esc leads back.
+func (b *browser) visit(v view, filter string) {
+	b.trail = append(b.trail, place{b.view, b.bar.text, b.commands.list.bookmark()})
+	b.view = v
+	b.bar.set(filter)
+}
+
+// showFrames visits the records that a filter selects, with the cursor on one of them, or with 0 on the first.
+func (b *browser) showFrames(filter string, number int64) {
+	b.visit(b.commands, filter)
+	b.commands.detail.close()
+	b.commands.list.order = query.ByTime
+	b.commands.list.goTo(number)
+}
+
+// narrow is showFrames within the present filter.
+func (b *browser) narrow(by string) { b.showFrames(filter.And(b.bar.text, by), 0) }
+
+func (b *browser) back() {
+	last := b.trail[len(b.trail)-1]
+	b.view, b.trail = last.view, b.trail[:len(b.trail)-1]
+	b.bar.set(last.filter)
+	b.commands.list.restore(last.bookmark)
+}
+
+// switchTo goes to a tab. Going to one that Esc would lead back to is the same as Esc.
+func (b *browser) switchTo(tab view) {
+	for tab != b.view && slices.ContainsFunc(b.trail, func(p place) bool { return p.view == tab }) && tab != b.commands {
+		b.back()
+	}
+	b.view = tab
+}
+
+// filtered reports whether the filter applies to the view.
+func (b *browser) filtered() bool { return b.view != b.findings && slices.Contains(b.tabs, b.view) }
+
+// toFiltered goes to the commands, unless the filter applies to the view.
+func (b *browser) toFiltered() {
+	if !b.filtered() {
+		b.visit(b.commands, b.bar.text)
+	}
+}
+
+func (b *browser) togglePause() {
+	if _, last := b.session.Bounds(); b.pausedAt == 0 {
+		b.pausedAt = last + 1
+	} else {
+		b.pausedAt = 0
+	}
+}
+
+func (b *browser) cycleTime() {
+	b.time = (b.time + 1) % output.Epoch
+	b.bar.set(b.bar.text) // its times of day are in the zone that is shown
+	b.tell(plain, [...]string{"local time", "time in UTC", "seconds since the capture began", "seconds since the row before"}[b.time])
+}
+
+func (b *browser) keys() []binding {
+	switch {
+	case b.prompt != nil:
+		return b.prompt.keys()
+	case b.bar.editing:
+		return b.bar.keys()
+	case b.picker != nil:
+		return b.picker.keys()
+	case b.help != nil:
+		return b.help.keys()
+	}
+	// The first that works is the one that runs, and the footer has room for the early ones.
+	own := b.view.keys()
+	escapes := slices.DeleteFunc(slices.Clone(own), func(k binding) bool { return k.keys != "esc" })
+	return slices.Concat(escapes, b.filterKeys(), own, b.generalKeys())
+}
+
+func (b *browser) filterKeys() []binding {
+	return slices.Concat(
+		when(len(b.trail) > 0, bind("esc", "back", "go back to where you were", b.back)),
+		when(b.bar.text != "" && b.filtered(), bind("esc", "unfilter", "clear the filter", func() { b.bar.set("") })),
+		always(bind("/", "filter", "type a filter", b.bar.edit)),
+		when(b.live() && b.pausedAt == 0, bind("space", "pause", "pause the screen; the capture goes on", b.togglePause)),
+		when(b.pausedAt != 0, bind("space", "resume", "resume after a pause", b.togglePause)),
+	)
+}
+
+func (b *browser) generalKeys() []binding {
+	keys := always(
+		bind("c", "codes", "pick request codes to show", b.pickCodes),
+		bind("w", "save", "save what the filter shows, as pcapng or JSON", b.askToSave),
+		bind("T", "", "time as local, UTC, relative or delta", b.cycleTime),
+	)
+	for i, tab := range b.tabs {
+		keys = append(keys, bind(strconv.Itoa(i+1), "", tab.title(), func() { b.switchTo(tab) }))
+	}
+	return append(keys, bind("? f1", "help", "this help", func() { b.help = &help{browser: b} }), bind("q", "quit", "quit", b.quit))
+}
+
+func (b *browser) typed(key tea.KeyMsg) {
+	switch {
+	case b.prompt != nil:
+		b.prompt.typed(key)
+	case b.bar.editing:
+		b.bar.typed(key)
+	case key.Paste && b.picker == nil && b.help == nil:
+		b.bar.edit()
+		b.bar.typed(key)
+	}
+}
+
+// close ends the session, and says what the user should still know.
+func (b *browser) close(say func(string)) error {
+	status := b.session.Status()
+	b.session.Close()
+	b.saving.collect(b)
+	for _, words := range slices.Concat(status.Account(), b.saving.told) {
+		say(words)
+	}
+	if status.Err != nil {
+		return status.Err
+	}
+	return b.saving.err
+}

@@ -1,0 +1,237 @@
+package tui
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"rmqsniff/capture"
+	"rmqsniff/internal/analysis"
+	"rmqsniff/internal/describe"
+	"rmqsniff/internal/output"
+	"rmqsniff/internal/query"
+	"rmqsniff/internal/store"
+)
+
+// commands is the view of exchanges or frames, with the selected one's detail.
+type commands struct {
+	browser *browser
+	list    *list
+	detail  *detail
+	shallow *store.Recaller
+	// Only the last column needs a frame's bytes, which may be megabytes.
+	infos *query.Memo[halves, string]
+}
+
+// halves names a row's records. The second is 0 if there is no response to show.
+type halves struct{ first, response int64 }
+
+const (
+	timeColumn    = 1
+	latencyColumn = 9
+	sizeColumn    = 10
+	spareRows     = 1000
+)
+
+func commandColumns(order query.Order) []column {
+	columns := []column{
+		{title: "No", least: 10, most: 10, rank: 10, right: true, quiet: true},
+		{title: "Time", least: 14, most: 14, rank: 8, quiet: true},
+		{title: "Client", least: 21, most: 30, rank: 4},
+		{least: 1, most: 1, rank: 2, quiet: true},
+		{title: "Server", least: 21, most: 30, rank: 3},
+		{title: "Request", least: 15, most: 24, rank: 10},
+		{title: "Topic", least: 8, most: 20, rank: 7},
+		{title: "Group", least: 10, most: 18, rank: 1},
+		{title: "Result", least: 11, most: 22, rank: 9},
+		{title: "Latency", least: 13, most: 13, rank: 9, right: true},
+		{title: "Size", right: true},
+		{title: "Info", least: 28, rank: 5},
+	}
+	if order == query.BySize {
+		columns[sizeColumn].least, columns[sizeColumn].most, columns[sizeColumn].rank = 7, 7, 10
+	}
+	columns[[...]int{timeColumn, latencyColumn, sizeColumn}[order]].title += "▾"
+	return columns
+}
+
+func newCommands(b *browser) *commands {
+	v := &commands{browser: b, list: newList(b, query.Exchanges, nil), shallow: b.session.Recall(store.Shallow)}
+	v.detail = newDetail(b, v.list, 2)
+	whole := b.session.Whole()
+	v.infos = query.NewMemo(b.session, spareRows, func(h halves) string {
+		r, err := whole.Record(cmp.Or(h.response, h.first))
+		switch {
+		case err != nil:
+			return err.Error()
+		case h.response != 0 && r.Request != nil:
+			return describe.Exchange(r.Request, r)
+		}
+		return string(describe.AppendSummary(nil, r))
+	})
+	return v
+}
+
+func (v *commands) title() string { return "Commands" }
+
+func (v *commands) tally() (string, int) {
+	rows := &v.list.rows
+	return counted(len(rows.Value.Keys), rows.Value.Of, [...]string{"exchange", "frame"}[v.list.unit]), rows.Percent
+}
+
+// selected returns the record under the cursor.
+func (v *commands) selected() (number int64, head store.Head) {
+	key, _ := v.list.key()
+	head, _ = v.browser.session.Head(key.Number())
+	return key.Number(), head
+}
+
+func (v *commands) toggleUnit() {
+	number, _ := v.selected()
+	if v.list.unit = query.Frames - v.list.unit; !v.list.follows {
+		v.list.goTo(number)
+	}
+}
+
+// toPartner needs a row for each frame, as an exchange has both in one.
+func (v *commands) toPartner() {
+	_, head := v.selected()
+	v.list.unit = query.Frames
+	v.list.goTo(head.Partner)
+}
+
+// carrier returns the half of the selected exchange that has messages, or 0.
+func (v *commands) carrier() int64 {
+	number, head := v.selected()
+	if head.Messages > 0 {
+		return number
+	}
+	if partner, _ := v.browser.session.Head(head.Partner); partner.Messages > 0 {
+		return head.Partner
+	}
+	return 0
+}
+
+func (v *commands) keys() []binding {
+	_, head := v.selected()
+	l, carrier := v.list, v.carrier()
+	return slices.Concat(
+		v.detail.keys(),
+		when(carrier != 0, bind("t", "trace", "the story of this row's message", func() {
+			v.browser.showStory(query.KeyOf(carrier) + query.Key(v.detail.message(carrier)))
+		})),
+		when(!v.detail.focused(), slices.Concat(
+			always(bind("s", "sort", "sort by time, latency or size", l.cycleOrder)),
+			l.keys(),
+			always(bind("v", [...]string{"frames", "exchanges"}[l.unit], "a row for each exchange, or for each frame", v.toggleUnit)),
+			when(head.Partner != 0, bind("p", "partner", "a request's response, or a response's request", v.toPartner)),
+			when(!l.empty(), bind("y", "", "copy the row", func() { v.browser.copy(l.text()) })),
+		)...),
+	)
+}
+
+func (v *commands) draw(c *canvas, r rect) {
+	l := v.list
+	above, below := v.detail.split(r)
+	visible := l.update(above)
+	if l.empty() {
+		v.detail.close()
+		v.browser.sayEmpty(c, r, "records", l.rows.Done())
+		return
+	}
+	wanted := make([]halves, len(visible))
+	for i, key := range visible {
+		wanted[i].first = key.Number()
+		if head, _ := v.browser.session.Head(key.Number()); l.unit == query.Exchanges && head.Type == analysis.Request {
+			wanted[i].response = head.Partner
+		}
+	}
+	v.infos.Want(wanted...)
+	l.columns = commandColumns(l.order)
+	l.draw(c, above, l.count, !v.detail.focused(), func(i int) row { return v.row(wanted[i-l.top], l.timeBefore(i)) })
+	v.drawDetail(c, below)
+}
+
+// timeBefore returns the time of the row before the i-th, or 0.
+func (l *list) timeBefore(i int) capture.Time {
+	if i == 0 {
+		return 0
+	}
+	head, _ := l.browser.session.Head(l.rows.Value.Keys[i-1].Number())
+	return head.Time
+}
+
+func (v *commands) row(h halves, before capture.Time) row {
+	last, err := v.shallow.Record(cmp.Or(h.response, h.first))
+	if err != nil {
+		return row{cells: []string{strconv.FormatInt(h.first, 10)}, tone: output.Dim}
+	}
+	first, size := last, ""
+	if h.response != 0 && last.Request != nil {
+		first = last.Request
+	}
+	if v.list.order == query.BySize && first.IsFrame() {
+		if size = output.Size(last.Length); first != last {
+			size = output.Size(first.Length + last.Length)
+		}
+	}
+	arrow, result, tone := "←", describe.Result(last), describe.Tone(last)
+	if first.FromClient {
+		arrow = "→"
+	}
+	if last.Type == analysis.Request && last.Outcome == analysis.Open {
+		result = "…"
+	}
+	if last.Poll && last.Type == analysis.Request && tone == output.Plain && v.list.unit == query.Exchanges {
+		tone = output.Dim
+	}
+	info, ready := v.infos.Get(h)
+	if !ready {
+		info = "…"
+	}
+	return row{[]string{strconv.FormatInt(first.Number, 10), v.browser.clock(first.Time, before), first.Conn.Client.String(), arrow, first.Conn.Server.String(),
+		describe.RequestTitle(first), last.Topic, first.Group, result, string(describe.AppendElapsed(nil, last)), size, info}, tone}
+}
+
+// drawDetail shows both halves of the selected exchange.
+func (v *commands) drawDetail(c *canvas, r rect) {
+	number, _ := v.selected()
+	request, response, err := v.shallow.Exchange(number)
+	if err != nil {
+		return
+	}
+	if request.Type == analysis.Response {
+		request, response = nil, request
+	}
+	subjects := []subject{{title: text(dim, "The request is not in the capture")}, {}}
+	if request != nil {
+		subjects[0] = recordSubject(request)
+	}
+	switch {
+	case response != nil:
+		subjects[1] = recordSubject(response)
+	case request.Type == analysis.Request:
+		subjects[1].title = text(toneStyles[describe.Tone(request)], "No response: "+cmp.Or(describe.Result(request), "still waiting"))
+	case request.Type == analysis.Oneway:
+		subjects[1].title = text(dim, "One-way: no response is expected")
+	default:
+		subjects = subjects[:1]
+	}
+	v.detail.draw(c, r, number, subjects)
+}
+
+func recordSubject(r *analysis.Record) subject {
+	caption, s := "Record ", plain
+	switch r.Type {
+	case analysis.Request, analysis.Oneway:
+		caption = "Request "
+	case analysis.Response:
+		caption, s = "Response ", toneStyles[describe.Tone(r)]&colours
+	}
+	name := describe.Title(r)
+	if r.Name() != "" {
+		name += " (" + strconv.Itoa(int(r.Code)) + ")"
+	}
+	title := join(text(bold, caption+strconv.FormatInt(r.Number, 10)+"  "), text(bold|s, name))
+	return subject{source{number: r.Number, outcome: r.Outcome, message: wholeRecord}, title, r.Src().Addr().String() + " → " + r.Dst().String()}
+}

@@ -1,0 +1,150 @@
+package tui
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"rmqsniff/internal/output"
+)
+
+// column describes one of a table. Too narrow a screen first cuts the columns to least, and
+// then leaves out those of the lowest rank.
+type column struct {
+	title       string
+	least, most int // a most of 0 takes all the room that is left
+	rank        int
+	right       bool
+	quiet       bool // dim in a row that needs no attention
+}
+
+// row is the cells of one, not yet escaped.
+type row struct {
+	cells []string
+	tone  output.Tone
+}
+
+// table draws the rows that are in view, and asks for no others.
+type table struct {
+	cursor
+	columns []column
+	// entered is called for a click on the row that is selected already, and focus for any.
+	entered, focus func()
+
+	// seen is the widest cell of each column so far, so that scrolling shifts no column back and forth.
+	seen       []int
+	selected   row
+	selectedID string
+}
+
+// track keeps the cursor on a row that the user chose, among rows that may change places.
+func (t *table) track(count int, id func(int) string) {
+	t.moved = func() { t.selectedID = id(t.at) }
+	if t.selectedID == "" || t.at < count && id(t.at) == t.selectedID {
+		return
+	}
+	for i := range count {
+		if id(i) == t.selectedID {
+			t.shift(i)
+		}
+	}
+}
+
+func (t *table) fitTo(r rect, count int) { t.window(count, r.h-1) }
+
+func (t *table) draw(c *canvas, r rect, count int, focused bool, rowAt func(int) row) {
+	t.fitTo(r, count)
+	if len(t.seen) != len(t.columns) {
+		t.seen = make([]int, len(t.columns))
+	}
+	var rows []row
+	for i := t.top; i < t.end(); i++ {
+		rows = append(rows, rowAt(i))
+		for j, cell := range rows[len(rows)-1].cells {
+			t.seen[j] = max(t.seen[j], text(plain, cell).width())
+		}
+	}
+	widths, gap := t.widths(r.w)
+	heading := row{tone: output.Bold}
+	for _, column := range t.columns {
+		heading.cells = append(heading.cells, column.title)
+	}
+	lines := []line{t.line(heading, widths, gap, " ")}
+	for i, shown := range rows {
+		l := t.line(shown, widths, gap, " ")
+		if t.top+i == t.at {
+			t.selected, l = shown, t.line(shown, widths, gap, "▸").fit(r.w).selected(focused, toneStyles[shown.tone])
+		}
+		lines = append(lines, l)
+	}
+	c.put(r, lines...)
+	_, body := r.top(1)
+	c.zones = append(c.zones, zone{body, func(row int) {
+		if t.focus != nil {
+			t.focus()
+		}
+		if t.clicked(row) && focused && t.entered != nil {
+			t.entered()
+		}
+	}, t.turn})
+}
+
+// text returns the selected row, for the clipboard.
+func (t *table) text() string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(t.selected.cells), func(cell string) bool { return cell == "" }), "  ")
+}
+
+const gutter = 2 // for the cursor and a mark
+
+// widths returns that of each column, or 0 for one that is left out, and the gap between them.
+func (t *table) widths(room int) (widths []int, gap int) {
+	order := make([]int, len(t.columns))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(t.columns[b].rank, t.columns[a].rank) })
+	wanted := func(i int) int { return max(t.seen[i], output.Width(t.columns[i].title)) }
+	widths, room = make([]int, len(t.columns)), room-gutter
+	for _, i := range order {
+		if least := min(wanted(i), t.columns[i].least); least < room && t.seen[i] > 0 {
+			widths[i], room = least, room-least-1
+		}
+	}
+	grow := func(i, to int) {
+		if by := min(room, to-widths[i]); widths[i] > 0 && by > 0 {
+			widths[i], room = widths[i]+by, room-by
+		}
+	}
+	for _, i := range order {
+		grow(i, min(wanted(i), t.columns[i].most))
+	}
+	const roomy = 30 // a column that takes the rest has enough before the gaps widen
+	if gap = 1; room >= len(widths)+roomy || room >= len(widths) && t.columns[len(widths)-1].most > 0 {
+		gap, room = 2, room-len(widths)
+	}
+	for _, i := range order {
+		if t.columns[i].most == 0 {
+			grow(i, widths[i]+room)
+		}
+	}
+	return widths, gap
+}
+
+func (t *table) line(r row, widths []int, gap int, pointer string) line {
+	s := toneStyles[r.tone]
+	l, space := join(text(accent, pointer), text(s, toneMarks[r.tone])), 1
+	for i, cell := range r.cells {
+		if widths[i] == 0 {
+			continue
+		}
+		content := text(s, cell)
+		if t.columns[i].quiet && s == plain {
+			content = content.with(dim)
+		}
+		if t.columns[i].right {
+			content = join(blank(widths[i]-content.width()), content)
+		}
+		l, space = append(append(l, blank(space)...), content.fit(widths[i])...), gap
+	}
+	return l
+}

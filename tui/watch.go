@@ -1,0 +1,28 @@
+package tui
+
+import "rmqsniff/internal/query"
+
+// watch holds the answer to a question, and abandons the work when the question changes.
+type watch[Q comparable, T any] struct {
+	query.Result[T]
+	question Q
+	job      *query.Job[T]
+}
+
+// ask brings Result up to date. Until new work has something to show, the old value stands, with a Percent of 0.
+func (w *watch[Q, T]) ask(question Q, start func(Q) *query.Job[T]) {
+	if w.job == nil || question != w.question {
+		w.stop()
+		w.question, w.job, w.Percent = question, start(question), 0
+	}
+	if result, ok := w.job.Result(); ok {
+		w.Result = result
+	}
+}
+
+func (w *watch[Q, T]) stop() {
+	if w.job != nil {
+		w.job.Stop()
+		w.job = nil
+	}
+}
