@@ -94,6 +94,7 @@ type Stats struct {
 	Fragments    int64    // IP fragments whose datagram was never completed
 	Dropped      int64    // by the kernel, here or as a pcapng file records
 	Snaplen      int      // the largest size at which a packet was cut, or 0
+	Excerpt      bool     // an input says that packets were left out of it on purpose
 	Read, Size   int64    // bytes of the inputs; Size is 0 unless all are regular files
 	Warnings     []string // about inputs that were damaged, and about their clocks
 }

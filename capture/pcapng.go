@@ -133,6 +133,9 @@ func (r *pcapngReader) repair(kind uint32, b []byte) ([]byte, error) {
 	switch kind {
 	case sectionBlock:
 		r.interfaces = r.interfaces[:0]
+		for _, value := range r.options(b[24:]) {
+			r.stats.Excerpt = r.stats.Excerpt || string(value) == excerptComment
+		}
 		r.order.PutUint16(b[14:], 0) // minor version 2 is the same format
 		return r.withoutOptions(kind, b), nil
 	case interfaceBlock:

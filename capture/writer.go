@@ -23,6 +23,11 @@ const (
 
 // Writer writes packets. Nothing is certain to have been written before Flush.
 type Writer struct {
+	// Excerpt, if set before the first packet, tells a reader that others were left out on
+	// purpose. Dropped tells it how many the kernel dropped. Only pcapng can hold the two.
+	Excerpt bool
+	Dropped int64
+
 	format Format
 	out    linkPatcher
 	links  []uint16 // in pcapng, one interface each
@@ -69,8 +74,17 @@ func (w *Writer) Finish() error {
 			return err
 		}
 	}
+	if w.pcapng != nil && w.Dropped > 0 {
+		drops := pcapgo.NgInterfaceStatistics{PacketsReceived: pcapgo.NgNoValue64, PacketsDropped: uint64(w.Dropped)}
+		if err := w.pcapng.WriteInterfaceStats(0, drops); err != nil {
+			return err
+		}
+	}
 	return w.Flush()
 }
+
+// excerptComment is the comment of an excerpt's section.
+const excerptComment = "Only the packets that matched a filter were saved."
 
 // writtenSnaplen is the largest packet that libpcap and Wireshark accept in a file.
 const writtenSnaplen = 262144
@@ -89,7 +103,11 @@ func (w *Writer) addLink(link uint16) (err error) {
 		w.pcap = pcapgo.NewWriter(&w.out)
 		err = w.pcap.WriteFileHeader(writtenSnaplen, description.LinkType)
 	case w.pcapng == nil:
-		w.pcapng, err = pcapgo.NewNgWriterInterface(&w.out, description, pcapgo.NgWriterOptions{SectionInfo: pcapgo.NgSectionInfo{Application: "rmqsniff"}})
+		section := pcapgo.NgSectionInfo{Application: "rmqsniff"}
+		if w.Excerpt {
+			section.Comment = excerptComment
+		}
+		w.pcapng, err = pcapgo.NewNgWriterInterface(&w.out, description, pcapgo.NgWriterOptions{SectionInfo: section})
 	default:
 		_, err = w.pcapng.AddInterface(description)
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -13,7 +14,6 @@ import (
 	"rmqsniff/internal/analysis"
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/output"
-	"rmqsniff/internal/store"
 )
 
 // session is one command's run over its source, without the browser.
@@ -60,9 +60,14 @@ func (f *flags) compileFilter() (*filter.Filter, error) {
 	return compiled, nil
 }
 
-// untilStopped returns a context that ends at Ctrl-C or SIGTERM. A second signal kills.
+// untilStopped returns a context that ends at Ctrl-C, at SIGTERM or when the terminal
+// hangs up. A second signal kills.
 func untilStopped() (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
 }
@@ -94,11 +99,17 @@ func (s *session) runUntil(ctx context.Context, sink analysis.Sink) error {
 	}
 	if s.flags.iface != "" {
 		say("capturing on %s; Ctrl-C stops", s.flags.iface)
+		sinks = append(sinks, &dropAlarm{})
 	}
+	sinks = append(sinks, flusher{session: s})
 	s.bar.begin(s.source.Streaming())
-	s.report, err = analysis.Run(limited, s.source, s.options, append(sinks, flusher{session: s}))
+	s.report, err = analysis.Run(limited, s.source, s.options, sinks)
+	if !s.report.Final { // one output has failed, and the others are still to be finished
+		s.report.Final = true
+		err = errors.Join(err, sinks.Progress(&s.report))
+	}
 	s.bar.erase()
-	err = errors.Join(err, finishSaving(err == nil))
+	err = cmp.Or(finishSaving(), err)
 	if !errors.Is(err, syscall.EPIPE) {
 		s.account(ctx.Err() != nil, err == nil)
 	}
@@ -132,41 +143,6 @@ func (s *session) limit() (sinks analysis.Sinks) {
 
 // full reports whether -c has been reached.
 func (s *session) full() bool { return s.flags.count > 0 && *s.counted >= s.flags.count }
-
-// saving arranges for -w.
-func (s *session) saving() (sinks analysis.Sinks, finish func(succeeded bool) error, err error) {
-	path, file := s.flags.write, os.Stdout
-	switch {
-	case path == "":
-		return nil, func(bool) error { return nil }, nil
-	case path == "-" && isTerminal(os.Stdout):
-		return nil, nil, usageError("-w - would write packets to the terminal; pipe or redirect it")
-	case path == "-":
-		s.bar.discard = true
-	case s.source.Reads(path):
-		return nil, nil, usageError("-w %s would overwrite an input", path)
-	default:
-		if file, err = store.Create(path); err != nil {
-			return nil, nil, err
-		}
-	}
-	streaming := s.source.Streaming()
-	saver := store.NewSaver(file, store.FormatFor(path), s.filter, s.flags.spoolSize(streaming), streaming, &s.options)
-	return analysis.Sinks{saver}, func(succeeded bool) error {
-		packets, lost := saver.Close()
-		err := file.Close()
-		if succeeded && err == nil {
-			say("saved %s to %s", analysis.Count(packets, "packet"), path)
-		}
-		if lost > 0 {
-			say("%s could not be saved, as the spool no longer held the packets; raise --spool", analysis.Count(lost, "matching record"))
-		}
-		if saver.Secrets {
-			say(store.SecretsWarning)
-		}
-		return err
-	}, nil
-}
 
 // account says on standard error what the result lacks.
 func (s *session) account(interrupted, succeeded bool) {
@@ -214,6 +190,22 @@ func (f flusher) Progress(report *analysis.Report) error {
 	}
 	f.bar.show(report)
 	return f.bar.failure()
+}
+
+// dropAlarm tells of the first drop at once, as a live capture may have hours to go.
+type dropAlarm struct {
+	analysis.Ignore
+	raised bool
+}
+
+func (*dropAlarm) Record(*analysis.Record) {}
+
+func (a *dropAlarm) Progress(report *analysis.Report) error {
+	if !a.raised && report.Capture.Dropped > 0 {
+		a.raised = true
+		say("the kernel has begun to drop packets, so frames will be missing")
+	}
+	return nil
 }
 
 // caption names the zone and the date before the first time of day is printed.

@@ -20,7 +20,11 @@ func (r *Report) Account() []string {
 	}
 	const lessLoss = "capture with a larger buffer (-B 262144) or a narrower filter"
 	add(packets.Dropped, "the kernel dropped %s; %s", Count(packets.Dropped, "packet"), lessLoss)
-	add(streams.Gaps, "%s in the streams, %s in all: packets were not captured; %s", Count(streams.Gaps, "gap"), Count(streams.LostBytes, "byte"), lessLoss)
+	cause := "packets were not captured; " + lessLoss
+	if packets.Excerpt {
+		cause = "only the packets that matched a filter were saved"
+	}
+	add(streams.Gaps, "%s in the streams, %s in all: %s", Count(streams.Gaps, "gap"), Count(streams.LostBytes, "byte"), cause)
 	if packets.Snaplen > 0 && (streams.CutBytes > 0 || r.Frames == 0) {
 		lines = append(lines, fmt.Sprintf("packets were cut to %d bytes; capture with -s 0 to keep them whole", packets.Snaplen))
 	} else {

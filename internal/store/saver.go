@@ -1,7 +1,6 @@
 package store
 
 import (
-	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -112,14 +111,12 @@ func (s *Saver) Progress(report *analysis.Report) error {
 	switch {
 	case s.err != nil:
 	case report.Final:
+		s.writer.Dropped = report.Capture.Dropped
 		s.err = s.writer.Finish()
 	case report.Idle:
 		s.err = s.writer.Flush()
 	}
-	if s.err != nil {
-		return fmt.Errorf("saving packets: %w", s.err)
-	}
-	return nil
+	return s.err
 }
 
 // writeSelected writes at the end, and before that only what is old or about to leave the spool.
@@ -148,11 +145,12 @@ func (s *Saver) writeSelected(report *analysis.Report) error {
 	return s.selection.writeBefore(s.writer, limit)
 }
 
-// Close releases the spool, and returns the number of packets saved and of records that could not be.
-func (s *Saver) Close() (packets, lost int64) {
+// Close releases the spool. It returns the number of packets saved and of records that
+// could not be, and the error if the saving itself failed.
+func (s *Saver) Close() (packets, lost int64, err error) {
 	if s.spool == nil {
-		return s.packets, 0
+		return s.packets, 0, s.err
 	}
 	s.spool.Close()
-	return s.selection.Packets, s.selection.Lost
+	return s.selection.Packets, s.selection.Lost, s.err
 }

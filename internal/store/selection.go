@@ -52,6 +52,7 @@ func (s *Selection) Write(w *capture.Writer) error {
 }
 
 func (s *Selection) writeBefore(w *capture.Writer, limit int64) error {
+	w.Excerpt = true
 	for _, at := range slices.Sorted(maps.Keys(s.chosen)) {
 		if at >= limit {
 			break

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+
+	"rmqsniff/internal/analysis"
+	"rmqsniff/internal/store"
+)
+
+// saving arranges for -w. Call finish after the run, to close the file and say what is in it.
+func (s *session) saving() (sinks analysis.Sinks, finish func() error, err error) {
+	path, file := s.flags.write, os.Stdout
+	switch {
+	case path == "":
+		return nil, func() error { return nil }, nil
+	case path == "-" && isTerminal(os.Stdout):
+		return nil, nil, usageError("-w - would write packets to the terminal; pipe or redirect it")
+	case path == "-":
+		path, s.bar.discard = os.Stdout.Name(), true
+	}
+	if s.source.Reads(path) {
+		return nil, nil, usageError("-w %s would overwrite an input", s.flags.write)
+	}
+	if !s.bar.discard {
+		if file, err = store.Create(path); err != nil {
+			return nil, nil, fmt.Errorf("saving packets: %w", err)
+		}
+	}
+	streaming := s.source.Streaming()
+	saver := store.NewSaver(file, store.FormatFor(path), s.filter, s.flags.spoolSize(streaming), streaming, &s.options)
+	return analysis.Sinks{saver}, func() error {
+		packets, lost, err := saver.Close()
+		if err = cmp.Or(err, file.Close()); err == nil {
+			say("saved %s to %s", analysis.Count(packets, "packet"), path)
+		} else {
+			err = fmt.Errorf("saving packets: %w", err)
+		}
+		if lost > 0 {
+			say("%s could not be saved, as the spool no longer held the packets; raise --spool", analysis.Count(lost, "matching record"))
+		}
+		if saver.Secrets {
+			say(store.SecretsWarning)
+		}
+		return err
+	}, nil
+}
