@@ -101,6 +101,14 @@ func (c *Cluster) relayed(r *analysis.Record) bool {
 	return who != nil && who.usesBrokers
 }
 
+// Topics returns the names of the topics that were seen to exist.
+func (c *Cluster) Topics() (names []string) {
+	for name := range c.topics.All() {
+		names = append(names, name)
+	}
+	return names
+}
+
 // Overview returns what has been seen so far.
 func (c *Cluster) Overview() Overview {
 	o := Overview{Groups: c.groupOverview()}

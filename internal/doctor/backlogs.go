@@ -124,18 +124,21 @@ func onlySkips(p *cluster.Position, since cluster.Sample) bool {
 func (w *backlogs) review() {
 	topics := map[Subject][]*cluster.Position{}
 	for p := range w.d.cluster.Positions() {
-		if p.Latest.Lag >= 0 && w.d.now().Sub(p.Latest.Time) <= freshCommit {
+		if len(p.History) > 1 && p.Latest.Lag >= 0 && w.d.now().Sub(p.Latest.Time) <= freshCommit {
 			subject := Subject{Group: p.Group, Topic: p.Topic}
 			topics[subject] = append(topics[subject], p)
 		}
 	}
 	for subject, queues := range topics {
+		var lag int64
+		for _, p := range queues {
+			lag += p.Latest.Lag
+		}
 		if sum := w.lagging.Get(subject); sum != nil {
-			var lag int64
-			for _, p := range queues {
-				lag += p.Latest.Lag
-			}
 			sum.recovered = lag < (sum.from+sum.to)/2
+		}
+		if lag < lagGrowth {
+			continue
 		}
 		for _, span := range slices.Backward(lagSpans[:]) {
 			if found := measure(queues, span); found.isSteady() {

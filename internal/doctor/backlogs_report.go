@@ -24,7 +24,8 @@ var consumerLag = &Rule{
 	Meaning: "A group works, but more slowly than messages arrive.",
 	Fires:   "Its commits advance, and its lag on a topic rises by 100 or more over 30 s to 2 minutes, in each third of that time.",
 	Quiet:   "A backlog that is steady or shrinks, a burst, and a stuck queue.",
-	Advice: "Make the listener faster, raise consumeThreadMin, or add consumers, up to one for each queue. " +
+	Advice: "Make the listener faster, raise consumeThreadMin, or add consumers, up to one for each queue; " +
+		"check that pullInterval or pullBatchSize does not throttle it. " +
 		"rmqsniff lag shows whether all queues are behind or only one consumer's.",
 }
 

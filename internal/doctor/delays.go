@@ -57,6 +57,9 @@ type delay struct {
 	worst, slowestAck           time.Duration
 	obscure                     evidence // the part that slowFilter does not show
 	hosts, requests             names
+	// smallestFirst is the size of the smallest request that was the first on its connection never to be acknowledged.
+	smallestFirst int
+	lastBlocked   *analysis.Conn // the latest such connection
 }
 
 func watchDelays(d *Doctor) watcher {
@@ -118,7 +121,9 @@ func (w *delays) settled(r *analysis.Record) {
 	conn := r.Conn
 	ack := cmp.Or(r.Acked, conn.ClosedAt, conn.Last).Sub(r.Start)
 	if min(conn.FromClient.Packets, conn.FromServer.Packets) > 0 && lostPackets(r, ack) && (r.Acked == 0 || r.Outcome != analysis.Unseen) {
-		w.note(w.lossy, w.wait(r, ack, ack, r.Acked != 0))
+		if sum := w.note(w.lossy, w.wait(r, ack, ack, r.Acked != 0)); r.Acked == 0 && sum.lastBlocked != conn {
+			sum.smallestFirst, sum.lastBlocked = min(cmp.Or(sum.smallestFirst, r.Length), r.Length), conn
+		}
 		return
 	}
 	// A broker does not answer the end of a transaction that is still undecided.
@@ -155,7 +160,7 @@ func (w *delays) wait(r *analysis.Record, took, ack time.Duration, answered bool
 	return wait{w.d.mark(r), r.Conn, requestName(r), took, ack, answered, r.Asked().Retransmissions, r.Request != nil && !r.Poll, !endsWith(r), obvious}
 }
 
-func (w *delays) note(table *recent.Table[netip.AddrPort, delay], one wait) {
+func (w *delays) note(table *recent.Table[netip.AddrPort, delay], one wait) *delay {
 	sum := table.Touch(one.conn.Server)
 	sum.add(one.Mark)
 	sum.hosts.add(one.conn.Client.Addr().String())
@@ -169,6 +174,7 @@ func (w *delays) note(table *recent.Table[netip.AddrPort, delay], one wait) {
 	if w.d.doubt(&sum.absence); !one.answered {
 		sum.unanswered++
 	}
+	return sum
 }
 
 // reader is a server, or with port 0 a client's host.

@@ -16,15 +16,15 @@ var slowResponse = &Rule{
 	Quiet: "Pulls and pops, which a broker holds on purpose; requests that a server passes on to a client; an answer that may be among " +
 		"packets that were not captured; a proxy that waits for a slow broker.",
 	Advice: "Look on the server for what stopped it at those times: a long collection in the GC log, a slow disk (\"putMessage in lock cost " +
-		"time\" in store.log, iostat -x), swapping, or CPU throttling of its container. Raising sendMsgTimeout only hides the delay.",
+		"time\" in store.log, iostat -x), a slow slave of a SYNC_MASTER, swapping, or CPU throttling of its container. Raising sendMsgTimeout only hides the delay.",
 }
 
 var networkLoss = &Rule{
 	ID: "network-loss", Severity: Warning,
 	Meaning: "Packets are lost between a client and a server, and requests wait for TCP to send them again.",
 	Fires: "A request is retransmitted, and takes 1 s or more to be acknowledged, or to be answered after a retransmission timeout. " +
-		"It is an error once that takes 3 s, or if no acknowledgement ever comes.",
-	Quiet: "Quick retransmissions, packets captured twice, and a sender held up by a closed window.",
+		"It is an error once that takes 3 s, or if no acknowledgement ever comes. Or a server has to send an answer again four times or more.",
+	Quiet: "Quick retransmissions, packets captured twice, a sender held up by a closed window, and a server that cannot be reached at all.",
 	Advice: "Check the path, not RocketMQ: drops and errors on both hosts (ip -s link, nstat), mtr between them, a full conntrack table, " +
 		"and the MTU if only large messages suffer.",
 }
@@ -120,15 +120,22 @@ func (w *delays) reportLoss(out *reporter, server netip.AddrPort, loss *delay) {
 	f := out.add(networkLoss, &loss.evidence, Subject{Address: server.String()})
 	f.say("Packets are lost between %s and %s: %s waited 1 s or more, at worst %s, with up to %s each.", loss.hosts, w.d.server(server),
 		count(loss.count, "request"), output.Duration(loss.worst), count(loss.retransmissions, "retransmission"))
-	if loss.unanswered > 0 {
-		f.say("%s never got through: a host went away, or a firewall drops the connection's packets.", count(loss.unanswered, "request"))
-	} else {
+	switch lost := count(loss.unanswered, "request"); {
+	case loss.unanswered == 0:
 		f.say("The time went in the network, not in the server.")
+	case loss.smallestFirst > fullSegment:
+		f.say("%s never got through, and each time it began with one of %s or more. The path may drop full-sized packets (an MTU black hole); "+
+			"or else a host went away, or a firewall drops the connection's packets.", lost, output.Size(loss.smallestFirst))
+	default:
+		f.say("%s never got through: a host went away, or a firewall drops the connection's packets.", lost)
 	}
 	if loss.unanswered > 0 || loss.worst >= timeoutAfter {
 		f.Severity = Error
 	}
 	f.server, f.hosts = server, loss.hosts
+	f.explainedBy = func(cause *draft) bool {
+		return cause.isA(brokerUnreachable, nameServerDown) && cause.server == server && loss.unanswered == loss.count
+	}
 	f.Filter = all(among("client_ip", loss.hosts), slowFilter(server))
 	if loss.obscure.count > 0 { // polls, and frames that took long to arrive
 		f.Filter += " || " + loss.obscure.byFrame()

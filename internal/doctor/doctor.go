@@ -34,6 +34,7 @@ const (
 type watcher interface {
 	record(*analysis.Record)
 	settled(*analysis.Record)
+	ended(*analysis.Conn)
 	review()
 	// report adds its findings. It changes nothing, as it may be called at any time.
 	report(*reporter)
@@ -44,6 +45,7 @@ type watch struct{ d *Doctor }
 
 func (watch) record(*analysis.Record)  {}
 func (watch) settled(*analysis.Record) {}
+func (watch) ended(*analysis.Conn)     {}
 func (watch) review()                  {}
 
 // Doctor is an analysis.Sink. Its methods must be called on the goroutine that
@@ -61,7 +63,7 @@ type Doctor struct {
 func New() *Doctor {
 	d := &Doctor{cluster: cluster.New()}
 	for _, create := range []func(*Doctor) watcher{
-		watchDelays, watchDialling, watchDrops, watchProtocols, watchRoutes, watchStores, watchAccess, watchFailures,
+		watchDelays, watchResends, watchDialling, watchDrops, watchProtocols, watchRoutes, watchStores, watchAccess, watchFailures,
 		watchDuplicates, watchTransactions, watchSubscriptions, watchIdentities, watchRebalances, watchBacklogs,
 		watchLocks, watchOffsets, watchRetries, watchPops, watchCapture,
 	} {
@@ -79,6 +81,7 @@ func (d *Doctor) Select(match func(*analysis.Record) bool) { d.cluster.Select(ma
 
 // Record implements analysis.Sink.
 func (d *Doctor) Record(r *analysis.Record) {
+	d.beforeLeap(r.Time)
 	if d.cluster.Record(r); d.now() == 0 {
 		d.cluster.Clock.Advance(r.Time)
 	}
@@ -99,10 +102,16 @@ func (d *Doctor) Settled(r *analysis.Record) {
 }
 
 // Ended implements analysis.Sink.
-func (d *Doctor) Ended(conn *analysis.Conn) { d.cluster.Ended(conn) }
+func (d *Doctor) Ended(conn *analysis.Conn) {
+	for _, w := range d.watchers {
+		w.ended(conn)
+	}
+	d.cluster.Ended(conn)
+}
 
 // Progress implements analysis.Sink.
 func (d *Doctor) Progress(report *analysis.Report) error {
+	d.beforeLeap(report.Now)
 	if report.Capture.Dropped > d.run.Capture.Dropped {
 		d.lastGap = max(d.lastGap, report.Now)
 	}
@@ -110,6 +119,13 @@ func (d *Doctor) Progress(report *analysis.Report) error {
 	err := d.cluster.Progress(report)
 	d.review(report.Final)
 	return err
+}
+
+// beforeLeap lets the rules see what a long pause, as between two files, is about to expire.
+func (d *Doctor) beforeLeap(to capture.Time) {
+	if to.Sub(d.now()) >= heartbeatPeriod {
+		d.review(true)
+	}
 }
 
 func (d *Doctor) review(now bool) {

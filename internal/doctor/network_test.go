@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/wiretest"
 )
 
 const (
@@ -28,6 +29,16 @@ func (l *link) retransmit(n int, pause time.Duration) *link {
 	segment := l.Client.Hold(l.next(send("orders")))
 	l.scene.every(pause, n, func(int) { segment.Send() })
 	return l
+}
+
+func resendsAnswer(n int, pause time.Duration) func(*scene) {
+	return func(s *scene) {
+		l := s.dial(app1, brokerA).ask(send("orders"))
+		segment := l.Server.Hold(wiretest.Response(codec.Success, 1).Encode())
+		s.every(pause, 1+n, func(int) { segment.Send() })
+		l.Client.Ack()
+		l.works()
+	}
 }
 
 // stall keeps the client's window closed for that long.
@@ -80,6 +91,19 @@ var networkStories = map[string][]story{
 		}},
 		{"black hole", "error network-loss", "1 request never got through", func(s *scene) {
 			s.dial(app1, brokerA).works().retransmit(5, time.Second)
+		}},
+		{"black hole for large packets", "error network-loss", "an MTU black hole", func(s *scene) {
+			l := s.dial(app1, brokerA).works()
+			parts := l.Client.Hold(l.next(wiretest.WithBody(send("orders"), make([]byte, 2000)))).Split(1448)
+			parts[0].Send()
+			parts[1].Send()
+			s.every(time.Second, 4, func(int) { parts[0].Send() })
+		}},
+		{"answer lost beyond the capture", "warning network-loss", "had to send 1 answer again, up to 4 times", resendsAnswer(4, 500*time.Millisecond)},
+		{"answer sent again twice", "", "", resendsAnswer(2, 500*time.Millisecond)},
+		{"broker cut off altogether", "error broker-unreachable", "", func(s *scene) {
+			s.dial(app1, brokerA).works().retransmit(5, time.Second)
+			s.refuse(3, app1, brokerA)
 		}},
 		{"quick retransmissions", "", "", func(s *scene) {
 			l := s.dial(app1, brokerA).works().retransmit(3, 50*time.Millisecond)

@@ -32,7 +32,10 @@ var refusalStories = map[string][]story{
 			l := s.dial(app1, nameServer)
 			s.every(time.Second, 3, func(int) { l.call(lookUp("refunds"), noSuchTopic).call(lookUp(templateTopic), noSuchTopic) })
 		}},
-		{"consumer with a typing mistake", "error no-route", "ordres", repeats(3, 20*time.Second, nameServer, lookUp("ordres"), noSuchTopic)},
+		{"consumer with a typing mistake", "error no-route", "There is a topic orders", func(s *scene) {
+			s.dial(app2, nameServer).call(lookUp("orders"), route(brokerA, 6))
+			repeats(3, 20*time.Second, nameServer, lookUp("ordrs"), noSuchTopic)(s)
+		}},
 		{"read-only topic", "error no-route", "not writable (perm 4)", repeats(6, time.Second, nameServer, lookUp("orders"), route(brokerA, 4))},
 		{"refresh of a read-only topic", "", "", repeats(6, 30*time.Second, nameServer, lookUp("orders"), route(brokerA, 4))},
 		{"new retry topic", "", "", repeats(6, 5*time.Second, nameServer, lookUp("%RETRY%billing"), noSuchTopic)},

@@ -8,6 +8,7 @@ import (
 	"rmqsniff/internal/analysis"
 	"rmqsniff/internal/cluster/recent"
 	"rmqsniff/internal/output"
+	"rmqsniff/internal/spelling"
 )
 
 var noRoute = &Rule{
@@ -195,6 +196,11 @@ func (w *routes) reportMissing(out *reporter, name string, topic *lookups) {
 		f.say("The first send to it would create it.")
 	} else if slices.ContainsFunc(topic.askers, func(a *asker) bool { return a.refused }) {
 		f.say("Nor is there one for %s: automatic creation is off, or no broker is registered.", templateTopic)
+	}
+	if w.missing.Len() <= maxNames { // each search goes through all topics
+		if like := spelling.Nearest(name, w.d.cluster.Topics()); like != "" && like != name {
+			f.say("There is a topic %s.", like)
+		}
 	}
 	f.Severity, f.Filter = severity, all("request_code == 105", is("topic", name))
 }

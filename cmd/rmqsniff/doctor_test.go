@@ -1,0 +1,112 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"rmqsniff/codec"
+	"rmqsniff/internal/clitest"
+	"rmqsniff/internal/doctor"
+	"rmqsniff/internal/wiretest"
+)
+
+type printedFinding struct {
+	Rule, Filter string
+	Evidence     []int64
+}
+
+func parseFindings(t *testing.T, lines string) (findings []printedFinding) {
+	t.Helper()
+	for line := range strings.Lines(lines) {
+		var f printedFinding
+		clitest.Check(t, json.Unmarshal([]byte(line), &f))
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+func TestDoctorReportsTheOverviewAndThenTheWorstFirst(t *testing.T) {
+	rest := clitest.Run(t, "", clitest.Binary(t), "doctor", "--demo")
+	for _, words := range []string{"10.20.0.10:9876", "broker-a", "JAVA 5.3.3", "orders", "shipping  2 members", "Found 2 errors and 1 warning",
+		"ERROR  subscription-mismatch", "ERROR  dead-letter", "order-1007", "WARNING  slow-response", "Advice:", "Evidence:", "-Y '"} {
+		_, after, found := strings.Cut(rest, words)
+		if !found {
+			t.Fatalf("%q is not in the rest of the report:\n%s", words, rest)
+		}
+		rest = after
+	}
+}
+
+func TestDoctorsFiltersShowItsEvidence(t *testing.T) {
+	for _, name := range []string{"demo", "slow-response", "no-route"} {
+		findings := parseFindings(t, clitest.Run(t, "", clitest.Binary(t), "doctor", "-T", "json", wiretest.Sample(name)))
+		if len(findings) == 0 {
+			t.Errorf("%s: no findings", name)
+		}
+		for _, f := range findings {
+			shown := strings.Fields(clitest.Run(t, "", clitest.Binary(t), "-Y", f.Filter, "-T", "fields", "-e", "frame", wiretest.Sample(name)))
+			if slices.ContainsFunc(f.Evidence, func(frame int64) bool { return !slices.Contains(shown, fmt.Sprint(frame)) }) {
+				t.Errorf("%s: %s shows %v, but the evidence is %v", name, f.Filter, shown, f.Evidence)
+			}
+		}
+	}
+}
+
+func TestDoctorFailsOnlyWhenAskedTo(t *testing.T) {
+	const onlyTheWarning = "latency > 1s"
+	for _, test := range []struct {
+		status int
+		args   []string
+	}{
+		{0, []string{"--demo"}},
+		{exitFindings, []string{"--demo", "--fail-on", "error"}},
+		{exitFindings, []string{"--demo", "--fail-on", "warning", "-Y", onlyTheWarning}},
+		{0, []string{"--demo", "--fail-on", "error", "-Y", onlyTheWarning}},
+		{0, []string{wiretest.Sample("java-5"), "--fail-on", "warning"}},
+		{exitUsage, []string{"--demo", "--fail-on", "info"}},
+		{exitInput, []string{"missing.pcap", "--fail-on", "error"}},
+	} {
+		t.Run(strings.Join(test.args[1:], " "), func(t *testing.T) {
+			clitest.Start(t, clitest.Binary(t), append([]string{"doctor"}, test.args...)...).Exits(test.status)
+		})
+	}
+}
+
+func TestDoctorExplainsEveryRule(t *testing.T) {
+	text := strings.Join(strings.Fields(clitest.Run(t, "", clitest.Binary(t), "doctor", "--explain", "all")), " ")
+	for _, rule := range doctor.Rules() {
+		for _, part := range []string{rule.ID, rule.Meaning, rule.Fires, rule.Quiet, rule.Advice} {
+			if !strings.Contains(text, part) {
+				t.Errorf("%s lacks %q", rule.ID, part)
+			}
+		}
+	}
+	p := clitest.Start(t, clitest.Binary(t), "doctor", "--explain", "queue-stuk")
+	p.Exits(exitUsage)
+	p.Says("did you mean queue-stuck")
+}
+
+func TestDoctorPrintsAFindingOnceWhileTheStreamIsOpen(t *testing.T) {
+	c := wiretest.New()
+	conn := c.Dial(wiretest.Client, wiretest.Broker)
+	conn.Client.Send(wiretest.Request(codec.SendMessage, 1, "topic", "orders"))
+	conn.Server.Send(wiretest.Response(codec.SystemBusy, 1))
+	p := clitest.Start(t, clitest.Binary(t), "doctor", "-T", "json", "--fail-on", "error", "-r", "-")
+	written := 0
+	clitest.Eventually(t, "a finding", func() bool {
+		c.Idle(10 * time.Millisecond)
+		n, err := p.Stdin.Write(c.Bytes()[written:])
+		clitest.Check(t, err)
+		written += n
+		return p.Stdout.String() != ""
+	})
+	p.Stdin.Close()
+	p.Exits(exitFindings)
+	if findings := parseFindings(t, p.Stdout.String()); len(findings) != 1 || findings[0].Rule != "broker-busy" {
+		t.Errorf("got %+v", findings)
+	}
+}
