@@ -194,6 +194,11 @@ var clientStories = map[string][]story{
 	},
 	"retry-loop": {
 		{"third retry", "warning retry-loop", "billing keeps failing on 1 message of orders (order-7)", fails(3, "16", "0")},
+		{"pull from before the capture", "warning retry-loop", "Group billing keeps failing", func(s *scene) {
+			m := message("%RETRY%billing", 0, "KEYS", "order-7")
+			m.ReconsumeTimes = 9
+			s.join(app1, brokerA).works().answer(deliver(1, m))
+		}},
 		{"second retry", "", "", fails(2, "16", "0")},
 	},
 	"dead-letter": {

@@ -71,17 +71,19 @@ func messageName(t cluster.Traits) string {
 }
 
 // storedKey identifies a stored message as a send-back does. The port is left out, as that may go to the VIP port.
-func storedKey(r *analysis.Record, commitOffset int64) recent.Key {
-	return addressKey(netip.AddrPortFrom(r.Conn.Server.Addr(), 0)).Text(r.Group).Int(commitOffset)
+func storedKey(r *analysis.Record, group string, commitOffset int64) recent.Key {
+	return addressKey(netip.AddrPortFrom(r.Conn.Server.Addr(), 0)).Text(group).Int(commitOffset)
 }
 
 func (w *retries) record(r *analysis.Record) {
 	switch {
 	case r.Type != analysis.Response:
-	case cluster.IsDelivery(r) && (r.Op.Code == codec.PopMessage || strings.HasPrefix(r.Topic, codec.RetryPrefix)):
-		for i, traits := range w.d.cluster.Latest.Traits {
-			if m := &r.Messages()[i]; m.ReconsumeTimes > 0 {
-				w.redelivered(r, m, messageName(traits))
+	// A pull that was already held when the capture began has no request, but a retry topic names its group.
+	case r.Op.Code == codec.PopMessage, (r.Request == nil || cluster.IsDelivery(r)) && strings.HasPrefix(r.Topic, codec.RetryPrefix):
+		messages := r.Messages()
+		for i := range messages {
+			if messages[i].ReconsumeTimes > 0 {
+				w.redelivered(r, cmp.Or(r.Group, strings.TrimPrefix(r.Topic, codec.RetryPrefix)), &messages[i])
 			}
 		}
 	case r.Op.Code == codec.ConsumerSendMsgBack && r.Code == codec.Success:
@@ -91,14 +93,14 @@ func (w *retries) record(r *analysis.Record) {
 	}
 }
 
-func (w *retries) redelivered(r *analysis.Record, m *codec.Message, name string) {
-	pulled := r.Op.Code != codec.PopMessage
+func (w *retries) redelivered(r *analysis.Record, group string, m *codec.Message) {
+	name, pulled := messageName(cluster.TraitsOf(m.Properties, m.SysFlag)), r.Op.Code != codec.PopMessage
 	if pulled {
-		w.delivered.Put(storedKey(r, m.CommitOffset), retried{w.d.mark(r), m.ReconsumeTimes, name})
+		w.delivered.Put(storedKey(r, group, m.CommitOffset), retried{w.d.mark(r), m.ReconsumeTimes, name})
 	}
 	if m.ReconsumeTimes >= loopAfter {
 		topic := cmp.Or(firstLine(m.Properties.Get("RETRY_TOPIC")), r.Topic)
-		sum := w.note(w.looping, r, r.Group, recent.Key(m.BornTime).Bytes(m.ID()).Text(name), name, topic, int64(m.ReconsumeTimes))
+		sum := w.note(w.looping, r, group, recent.Key(m.BornTime).Bytes(m.ID()).Text(name), name, topic, int64(m.ReconsumeTimes))
 		sum.pulled = sum.pulled || pulled
 	}
 }
@@ -111,7 +113,7 @@ func (w *retries) sentBack(r *analysis.Record) {
 	if !given || limit < 0 {
 		limit = defaultMaxRetries
 	}
-	delivery, _ := w.delivered.Get(storedKey(r, offset))
+	delivery, _ := w.delivered.Get(storedKey(r, r.Group, offset))
 	if level >= 0 && int64(delivery.times) < limit {
 		return
 	}
@@ -154,7 +156,7 @@ func (w *retries) report(out *reporter) {
 		f := out.add(retryLoop, &sum.evidence, Subject{Group: group})
 		f.say("Group %s keeps failing on %s%s%s: %s came back to %s up to %s.", group, count(sum.count, "message"), sum.topics.after(" of "),
 			sum.messages.inBrackets(), plural(sum.count, "it", "they"), sum.hosts, count(sum.mostTimes, "time"))
-		if f.Filter = all(is("group", group), "message.reconsume_times >= 3"); !sum.pulled {
+		if f.Filter = all("("+is("group", group)+" || "+is("topic", codec.RetryPrefix+group)+")", "message.reconsume_times >= 3"); !sum.pulled {
 			f.Severity = Info
 			f.explainedBy = func(cause *draft) bool { return cause.isA(popRedelivery) && cause.Subject.Group == group }
 		}
