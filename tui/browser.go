@@ -3,6 +3,7 @@ package tui
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -145,25 +146,28 @@ func (b *browser) keys() []binding {
 }
 
 func (b *browser) filterKeys() []binding {
+	inPane := b.view == b.commands && b.commands.detail.focused() // whose own keys need the footer
 	return slices.Concat(
 		when(len(b.trail) > 0, bind("esc", "back", "go back to where you were", b.back)),
 		when(b.bar.text != "" && b.filtered(), bind("esc", "unfilter", "clear the filter", func() { b.bar.set("") })),
-		always(bind("/", "filter", "type a filter", b.bar.edit)),
+		when(!inPane, bind("/", "filter", "type a filter", b.bar.edit)),
+		always(bind("/", "", "", b.bar.edit)),
 		when(b.live() && b.pausedAt == 0, bind("space", "pause", "pause the screen; the capture goes on", b.togglePause)),
 		when(b.pausedAt != 0, bind("space", "resume", "resume after a pause", b.togglePause)),
+		when(b.view == b.commands && !inPane && len(b.trail) == 0, bind("c", "codes", "", b.pickCodes)),
 	)
 }
 
 func (b *browser) generalKeys() []binding {
 	keys := always(
 		bind("c", "codes", "pick request codes to show", b.pickCodes),
-		bind("w", "save", "save what the filter shows, as pcapng or JSON", b.askToSave),
 		bind("T", "", "time as local, UTC, relative or delta", b.cycleTime),
 	)
 	for i, tab := range b.tabs {
-		keys = append(keys, bind(strconv.Itoa(i+1), "", tab.title(), func() { b.switchTo(tab) }))
+		keys = append(keys, bind(strconv.Itoa(i+1), "", "the "+strings.ToLower(tab.title()), func() { b.switchTo(tab) }))
 	}
-	return append(keys, bind("? f1", "help", "this help", func() { b.help = &help{browser: b} }), bind("q", "quit", "quit", b.quit))
+	return slices.Concat(keys, when(b.filtered(), bind("w", "save", "save what the filter shows, as pcapng or JSON", b.askToSave).pinned()),
+		always(bind("? f1", "help", "this help", func() { b.help = &help{browser: b} }).pinned(), bind("q", "quit", "quit", b.quit).pinned()))
 }
 
 func (b *browser) typed(key tea.KeyMsg) {

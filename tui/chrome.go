@@ -38,7 +38,7 @@ func (b *browser) draw(c *canvas, r rect) {
 	} else {
 		c.put(status, b.statusLine(status.w))
 	}
-	c.put(keys, footer(b.keys(), 2, keys.w))
+	c.put(keys, footer(b.keys(), keys.w))
 	if b.prompt != nil || b.bar.editing {
 		c.zones = nil
 	}

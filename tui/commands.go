@@ -27,9 +27,8 @@ type commands struct {
 type halves struct{ first, response int64 }
 
 const (
-	timeColumn    = 1
-	latencyColumn = 9
-	sizeColumn    = 10
+	latencyColumn = 8
+	sizeColumn    = 9
 	spareRows     = 1000
 )
 
@@ -38,20 +37,21 @@ func commandColumns(order query.Order) []column {
 		{title: "No", least: 10, most: 10, rank: 10, right: true, quiet: true},
 		{title: "Time", least: 14, most: 14, rank: 8, quiet: true},
 		{title: "Client", least: 21, most: 30, rank: 4},
-		{least: 1, most: 1, rank: 2, quiet: true},
-		{title: "Server", least: 21, most: 30, rank: 3},
+		{title: "  Server", least: 23, most: 32, rank: 3},
 		{title: "Request", least: 15, most: 24, rank: 10},
 		{title: "Topic", least: 8, most: 20, rank: 7},
-		{title: "Group", least: 10, most: 18, rank: 1},
+		{title: "Group", least: 10, most: 18, rank: 2},
 		{title: "Result", least: 11, most: 22, rank: 9},
 		{title: "Latency", least: 13, most: 13, rank: 9, right: true},
-		{title: "Size", right: true},
+		{},
 		{title: "Info", least: 28, rank: 5},
 	}
-	if order == query.BySize {
-		columns[sizeColumn].least, columns[sizeColumn].most, columns[sizeColumn].rank = 7, 7, 10
+	switch order {
+	case query.ByLatency:
+		columns[latencyColumn].title += "▾"
+	case query.BySize:
+		columns[sizeColumn] = column{title: "Size▾", least: 7, most: 7, rank: 10, right: true}
 	}
-	columns[[...]int{timeColumn, latencyColumn, sizeColumn}[order]].title += "▾"
 	return columns
 }
 
@@ -121,8 +121,7 @@ func (v *commands) keys() []binding {
 			v.browser.showStory(query.KeyOf(carrier) + query.Key(v.detail.message(carrier)))
 		})),
 		when(!v.detail.focused(), slices.Concat(
-			always(bind("s", "sort", "sort by time, latency or size", l.cycleOrder)),
-			l.keys(),
+			l.keys(bind("s", "sort", "sort by time, latency or size", l.cycleOrder)),
 			always(bind("v", [...]string{"frames", "exchanges"}[l.unit], "a row for each exchange, or for each frame", v.toggleUnit)),
 			when(head.Partner != 0, bind("p", "partner", "a request's response, or a response's request", v.toPartner)),
 			when(!l.empty(), bind("y", "", "copy the row", func() { v.browser.copy(l.text()) })),
@@ -175,9 +174,9 @@ func (v *commands) row(h halves, before capture.Time) row {
 			size = output.Size(first.Length + last.Length)
 		}
 	}
-	arrow, result, tone := "←", describe.Result(last), describe.Tone(last)
+	arrow, result, tone := "← ", describe.Result(last), describe.Tone(last)
 	if first.FromClient {
-		arrow = "→"
+		arrow = "→ "
 	}
 	if last.Type == analysis.Request && last.Outcome == analysis.Open {
 		result = "…"
@@ -189,7 +188,7 @@ func (v *commands) row(h halves, before capture.Time) row {
 	if !ready {
 		info = "…"
 	}
-	return row{[]string{strconv.FormatInt(first.Number, 10), v.browser.clock(first.Time, before), first.Conn.Client.String(), arrow, first.Conn.Server.String(),
+	return row{[]string{strconv.FormatInt(first.Number, 10), v.browser.clock(first.Time, before), first.Conn.Client.String(), arrow + first.Conn.Server.String(),
 		describe.RequestTitle(first), last.Topic, first.Group, result, string(describe.AppendElapsed(nil, last)), size, info}, tone}
 }
 

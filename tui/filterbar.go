@@ -24,6 +24,8 @@ type filterBar struct {
 	input   input
 	before  string // what Esc brings back
 	mistake *filter.Error
+	// good is the filters that this edit has gone through.
+	good []string
 
 	history  []string
 	recalled int // a place in history, or its length
@@ -51,12 +53,31 @@ func (f *filterBar) set(text string) {
 func (f *filterBar) edit() {
 	f.browser.toFiltered()
 	f.editing, f.before, f.input, f.mistake = true, f.text, newInput(f.text), nil
-	f.recalled, f.chosen = len(f.history), -1
+	f.recalled, f.chosen, f.good = len(f.history), -1, []string{f.text}
 }
 
 func (f *filterBar) typed(key tea.KeyMsg) {
 	if f.chosen = -1; f.input.typed(key) {
-		f.set(f.input.Value())
+		f.try()
+	}
+}
+
+// try applies what has been typed. After a mistake, the last good filter is the last that
+// lacked it: in "topc == a", "topc" was good only as long as it could be text to search for.
+func (f *filterBar) try() {
+	typed := f.input.Value()
+	if f.set(typed); f.mistake == nil {
+		f.good = append(f.good, typed)
+		return
+	}
+	mistake, last := f.mistake, len(f.good)
+	for last > 1 && strings.HasPrefix(typed, f.good[last-1]) && len(strings.TrimSpace(f.good[last-1])) > mistake.Start {
+		last--
+	}
+	if last < len(f.good) {
+		f.good = f.good[:last]
+		f.set(f.good[last-1])
+		f.mistake = mistake
 	}
 }
 
@@ -94,7 +115,7 @@ func (f *filterBar) recall(step int) {
 		f.recalled--
 	}
 	f.input, f.chosen = newInput(all[f.recalled]), -1
-	f.set(all[f.recalled])
+	f.try()
 }
 
 // offer finds the candidates, unless the user is going through them.
@@ -124,7 +145,7 @@ func (f *filterBar) complete(step int) {
 	}
 	f.chosen = (f.chosen + step + len(f.candidates)) % len(f.candidates)
 	f.input.replace(f.stem + f.candidates[f.chosen])
-	if f.set(f.input.Value()); len(f.candidates) == 1 {
+	if f.try(); len(f.candidates) == 1 {
 		f.chosen = -1
 	}
 }

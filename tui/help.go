@@ -49,6 +49,9 @@ func entries(bindings []binding) (listed [][2]string) {
 }
 
 func helpSection(heading string, entries [][2]string, width int) []line {
+	if len(entries) == 0 {
+		return nil
+	}
 	keys := 0
 	for _, entry := range entries {
 		keys = max(keys, text(plain, entry[0]).width())
@@ -66,10 +69,14 @@ func (h *help) draw(c *canvas, r rect) {
 		width = r.w / 2
 	}
 	moving := entries(h.scroll.keys())
-	own := slices.DeleteFunc(entries(b.view.keys()), func(entry [2]string) bool { return slices.Contains(moving, entry) })
-	left := slices.Concat(helpSection(b.view.title(), own, width), helpSection("Moving", moving, width))
-	right := slices.Concat(helpSection("Everywhere", entries(slices.Concat(b.filterKeys(), b.generalKeys(), b.model.keys())), width),
-		helpSection("Filters", filterExamples, width), helpSection("Marks", marks, width))
+	own := func(off bool) [][2]string {
+		listed := entries(slices.DeleteFunc(b.view.keys(), func(k binding) bool { return k.off != off }))
+		return slices.DeleteFunc(listed, func(entry [2]string) bool { return slices.Contains(moving, entry) })
+	}
+	everywhere := entries(slices.Concat(b.filterKeys(), b.generalKeys(), b.model.keys()))
+	left := slices.Concat(helpSection(b.view.title(), own(false), width), helpSection(b.view.title()+", in another pane or on another row", own(true), width),
+		helpSection("Moving", moving, width))
+	right := slices.Concat(helpSection("Filters", filterExamples, width), helpSection("Everywhere", everywhere, width), helpSection("Marks", marks, width))
 	lines := slices.Concat(left, right)
 	if r.w >= wide {
 		lines = make([]line, max(len(left), len(right)))

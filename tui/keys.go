@@ -21,6 +21,12 @@ type binding struct {
 	help string
 	run  func()
 	off  bool
+	pin  bool
+}
+
+func (b binding) pinned() binding {
+	b.pin = true
+	return b
 }
 
 func bind(keys, hint, help string, run func()) binding {
@@ -78,23 +84,28 @@ func (b binding) labels() []string {
 	return labels
 }
 
-// footer shows as many of the working keys as fit, and the last kept of them in any case.
-func footer(bindings []binding, kept, width int) line {
+// footer shows as many of the working keys as fit, and those that are pinned in any case.
+func footer(bindings []binding, width int) line {
 	var hints []line
+	var head, tail line
 	var taken []string
 	for _, b := range bindings {
-		if label := b.labels()[0]; !b.off && !slices.Contains(taken, label) {
-			if taken = append(taken, label); b.hint != "" {
-				hints = append(hints, join(text(plain, " "), text(accent|bold, label), text(plain, " "+b.hint+" ")))
-			}
+		label := b.labels()[0]
+		if b.off || slices.Contains(taken, label) {
+			continue
+		}
+		hint := join(blank(1), text(accent|bold, label), text(plain, " "+b.hint), blank(1))
+		if taken = append(taken, label); b.pin {
+			tail = join(tail, hint)
+		} else if b.hint != "" {
+			hints = append(hints, hint)
 		}
 	}
-	tail := join(hints[max(0, len(hints)-kept):]...)
-	var head line
-	for _, hint := range hints[:max(0, len(hints)-kept)] {
-		if head.width()+hint.width()+tail.width() <= width {
+	for _, hint := range hints {
+		if head.width()+hint.width()+tail.width() <= width+1 {
 			head = join(head, hint)
 		}
 	}
-	return join(head, tail)
+	all := join(head, tail)
+	return all[:max(0, len(all)-1)]
 }

@@ -97,6 +97,8 @@ func (l *list) update(r rect) []query.Key {
 	return rows.Keys[l.top:l.end()]
 }
 
-func (l *list) keys() []binding {
-	return slices.Concat(l.table.keys(), l.browser.search.keys(l))
+// keys lists the view's own among those of any list, in the order in which they matter.
+func (l *list) keys(own ...binding) []binding {
+	search := &l.browser.search
+	return slices.Concat(l.table.keys(), search.nextKeys(l), own, search.askingKeys(l))
 }

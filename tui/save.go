@@ -28,16 +28,10 @@ func (b *browser) askToSave() {
 		return
 	}
 	listing, what := b.commands.list.listing(), "all packets"
-	switch v := b.view.(type) {
-	case *messages:
+	if v, ok := b.view.(*messages); ok {
 		listing, what = v.list.listing(), "these messages"
-	case *findings, *story:
-		b.tell(plain, "press enter for the frames, and save those")
-		return
-	default:
-		if listing.Filter != nil {
-			what = "what the filter shows"
-		}
+	} else if listing.Filter != nil {
+		what = "what the filter shows"
 	}
 	name := "rmqsniff-" + b.session.Status().First.Std().In(b.time.Zone()).Format("20060102-150405") + ".pcapng"
 	p := b.ask("Save "+what+" to:", name, "", func(typed string) error { return b.checkAndSave(listing, typed) })

@@ -3,7 +3,6 @@ package tui
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -24,21 +23,23 @@ type search struct {
 	nothing string // what to say if there is no hit
 }
 
-func (s *search) keys(l *list) []binding {
+func (s *search) nextKeys(l *list) []binding {
 	next := func(f *filter.Filter, backwards bool, nothing string) func() {
 		return func() { s.begin(l, query.Seek{Filter: f, From: l.at, Backwards: backwards}, nothing) }
 	}
 	const noError = "no error or warning in these rows"
 	noHit := "no row matches " + s.text
-	return when(!l.empty(), slices.Concat(
-		when(s.filter != nil, bind("n", "next hit", "the next hit", next(s.filter, false, noHit)),
+	return when(!l.empty(), append(
+		when(s.filter != nil, bind("n", "next hit", "the next hit of a search", next(s.filter, false, noHit)),
 			bind("N", "", "the hit before", next(s.filter, true, noHit))),
-		always(
-			bind("e", "next error", "the next error, or if there is none, warning", next(nil, false, noError)),
-			bind("E", "", "the error before", next(nil, true, noError)),
-			bind("f n N", "find", "find text, or what a filter matches, hiding nothing", func() { s.askToFind(l) }),
-			bind(":", "go to", "go to a record's number or a time", func() { s.askWhere(l) }),
-		))...)
+		bind("e", "error", "the next error, or if there is none, warning", next(nil, false, noError)),
+		bind("E", "", "the error before", next(nil, true, noError)))...)
+}
+
+func (s *search) askingKeys(l *list) []binding {
+	find := func() { s.askToFind(l) }
+	return when(!l.empty(), bind("f", "find", "search for text or by a filter, hiding nothing", find), bind("n N", "", "", find),
+		bind(":", "go to", "go to a record's number or a time", func() { s.askWhere(l) }))
 }
 
 func (s *search) askToFind(l *list) {

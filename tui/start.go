@@ -27,8 +27,8 @@ type offer struct{ iface, file, about string }
 var captureName = regexp.MustCompile(`(?i)\.(pcapng|pcap|cap)\d*(\.gz|\.zst)?$`)
 
 func newStart(m *model) *start {
-	s := &start{model: m, offers: slices.Concat([]offer{{about: "a real capture that is built in, with three things wrong in it"}}, localCaptures(), localInterfaces())}
-	s.table.columns = []column{{title: "Source", least: 7, most: 7, rank: 2}, {title: "Name", least: 30, most: 60, rank: 3}, {least: 20, rank: 1, quiet: true}}
+	s := &start{model: m, offers: slices.Concat([]offer{{about: "a real capture, with three things wrong in it"}}, localCaptures(), localInterfaces())}
+	s.table.columns = []column{{title: "Source", least: 7, most: 7, rank: 2}, {title: "Name", least: 30, most: 60, rank: 3}, {title: "About", least: 20, rank: 1, quiet: true}}
 	s.table.entered = s.open
 	return s
 }
@@ -94,5 +94,5 @@ func (s *start) draw(c *canvas, r rect) {
 		return row{cells: []string{"demo", "demo", s.offers[i].about}}
 	})
 	c.put(below, notes...)
-	c.put(keys, footer(s.keys(), 2, keys.w))
+	c.put(keys, footer(s.keys(), keys.w))
 }

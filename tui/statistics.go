@@ -25,7 +25,7 @@ var (
 	groupings = []string{"request_name", "topic", "group", "client_ip", "server", "result", "topic,request_name", "group,topic", "client_id", "broker"}
 	sortings  = []string{"count", "errors", "p99", "max", "bytes"}
 	// figureRanks says which of stats.Columns a narrow screen keeps.
-	figureRanks = map[string]int{"count": 9, "errors": 8, "p99_ms": 7, "max_ms": 7, "p50_ms": 6, "unanswered": 4, "rate": 3, "bytes": 3, "p95_ms": 2, "held_p50_ms": 2, "held_max_ms": 1}
+	figureRanks = map[string]int{"count": 9, "errors": 8, "p99_ms": 7, "max_ms": 7, "p50_ms": 6, "unanswered": 8, "rate": 3, "bytes": 3, "p95_ms": 2, "held_p50_ms": 2, "held_max_ms": 1}
 )
 
 func newStatistics(b *browser) *statistics {
@@ -63,11 +63,11 @@ func (v *statistics) keys() []binding {
 		when(!v.onLag && len(v.summary.Value.Groups) > 1, append(v.table.keys(),
 			bind("enter", "frames", "the row's frames", v.showFrames),
 			bind("y", "", "copy the row", func() { v.browser.copy(v.table.text()) }))...),
+		when(len(v.lag.rows) > 0, bind("tab shift+tab", other, "go between the requests and the consumers' lag", func() { v.onLag = !v.onLag })),
 		always(
 			bind("b right l", "group by", "group by request, topic, group, client, server, result and more", func() { v.regroup(1) }),
 			bind("B left h", "", "the grouping before", func() { v.regroup(-1) }),
 			bind("s", "sort", "sort by count, errors, p99, maximum or bytes", func() { v.sort = (v.sort + 1) % len(sortings) })),
-		when(len(v.lag.rows) > 0, bind("tab shift+tab", other, "go between the requests and the consumers' lag", func() { v.onLag = !v.onLag })),
 	)
 }
 
@@ -108,8 +108,11 @@ func (v *statistics) columns(by []string, width int) (columns []column) {
 	if len(v.table.columns) == 0 || v.table.columns[0].title != by[0] {
 		v.table.seen = nil
 	}
-	for _, figure := range stats.Columns {
+	for i, figure := range stats.Columns {
 		c := column{title: figure.Heading, least: 11, most: 11, rank: figureRanks[figure.Name], right: true}
+		if v.summary.Value.Groups[0].Cells[i].Text == "0" {
+			c.rank = 2
+		}
 		if figure == v.summary.question.Sort {
 			c.title, c.rank = c.title+"▾", 10
 		}

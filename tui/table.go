@@ -1,15 +1,14 @@
 package tui
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"rmqsniff/internal/output"
 )
 
-// column describes one of a table. Too narrow a screen first cuts the columns to least, and
-// then leaves out those of the lowest rank.
+// column describes one of a table. Room is dealt out by rank, from 10 down: a column
+// gets its least, and a few ranks later grows to its most. The rest are left out.
 type column struct {
 	title       string
 	least, most int // a most of 0 takes all the room that is left
@@ -98,32 +97,32 @@ const gutter = 2 // for the cursor and a mark
 
 // widths returns that of each column, or 0 for one that is left out, and the gap between them.
 func (t *table) widths(room int) (widths []int, gap int) {
-	order := make([]int, len(t.columns))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(t.columns[b].rank, t.columns[a].rank) })
-	wanted := func(i int) int { return max(t.seen[i], output.Width(t.columns[i].title)) }
+	const topRank, growthLag = 10, 4
 	widths, room = make([]int, len(t.columns)), room-gutter
-	for _, i := range order {
-		if least := min(wanted(i), t.columns[i].least); least < room && t.seen[i] > 0 {
-			widths[i], room = least, room-least-1
-		}
-	}
 	grow := func(i, to int) {
 		if by := min(room, to-widths[i]); widths[i] > 0 && by > 0 {
 			widths[i], room = widths[i]+by, room-by
 		}
 	}
-	for _, i := range order {
-		grow(i, min(wanted(i), t.columns[i].most))
+	full := false
+	for rank := topRank; rank >= -growthLag; rank-- {
+		for i, column := range t.columns {
+			wanted := max(t.seen[i], output.Width(column.title))
+			if column.rank == rank+growthLag {
+				grow(i, min(wanted, column.most))
+			} else if least := min(wanted, column.least); column.rank == rank && t.seen[i] > 0 && least > 0 {
+				if full = full || least >= room; !full {
+					widths[i], room = least, room-least-1
+				}
+			}
+		}
 	}
 	const roomy = 30 // a column that takes the rest has enough before the gaps widen
 	if gap = 1; room >= len(widths)+roomy || room >= len(widths) && t.columns[len(widths)-1].most > 0 {
 		gap, room = 2, room-len(widths)
 	}
-	for _, i := range order {
-		if t.columns[i].most == 0 {
+	for i, column := range t.columns {
+		if column.most == 0 {
 			grow(i, widths[i]+room)
 		}
 	}

@@ -106,7 +106,7 @@ func wrap(words string, width int) iter.Seq[string] {
 			rest := output.Escape(strings.TrimRight(source, "\r\n"))
 			for more := true; more; {
 				head, _ := cut(rest, max(width, widestCluster))
-				if space := strings.LastIndexByte(head, ' '); len(head) < len(rest) && space > len(head)*2/3 {
+				if space := strings.LastIndexByte(head, ' '); len(head) < len(rest) && space > len(head)/3 {
 					head = head[:space+1]
 				} else if head == "" {
 					head = rest

@@ -101,9 +101,9 @@ func (t *tree) keys(zoom func()) []binding {
 		when(l.part == openHead, bind("enter left h", "fold", "fold", func() { t.fold(false) })),
 		when(l.part >= blockPart && !t.shown.whole, bind("enter", "show all", "", zoom)),
 		when(l.Field != "",
-			bind("=", "filter by this", "add the selected field to the filter", func() { t.filterBy(t.expression()) }),
+			bind("=", "filter by", "add the selected field to the filter", func() { t.filterBy(t.expression()) }),
 			bind("!", "", "hide the rows with this value", func() { t.filterBy("!(" + t.expression() + ")") })),
-		always(bind("left h", "", "", t.climb), bind("y", "copy", "copy the value or the body", t.copy)),
+		always(bind("left h", "", "", t.climb)),
 		t.cursor.keys(),
 	)
 }

@@ -39,7 +39,7 @@ func (c *Connection) Role() string {
 		}
 	}
 	if len(roles) == 0 && c.routes {
-		return "route lookup"
+		return "routes"
 	}
 	return strings.Join(roles, "+")
 }

@@ -1,0 +1,174 @@
+package tui
+
+import (
+	"bytes"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
+
+	"rmqsniff/capture"
+	"rmqsniff/internal/analysis"
+	"rmqsniff/internal/output"
+	"rmqsniff/internal/query"
+	"rmqsniff/internal/wiretest"
+)
+
+func init() { time.Local = time.UTC }
+
+// driver plays the user and the terminal.
+type driver struct {
+	*model
+	t        testing.TB
+	terminal bytes.Buffer
+}
+
+func newDriver(t testing.TB, session *query.Session, width, height int) *driver {
+	d := &driver{t: t}
+	d.model = newModel(Config{Session: session, Time: output.UTC}, &d.terminal, true)
+	t.Cleanup(func() {
+		if d.browser != nil {
+			d.browser.session.Close()
+		}
+	})
+	d.Update(tea.WindowSizeMsg{Width: width, Height: height})
+	return d
+}
+
+func startSession(t testing.TB, name string, input capture.Input) *query.Session {
+	return query.Start(name, wiretest.Open(t, input), analysis.Options{}, 4<<30)
+}
+
+// open returns a driver that has read all of the input.
+func open(t testing.TB, input capture.Input, width, height int) *driver {
+	session := startSession(t, "test.pcap", input)
+	idle(session)
+	return newDriver(t, session, width, height).settle()
+}
+
+func openSample(t testing.TB, name string, width, height int) *driver {
+	d := open(t, capture.Input{Name: wiretest.Sample(name)}, width, height)
+	d.browser.session.Name = name
+	return d
+}
+
+// openBuilt goes through a file, as a reader would count as a pipe.
+func openBuilt(t testing.TB, c *wiretest.Capture, width, height int) *driver {
+	return open(t, capture.Input{Name: c.File(t)}, width, height)
+}
+
+func idle(session *query.Session) {
+	for session.Busy() {
+		runtime.Gosched()
+	}
+}
+
+// settle draws until no work is left in the background.
+func (d *driver) settle() *driver {
+	d.t.Helper()
+	for before, shown := "", d.View(); d.browser != nil && (shown != before || d.browser.session.Busy()); before, shown = shown, d.View() {
+		if d.browser.live() {
+			break
+		}
+		idle(d.browser.session)
+		select {
+		case err := <-d.browser.session.Failed:
+			d.t.Fatal(err)
+		default:
+		}
+	}
+	return d
+}
+
+var namedKeys = func() map[string]tea.KeyType {
+	named := map[string]tea.KeyType{"space": tea.KeySpace}
+	for k := tea.KeyF20; k <= tea.KeyBackspace; k++ {
+		named[k.String()] = k
+	}
+	return named
+}()
+
+func keyMsg(key string) tea.KeyMsg {
+	if k, named := namedKeys[key]; named {
+		return tea.KeyMsg{Type: k, Runes: []rune{' '}[:len(key)/len("space")]}
+	}
+	return tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(key)}
+}
+
+// press takes the names of keys, and anything else as text to type.
+func (d *driver) press(keys ...string) *driver {
+	d.t.Helper()
+	for _, key := range keys {
+		d.Update(keyMsg(key))
+		d.settle()
+	}
+	return d
+}
+
+func (d *driver) filter(expression string) *driver {
+	return d.press("/", "ctrl+u", expression, "enter")
+}
+
+func (d *driver) mouse(button tea.MouseButton, x, y int) *driver {
+	d.Update(tea.MouseMsg{X: x, Y: y, Button: button, Action: tea.MouseActionPress})
+	return d.settle()
+}
+
+// clickOn clicks the first place where the screen has that text.
+func (d *driver) clickOn(words string) *driver {
+	d.t.Helper()
+	d.shows(words)
+	before, _, _ := strings.Cut(d.text(), words)
+	return d.mouse(tea.MouseButtonLeft, output.Width(before[strings.LastIndexByte(before, '\n')+1:]), strings.Count(before, "\n"))
+}
+
+func (d *driver) text() string {
+	lines := strings.Split(ansi.Strip(d.View()), "\n")
+	for i := range lines {
+		lines[i] = strings.TrimRight(lines[i], " ")
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
+func (d *driver) shows(wanted ...string) *driver {
+	d.t.Helper()
+	for _, words := range wanted {
+		if !strings.Contains(d.text(), words) {
+			d.t.Fatalf("the screen lacks %q:\n%s", words, d.text())
+		}
+	}
+	return d
+}
+
+func (d *driver) lacks(unwanted string) *driver {
+	d.t.Helper()
+	if strings.Contains(d.text(), unwanted) {
+		d.t.Fatalf("the screen has %q:\n%s", unwanted, d.text())
+	}
+	return d
+}
+
+// selects checks the row under a table's cursor.
+func (d *driver) selects(wanted ...string) *driver {
+	d.t.Helper()
+	_, row, _ := strings.Cut(d.text(), "\n▸")
+	row, _, _ = strings.Cut(row, "\n")
+	for _, words := range wanted {
+		if !strings.Contains(row, words) {
+			d.t.Fatalf("the selected row lacks %q:\n%s", words, d.text())
+		}
+	}
+	return d
+}
+
+// eventually waits for a live source to bring that text.
+func (d *driver) eventually(words string) *driver {
+	d.t.Helper()
+	for deadline := time.Now().Add(time.Minute); !strings.Contains(d.text(), words) && time.Now().Before(deadline); {
+		time.Sleep(5 * time.Millisecond)
+	}
+	return d.shows(words)
+}

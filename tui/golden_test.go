@@ -1,0 +1,69 @@
+package tui
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"rmqsniff/internal/clitest"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden screens")
+
+// scenes are the views, each as some keys lead to it in the demo.
+var scenes = []struct {
+	name string
+	keys []string
+}{
+	{"commands", []string{":", "316", "enter"}},
+	{"frames", []string{"v", "/", "send", "enter", "j"}},
+	{"detail", []string{":", "132", "enter", "enter", "j", "j"}},
+	{"hex", []string{":", "132", "enter", "x", "enter", "j"}},
+	{"zoom", []string{":", "121", "enter", "enter", "tab", "z"}},
+	{"completion", []string{"/", "send && topic == "}},
+	{"mistake", []string{"/", "send && topc == orders"}},
+	{"codes", []string{"c", "j", "space"}},
+	{"messages", []string{"2", "f", "order-1007", "enter"}},
+	{"story", []string{"2", "f", "order-1007", "enter", "t"}},
+	{"connections", []string{"3", "e"}},
+	{"stats", []string{"4"}},
+	{"lag", []string{"4", "b", "tab"}},
+	{"findings", []string{"5"}},
+	{"save", []string{"5", "enter", "w"}},
+	{"help", []string{"?"}},
+	{"start", nil},
+}
+
+func eachScene(t *testing.T, width, height int, visit func(t *testing.T, name string, d *driver)) {
+	for _, scene := range scenes {
+		name := fmt.Sprintf("%s-%dx%d", scene.name, width, height)
+		t.Run(name, func(t *testing.T) {
+			if scene.keys != nil {
+				visit(t, name, openSample(t, "demo", width, height).press(scene.keys...))
+				return
+			}
+			d := newDriver(t, nil, width, height)
+			s := d.screen.(*start)
+			s.offers = append(s.offers[:1], offer{file: "broker-a.pcap", about: "2026-03-01 03:12  1.20 GB"}, offer{iface: "any", about: "all interfaces"},
+				offer{iface: "eth0", about: "10.0.0.21"})
+			visit(t, name, d)
+		})
+	}
+}
+
+func TestScreensAreAsRecorded(t *testing.T) {
+	compare := func(t *testing.T, name string, d *driver) {
+		path := filepath.Join("testdata", name+".txt")
+		if *update {
+			clitest.Check(t, os.WriteFile(path, []byte(d.text()), 0o644))
+		}
+		want, err := os.ReadFile(path)
+		if clitest.Check(t, err); d.text() != string(want) {
+			t.Errorf("got:\n%s\nwant:\n%s\nIf the change is meant, run: go test ./tui -update", d.text(), want)
+		}
+	}
+	eachScene(t, 80, 24, compare)
+	eachScene(t, 160, 48, compare)
+}
