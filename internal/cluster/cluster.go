@@ -19,8 +19,8 @@ const (
 	maxClients   = 1 << 14
 	maxNames     = 1 << 14 // of topics, and of groups
 	maxMembers   = 1 << 15
-	maxQueues    = 1 << 16
-	maxPositions = 1 << 15
+	maxQueues    = 50_000
+	maxPositions = 25_000
 
 	life       = time.Hour
 	queueLife  = 10 * time.Minute // a consumer commits every 5 s

@@ -74,32 +74,34 @@ func (q *QueueLag) Outlook(now capture.Time) (string, output.Tone) {
 
 // Lag returns the queues that groups were seen to read, sorted by group, topic,
 // broker and queue. Retry queues that never held a message are left out.
-func (c *Cluster) Lag() []QueueLag { return c.lag(false) }
-
-func (c *Cluster) lag(all bool) (rows []QueueLag) {
+func (c *Cluster) Lag() []QueueLag {
+	rows := make([]QueueLag, 0, c.positions.Len())
 	for p := range c.Positions() {
-		row := QueueLag{Group: p.Group, Topic: p.Topic, Broker: p.Broker, Queue: p.ID, Client: p.Consumer(), Pulled: p.pulled,
-			Committed: Offset{p.Latest.Committed, p.Latest.Time != 0}, CommittedAt: p.Latest.Time}
-		if end := c.queues.Get(p.Queue); end != nil {
-			row.Newest = Offset{max(end.offset, row.Committed.Value), true}
+		if row, shown := c.lagOf(p); shown && p.selected {
+			rows = append(rows, row)
 		}
-		unused := strings.HasPrefix(p.Topic, codec.RetryPrefix) && row.Newest.Value+row.Committed.Value == 0
-		if unused || !all && !p.selected || p.conn == nil && !row.Committed.Known {
-			continue
-		}
-		if g := c.groups.Get(p.Group); g != nil {
-			row.Broadcast = g.broadcasts
-		}
-		if row.Committed.Known && row.Newest.Known {
-			row.Lag = Offset{row.Newest.Value - row.Committed.Value, true}
-			row.Trend, row.Rate = p.trend(c.Clock.Now)
-		}
-		rows = append(rows, row)
 	}
 	slices.SortFunc(rows, func(a, b QueueLag) int {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Broker, b.Broker), cmp.Compare(a.Queue, b.Queue))
 	})
 	return rows
+}
+
+func (c *Cluster) lagOf(p *Position) (row QueueLag, shown bool) {
+	row = QueueLag{Group: p.Group, Topic: p.Topic, Broker: p.Broker, Queue: p.ID, Client: p.Consumer(), Pulled: p.pulled,
+		Committed: Offset{p.Latest.Committed, p.Latest.Time != 0}, CommittedAt: p.Latest.Time}
+	if end := c.queues.Get(p.Queue); end != nil {
+		row.Newest = Offset{max(end.offset, row.Committed.Value), true}
+	}
+	if g := c.groups.Get(p.Group); g != nil {
+		row.Broadcast = g.broadcasts
+	}
+	if row.Committed.Known && row.Newest.Known {
+		row.Lag = Offset{row.Newest.Value - row.Committed.Value, true}
+		row.Trend, row.Rate = p.trend(c.Clock.Now)
+	}
+	unused := strings.HasPrefix(p.Topic, codec.RetryPrefix) && row.Newest.Value+row.Committed.Value == 0
+	return row, !unused && (p.conn != nil || row.Committed.Known)
 }
 
 func (p *Position) trend(now capture.Time) (Trend, float64) {

@@ -168,7 +168,11 @@ func (c *Cluster) groupOverview() (list []Group) {
 			g.Subscribed, g.Topics = true, append(g.Topics, s.Topic)
 		}
 	}
-	for _, row := range c.lag(true) {
+	for p := range c.Positions() {
+		row, shown := c.lagOf(p)
+		if !shown {
+			continue
+		}
 		g := find(row.Group)
 		if g.Lag = (Offset{g.Lag.Value + row.Lag.Value, g.Lag.Known || row.Lag.Known}); !codec.IsSystemTopic(row.Topic) {
 			g.Topics = append(g.Topics, row.Topic)

@@ -15,6 +15,8 @@ const (
 	// A position keeps a little over two minutes of history, from commits that come every 5 s.
 	samplePause = 4 * time.Second
 	maxSamples  = 33
+	// After this long without a commit, the next does not continue a run.
+	commitsLapse = time.Minute
 	// Answers overtake each other, so a lower end of a queue is believed only after this long.
 	endSettles = 2 * time.Second
 )
@@ -41,6 +43,8 @@ type Position struct {
 	Queue
 	// Latest is the most recent commit. Its Time is 0 if none was seen.
 	Latest Sample
+	// Waiting is the first of the latest commits that have this offset and messages behind it. Its Lag is 0 if there is none.
+	Waiting Sample
 	// History is earlier commits at which the queue's end was known, oldest first.
 	History []Sample
 	// Delivered and Skipped are when a pull last brought messages, and last passed over some that its filter rejects.
@@ -135,12 +139,17 @@ func (c *Cluster) commit(r *analysis.Record, p *Position, field string) {
 	if p == nil || !ok || offset < 0 {
 		return
 	}
+	if offset != p.Waiting.Committed || r.Time.Sub(p.Latest.Time) > commitsLapse {
+		p.Waiting = Sample{}
+	}
 	p.Latest, c.Latest.Commit = Sample{c.Mark(r), offset, -1}, p
 	end := c.queues.Get(p.Queue)
 	if end == nil {
 		return
 	}
-	p.Latest.Lag = max(0, end.offset-offset)
+	if p.Latest.Lag = max(0, end.offset-offset); p.Waiting.Lag == 0 {
+		p.Waiting = p.Latest
+	}
 	if n := len(p.History); n == 0 || r.Time.Sub(p.History[n-1].Time).Abs() >= samplePause {
 		if n == maxSamples {
 			p.History = slices.Delete(p.History, 0, 1)

@@ -65,7 +65,8 @@ type rise struct {
 
 func watchBacklogs(d *Doctor) watcher {
 	return &backlogs{watch{d}, recent.NewTable[*cluster.Position, plateau](&d.cluster.Clock, "queues with a backlog", maxMessages, time.Minute),
-		newMessages[shortKey](d, "message keys", time.Minute), newFindings[Subject, stuckQueues](d, queueStuck), newFindings[Subject, rise](d, consumerLag)}
+		recent.NewWindow[shortKey](&d.cluster.Clock, "message keys", maxMessages/2, time.Minute),
+		newFindings[Subject, stuckQueues](d, queueStuck), newFindings[Subject, rise](d, consumerLag)}
 }
 
 func placeKey(q cluster.Queue) recent.Key {
@@ -73,7 +74,7 @@ func placeKey(q cluster.Queue) recent.Key {
 }
 
 func (w *backlogs) record(r *analysis.Record) {
-	if p := w.d.cluster.Latest.Commit; p != nil && p.Latest.Lag > 0 {
+	if p := w.d.cluster.Latest.Commit; p != nil && p.Latest.Lag > 0 && p.Latest.Time.Sub(p.Waiting.Time) >= time.Second {
 		w.committed(p)
 	}
 	if !cluster.IsDelivery(r) || r.Op.Code == codec.PopMessage {
@@ -90,12 +91,10 @@ func (w *backlogs) record(r *analysis.Record) {
 
 func (w *backlogs) committed(p *cluster.Position) {
 	flat, now := w.plateaus.Touch(p), p.Latest
-	if flat.first.Time == 0 || flat.first.Committed != now.Committed {
-		*flat = plateau{first: now, last: now}
-		return
+	if flat.first != p.Waiting {
+		*flat = plateau{first: p.Waiting}
 	}
-	flat.last = now
-	if flat.key == "" && now.Time.Sub(flat.first.Time) >= time.Second {
+	if flat.last = now; flat.key == "" {
 		key, _ := w.keys.Get(placeKey(p.Queue).Int(now.Committed))
 		flat.key = string(key.bytes[:key.size])
 	}

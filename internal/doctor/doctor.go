@@ -21,8 +21,8 @@ const (
 	findingLife = 24 * time.Hour
 	// maxSuspects bounds each kind of thing that is watched because it may become a finding.
 	maxSuspects = 1 << 13
-	// maxMessages bounds each kind of thing that is remembered of single messages.
-	maxMessages = 1 << 16
+	// maxMessages bounds each kind of thing that is remembered of single messages. A few more, and their maps would double.
+	maxMessages = 50_000
 
 	// reviewPause is how often the rules look at what only time can tell.
 	reviewPause = 5 * time.Second

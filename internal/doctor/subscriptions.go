@@ -111,7 +111,7 @@ func (w *subscriptions) report(out *reporter) {
 		} else {
 			f.say("Each heartbeat replaces the other's topics, and queues that fall to a member without the topic are never read.")
 		}
-		f.Filter = all("request_code == 34", "type != response", is("group", group))
+		f.Filter = all("request_code == 34", "type in {request oneway}", is("group", group))
 	}
 }
 

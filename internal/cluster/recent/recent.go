@@ -84,9 +84,19 @@ func NewTable[K comparable, V any](clock *Clock, what string, limit int, life ti
 // Len returns the number of entries.
 func (t *Table[K, V]) Len() int { return len(t.entries) }
 
+// find tries the two newest entries first. Frames come in runs, and comparing a key is cheaper than hashing it.
+func (t *Table[K, V]) find(key K) *entry[K, V] {
+	for _, e := range [...]*entry[K, V]{t.ring.prev, t.ring.prev.prev} {
+		if e != &t.ring && e.key == key {
+			return e
+		}
+	}
+	return t.entries[key]
+}
+
 // Get returns a key's value, or nil. It does not prolong its life.
 func (t *Table[K, V]) Get(key K) *V {
-	if e := t.entries[key]; e != nil {
+	if e := t.find(key); e != nil {
 		return &e.value
 	}
 	return nil
@@ -94,7 +104,7 @@ func (t *Table[K, V]) Get(key K) *V {
 
 // Touch returns a key's value, which is zero if it is new, and starts its life afresh.
 func (t *Table[K, V]) Touch(key K) *V {
-	e := t.entries[key]
+	e := t.find(key)
 	if e != nil {
 		e.unlink()
 	} else {
