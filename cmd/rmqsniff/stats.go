@@ -68,7 +68,8 @@ func (f *statsFlags) run(args []string) error {
 	if err != nil {
 		return err
 	}
-	printer := &stats.Printer{Out: s.out, Format: f.outputFormat(), Time: f.timeFormat(), Colour: s.colour, By: by, Sort: sort, Top: f.top, Series: f.interval > 0}
+	printer := &stats.Printer{Out: s.out, Format: f.outputFormat(), Time: f.timeFormat(), Colour: s.colour, By: by, Sort: sort, Top: f.top,
+		Series: f.interval > 0, Live: s.source.Streaming() || f.lineBuffered}
 	collector := &stats.Collector{By: by, Filter: s.filter, Interval: time.Duration(f.interval), Prompt: s.source.Streaming(),
 		Relative: f.timeFormat() == output.Relative, Report: printer.Print}
 	if s.showsTimes = printer.Series; printer.Series {

@@ -106,6 +106,13 @@ func NewTable(out *bufio.Writer, format Format, colour bool, columns []Column) *
 	return t
 }
 
+// Reserve sets the least widths of the first columns of text.
+func (t *Table) Reserve(widths ...int) {
+	for i, width := range widths {
+		t.text.widen(i, width)
+	}
+}
+
 // Write adds a row, with a cell for each column.
 func (t *Table) Write(tone Tone, cells ...Cell) {
 	switch t.format {

@@ -2,6 +2,7 @@ package stats
 
 import (
 	"bufio"
+	"math"
 	"slices"
 	"strings"
 
@@ -11,7 +12,8 @@ import (
 )
 
 const (
-	barWidth = 24
+	barWidth     = 24
+	liveKeyWidth = 22
 	// chartRows is how many rows are held back to find the scale of their bars.
 	chartRows = 2000
 	// maxSilent is the most intervals in a row that are printed as zeros.
@@ -28,6 +30,8 @@ type Printer struct {
 	Sort   *Column
 	Top    int
 	Series bool // the periods are intervals
+	// Live rows of a series cannot wait for later ones, so their columns and bars have fixed scales.
+	Live bool
 	// Capped says that some period had more than MaxGroups.
 	Capped bool
 	// Requests counts those in the rows so far.
@@ -114,10 +118,13 @@ func (p *Printer) when(period *Period) output.Cell {
 func (p *Printer) Flush() {
 	if p.table == nil {
 		p.table = output.NewTable(p.Out, p.Format, p.Colour, p.columns())
+		if p.Live && p.Series {
+			p.table.Reserve(slices.Concat([]int{0}, slices.Repeat([]int{liveKeyWidth}, len(p.By)), slices.Repeat([]int{len("1.00 ms")}, len(Columns)))...)
+		}
 	}
 	for _, r := range p.held {
 		if p.Series {
-			r.cells = append(r.cells, output.String(output.Bar(r.count, p.peak, barWidth)))
+			r.cells = append(r.cells, output.String(p.bar(r.count)))
 		}
 		p.table.Write(r.tone, r.cells...)
 	}
@@ -125,6 +132,14 @@ func (p *Printer) Flush() {
 		p.table.Flush()
 	}
 	p.held = p.held[:0]
+}
+
+func (p *Printer) bar(count int64) string {
+	if p.Live {
+		const fullAtBits = 20 // a million
+		return output.Bar(int64(100*math.Log2(float64(count+1))), 100*fullAtBits, barWidth)
+	}
+	return output.Bar(count, p.peak, barWidth)
 }
 
 // Finish writes out the rest.
@@ -141,7 +156,11 @@ func (p *Printer) columns() (columns []output.Column) {
 		columns = append(columns, c.Column)
 	}
 	if p.Series {
-		columns = slices.Concat([]output.Column{{Name: "time", Heading: "Time"}}, columns, []output.Column{{Heading: "Requests"}})
+		chart := output.Column{Heading: "Requests"}
+		if p.Live {
+			chart.Heading += " (log scale)"
+		}
+		columns = slices.Concat([]output.Column{{Name: "time", Heading: "Time"}}, columns, []output.Column{chart})
 	}
 	return columns
 }

@@ -152,6 +152,20 @@ func TestPromptIntervalDoesNotWaitForOpenRequests(t *testing.T) {
 	}
 }
 
+func TestLiveRowsKeepTheirColumnsAndScale(t *testing.T) {
+	var text strings.Builder
+	p := Printer{Out: bufio.NewWriter(&text), Time: output.UTC, Sort: Columns[0], Series: true, Live: true}
+	for i, count := range []int64{1, 1023} {
+		g := &Group{Count: count, Bytes: 500 * count}
+		p.Print(&Period{Start: wiretest.Start.Add(time.Duration(i) * time.Second), Span: time.Second, Groups: &Groups{byKey: map[string]*Group{"": g}}})
+		p.Flush()
+	}
+	p.Out.Flush()
+	lines := strings.Split(text.String(), "\n")
+	chart := strings.Index(lines[0], "Requests")
+	expect(t, lines[1][chart:]+" "+lines[2][chart:], "█▏ ████████████")
+}
+
 func sendsToQueues(queues ...int) *wiretest.Capture {
 	var frames []codec.Draft
 	for _, queue := range queues {
