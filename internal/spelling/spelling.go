@@ -11,13 +11,17 @@ const longestName = 64
 func Nearest(typed string, names []string) (nearest string) {
 	best := len(typed)/3 + 1
 	for _, name := range names {
+		if max(len(typed)-len(name), len(name)-len(typed)) >= best {
+			continue // the lengths alone are too far apart
+		}
 		if d := Distance(typed, name); d < best {
 			nearest, best = name, d
 		}
 	}
 	const shortestPart = 3
+	part := strings.ToLower(typed)
 	for _, name := range names {
-		lower, part := strings.ToLower(name), strings.ToLower(typed)
+		lower := strings.ToLower(name)
 		if nearest == "" && len(part) >= shortestPart && (strings.HasPrefix(lower, part) || strings.HasSuffix(lower, part)) {
 			nearest = name
 		}
