@@ -10,11 +10,11 @@ import (
 )
 
 // saving arranges for -w. Call finish after the run, to close the file and say what is in it.
-func (s *session) saving() (sinks analysis.Sinks, finish func() error, err error) {
+func (s *session) saving() (sinks analysis.Sinks, finish func(cut bool) error, err error) {
 	path, file := s.flags.write, os.Stdout
 	switch {
 	case path == "":
-		return nil, func() error { return nil }, nil
+		return nil, func(bool) error { return nil }, nil
 	case path == "-" && isTerminal(os.Stdout):
 		return nil, nil, usageError("-w - would write packets to the terminal; pipe or redirect it")
 	case path == "-":
@@ -30,12 +30,14 @@ func (s *session) saving() (sinks analysis.Sinks, finish func() error, err error
 	}
 	streaming := s.source.Streaming()
 	saver := store.NewSaver(file, store.FormatFor(path), s.filter, s.flags.spoolSize(streaming), streaming, &s.options)
-	return analysis.Sinks{saver}, func() error {
+	return analysis.Sinks{saver}, func(cut bool) error {
 		packets, lost, err := saver.Close()
-		if err = cmp.Or(err, file.Close()); err == nil {
-			say("saved %s to %s", analysis.Count(packets, "packet"), path)
-		} else {
+		if err = cmp.Or(err, file.Close()); err != nil {
 			err = fmt.Errorf("saving packets: %w", err)
+		} else if cut {
+			say("saved only the first %s to %s, as the output ended early; -q prints none", analysis.Count(packets, "packet"), path)
+		} else {
+			say("saved %s to %s", analysis.Count(packets, "packet"), path)
 		}
 		if lost > 0 {
 			say("%s could not be saved, as the spool no longer held the packets; raise --spool", analysis.Count(lost, "matching record"))

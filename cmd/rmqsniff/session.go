@@ -104,12 +104,13 @@ func (s *session) runUntil(ctx context.Context, sink analysis.Sink) error {
 	sinks = append(sinks, flusher{session: s})
 	s.bar.begin(s.source.Streaming())
 	s.report, err = analysis.Run(limited, s.source, s.options, sinks)
-	if !s.report.Final { // one output has failed, and the others are still to be finished
+	cut := !s.report.Final
+	if cut { // one output has failed, and the others are still to be finished
 		s.report.Final = true
 		err = errors.Join(err, sinks.Progress(&s.report))
 	}
 	s.bar.erase()
-	err = cmp.Or(finishSaving(), err)
+	err = cmp.Or(finishSaving(cut), err)
 	if !errors.Is(err, syscall.EPIPE) {
 		s.account(ctx.Err() != nil, err == nil)
 	}

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"sync"
 	"testing"
+	"time"
 )
 
 // Output is what a process has written so far.
@@ -34,9 +35,9 @@ type Process struct {
 	Stdin          io.WriteCloser
 	Stdout, Stderr Output
 
-	t      testing.TB
-	status int
-	ended  chan struct{}
+	t     testing.TB
+	state *os.ProcessState
+	ended chan struct{}
 }
 
 // Start starts a program.
@@ -51,7 +52,7 @@ func Start(t testing.TB, program string, args ...string) *Process {
 	p.Process = cmd.Process
 	go func() {
 		_ = cmd.Wait() // the status tells
-		p.status = cmd.ProcessState.ExitCode()
+		p.state = cmd.ProcessState
 		close(p.ended)
 	}()
 	t.Cleanup(func() {
@@ -98,10 +99,13 @@ func (p *Process) Says(pattern string) string {
 // Exits waits for the process to end with that status.
 func (p *Process) Exits(status int) {
 	p.t.Helper()
-	if Eventually(p.t, "its end", p.Ended); p.status != status {
-		p.t.Fatalf("exit status %d, want %d; standard output:\n%.2000s", p.status, status, &p.Stdout)
+	if Eventually(p.t, "its end", p.Ended); p.state.ExitCode() != status {
+		p.t.Fatalf("exit status %d, want %d; standard output:\n%.2000s", p.state.ExitCode(), status, &p.Stdout)
 	}
 }
+
+// CPU returns the processor time that a process which has ended took.
+func (p *Process) CPU() time.Duration { return p.state.UserTime() + p.state.SystemTime() }
 
 // Stop sends a signal, after which the process must end with status 0.
 func (p *Process) Stop(signal os.Signal) {

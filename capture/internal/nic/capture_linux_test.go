@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"rmqsniff/internal/clitest"
 )
 
 const loopbackPort = "127.0.0.1:10911"
@@ -20,7 +22,7 @@ const loopbackPort = "127.0.0.1:10911"
 func TestLoopbackPacketIsSeenOnce(t *testing.T) {
 	for _, name := range []string{"lo", "any"} {
 		t.Run(name, func(t *testing.T) {
-			isolate(t)
+			clitest.Isolate(t)
 			h := mustOpen(t, Config{Interface: name, Filter: "udp", Promiscuous: true})
 			send(t, loopbackPort, "one", "two", "three")
 			expect(t, h, "one", "two", "three")
@@ -34,7 +36,7 @@ func TestLoopbackPacketIsSeenOnce(t *testing.T) {
 }
 
 func TestVethIsCapturedAtBothEnds(t *testing.T) {
-	isolate(t)
+	clitest.Isolate(t)
 	addVeth(t)
 	near := mustOpen(t, Config{Interface: "near", Filter: "udp and dst host 10.9.0.2"})
 	far := mustOpen(t, Config{Interface: "far", Filter: "udp and dst host 10.9.0.2"})
@@ -47,21 +49,21 @@ func TestVethIsCapturedAtBothEnds(t *testing.T) {
 }
 
 func TestTunIsCapturedInBothDirections(t *testing.T) {
-	isolate(t)
+	clitest.Isolate(t)
 	tunnel := addTun(t)
 	h := mustOpen(t, Config{Interface: "tun0", Filter: "udp port 10911"})
 	send(t, farHost, "out")
 	_, err := unix.Write(tunnel, []byte{
 		0x45, 0, 0, 30, 0, 0, 0, 0, 64, 17, 0, 0, 10, 9, 0, 2, 10, 9, 0, 1,
 		0x2a, 0x9f, 0, 9, 0, 10, 0, 0, 'i', 'n'})
-	check(t, err)
+	clitest.Check(t, err)
 	expect(t, h, "out", "in")
 }
 
 func TestPromiscuousModeLastsAsLongAsTheCapture(t *testing.T) {
-	isolate(t)
+	clitest.Isolate(t)
 	addVeth(t)
-	promiscuous := func() bool { return strings.Contains(ip(t, "-details link show dev far"), "promiscuity 1") }
+	promiscuous := func() bool { return strings.Contains(clitest.IP(t, "-details link show dev far"), "promiscuity 1") }
 	mustOpen(t, Config{Interface: "far"})
 	if promiscuous() {
 		t.Error("promiscuous without being asked")
@@ -70,7 +72,7 @@ func TestPromiscuousModeLastsAsLongAsTheCapture(t *testing.T) {
 	if !promiscuous() {
 		t.Error("not promiscuous when asked")
 	}
-	check(t, h.Close())
+	clitest.Check(t, h.Close())
 	if promiscuous() {
 		t.Error("still promiscuous after Close")
 	}
@@ -89,7 +91,7 @@ func TestFilterSelectsPackets(t *testing.T) {
 		"long":  "dst port (9876 or 10911) and not host (" + strings.Join(hosts, " or ") + ")",
 	} {
 		t.Run(name, func(t *testing.T) {
-			isolate(t)
+			clitest.Isolate(t)
 			h := mustOpen(t, Config{Interface: "lo", Filter: filter})
 			send(t, "127.0.0.1:9876", "route")
 			send(t, "127.0.0.1:8080", "other")
@@ -100,12 +102,12 @@ func TestFilterSelectsPackets(t *testing.T) {
 }
 
 func TestSnaplenCutsTheDataButNotTheLength(t *testing.T) {
-	isolate(t)
+	clitest.Isolate(t)
 	for _, snaplen := range []int{1, 20, 21, 96} {
 		h := mustOpen(t, Config{Interface: "lo", Snaplen: snaplen, BufferBytes: 1 << 20})
 		send(t, loopbackPort, strings.Repeat("x", 1000))
 		data, info, err := read(t, h)
-		check(t, err)
+		clitest.Check(t, err)
 		if length := linkHeaderLen(t, h) + 28 + 1000; len(data) != snaplen || info.CaptureLength != snaplen || info.Length != length {
 			t.Errorf("snaplen %d: got %d bytes with %+v, want length %d", snaplen, len(data), info, length)
 		}
@@ -113,28 +115,28 @@ func TestSnaplenCutsTheDataButNotTheLength(t *testing.T) {
 }
 
 func TestTimestampIsTheTimeOfArrival(t *testing.T) {
-	isolate(t)
+	clitest.Isolate(t)
 	h := mustOpen(t, Config{Interface: "lo", Filter: "udp"})
 	conn, err := net.ListenPacket("udp4", loopbackPort)
-	check(t, err)
+	clitest.Check(t, err)
 	defer conn.Close()
 
 	before := time.Now().Truncate(time.Microsecond)
 	send(t, loopbackPort, "now")
 	_, _, err = conn.ReadFrom(make([]byte, 8))
-	check(t, err)
+	clitest.Check(t, err)
 	after := time.Now()
 
 	_, info, err := read(t, h)
-	check(t, err)
+	clitest.Check(t, err)
 	if info.Timestamp.Before(before) || info.Timestamp.After(after) {
 		t.Errorf("timestamp %v is not between %v and %v", info.Timestamp, before, after)
 	}
 }
 
 func TestPacketOf256KiBArrivesWhole(t *testing.T) {
-	isolate(t)
-	ip(t, "link set lo mtu 300000")
+	clitest.Isolate(t)
+	clitest.IP(t, "link set lo mtu 300000")
 	h := mustOpen(t, Config{Interface: "lo"})
 	size := 256 << 10
 	if h.LinkType() != 276 {
@@ -144,29 +146,29 @@ func TestPacketOf256KiBArrivesWhole(t *testing.T) {
 	payload := bytes.Repeat([]byte("0123456789abcdefg"), size)[:size]
 	inject(t, experimental, payload)
 	data, info, err := read(t, h)
-	check(t, err)
+	clitest.Check(t, err)
 	if !bytes.Equal(data[linkHeaderLen(t, h):], payload) || info.Length != len(data) {
 		t.Errorf("got %d of %d bytes, or not the ones sent", len(data), info.Length)
 	}
 }
 
 func TestOffloadedSegmentsArriveWhole(t *testing.T) {
-	isolate(t)
+	clitest.Isolate(t)
 	listener, err := net.Listen("tcp6", "[::1]:10911")
 	if err != nil {
 		t.Skipf("segments over 64 KiB need IPv6: %v", err)
 	}
 	defer listener.Close()
-	if !strings.Contains(ip(t, "-details link show lo"), "tso_max_size") {
+	if !strings.Contains(clitest.IP(t, "-details link show lo"), "tso_max_size") {
 		t.Skip("segments over 64 KiB need a kernel and an ip command with BIG TCP")
 	}
-	ip(t, "link set lo gso_max_size 262144")
+	clitest.IP(t, "link set lo gso_max_size 262144")
 	h := mustOpen(t, Config{Interface: "lo", Filter: "ip6", BufferBytes: 64 << 20})
 
 	client, err := net.Dial("tcp6", "[::1]:10911")
-	check(t, err)
+	clitest.Check(t, err)
 	server, err := listener.Accept()
-	check(t, err)
+	clitest.Check(t, err)
 	defer server.Close()
 	const total = 8 << 20
 	go func() {
@@ -174,12 +176,12 @@ func TestOffloadedSegmentsArriveWhole(t *testing.T) {
 		client.Write(make([]byte, total))
 	}()
 	_, err = io.CopyN(io.Discard, server, total)
-	check(t, err)
+	clitest.Check(t, err)
 
 	largest := 0
 	for seen := 0; seen < total; {
 		data, info, err := read(t, h)
-		check(t, err)
+		clitest.Check(t, err)
 		if len(data) != info.Length {
 			t.Fatalf("got %d bytes of a packet of %d", len(data), info.Length)
 		}
@@ -191,7 +193,7 @@ func TestOffloadedSegmentsArriveWhole(t *testing.T) {
 }
 
 func TestEveryPacketIsDeliveredOrCountedAsDropped(t *testing.T) {
-	isolate(t)
+	clitest.Isolate(t)
 	addVeth(t)
 	h := mustOpen(t, Config{Interface: "near", Filter: "udp", BufferBytes: 1 << 20})
 	const burst = 3000
@@ -201,7 +203,7 @@ func TestEveryPacketIsDeliveredOrCountedAsDropped(t *testing.T) {
 		send(t, farHost, slices.Repeat([]string{strings.Repeat("x", 1400)}, burst)...)
 		for delivered+h.Drops() < sent {
 			_, _, err := read(t, h)
-			check(t, err)
+			clitest.Check(t, err)
 			delivered++
 		}
 		_, _, err := h.ZeroCopyReadPacketData()
@@ -217,14 +219,14 @@ func TestLostInterfaceEndsTheCaptureAfterItsPackets(t *testing.T) {
 		"link set dev near down": "interface near went down",
 	} {
 		t.Run(command, func(t *testing.T) {
-			isolate(t)
+			clitest.Isolate(t)
 			addVeth(t)
 			h := mustOpen(t, Config{Interface: "near", Filter: "udp"})
 			all := mustOpen(t, Config{Interface: "any", Filter: "udp and host 127.0.0.1"})
 			send(t, farHost, "first")
 			expect(t, h, "first")
 			send(t, farHost, "second", "last")
-			ip(t, command)
+			clitest.IP(t, command)
 			expect(t, h, "second", "last")
 			for range 2 {
 				if _, _, err := read(t, h); err == nil || err.Error() != want {
@@ -238,13 +240,13 @@ func TestLostInterfaceEndsTheCaptureAfterItsPackets(t *testing.T) {
 }
 
 func TestReadingDoesNotAllocate(t *testing.T) {
-	isolate(t)
+	clitest.Isolate(t)
 	h := mustOpen(t, Config{Interface: "lo", Filter: "udp"})
 	const runs = 500
 	send(t, loopbackPort, slices.Repeat([]string{"x"}, runs+1)...)
 	allocs := testing.AllocsPerRun(runs, func() {
 		_, _, err := read(t, h)
-		check(t, err)
+		clitest.Check(t, err)
 	})
 	if allocs != 0 {
 		t.Errorf("%v allocations per packet", allocs)

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"rmqsniff/internal/clitest"
 )
 
 func openError(t *testing.T, cfg Config, wants ...string) error {
@@ -29,7 +31,7 @@ func openError(t *testing.T, cfg Config, wants ...string) error {
 func TestNoPrivilegeGivesTheCommandsToRun(t *testing.T) {
 	dropPrivilege(t)
 	exe, err := os.Executable()
-	check(t, err)
+	clitest.Check(t, err)
 	exe = shellQuote(exe)
 	err = openError(t, Config{Interface: "any"}, "sudo "+exe+" -i any", "sudo setcap cap_net_raw+ep "+exe)
 	if !errors.Is(err, fs.ErrPermission) {
@@ -47,7 +49,7 @@ func TestQuotedPathSurvivesTheShell(t *testing.T) {
 
 func TestBadFilterIsAFilterError(t *testing.T) {
 	for name, prepare := range map[string]func(*testing.T){
-		"with privilege":    func(t *testing.T) { isolate(t) },
+		"with privilege":    func(t *testing.T) { clitest.Isolate(t) },
 		"without privilege": dropPrivilege,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -65,9 +67,9 @@ func TestWrongNameListsTheInterfaces(t *testing.T) {
 }
 
 func TestDownInterfaceIsRefused(t *testing.T) {
-	isolate(t)
+	clitest.Isolate(t)
 	addVeth(t)
-	ip(t, "link set dev far down")
+	clitest.IP(t, "link set dev far down")
 	openError(t, Config{Interface: "far"}, "interface far is down")
 }
 
@@ -77,11 +79,11 @@ func TestNegativeSizesAreRefused(t *testing.T) {
 }
 
 func TestInterfacesStartWithAnyAndShowStateAndAddresses(t *testing.T) {
-	isolate(t)
+	clitest.Isolate(t)
 	addVeth(t)
-	ip(t, "link set dev far down")
+	clitest.IP(t, "link set dev far down")
 	interfaces, err := Interfaces()
-	check(t, err)
+	clitest.Check(t, err)
 	if first := interfaces[0]; first.Name != "any" || !first.Up {
 		t.Errorf("the first interface is %+v", first)
 	}

@@ -11,10 +11,12 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"rmqsniff/internal/clitest"
 )
 
 func TestCookedHeaderDescribesThePacket(t *testing.T) {
-	isolate(t)
+	clitest.Isolate(t)
 	addVeth(t)
 	h := mustOpen(t, Config{Interface: "any", Filter: "udp"})
 	if h.LinkType() != 276 {
@@ -26,9 +28,9 @@ func TestCookedHeaderDescribesThePacket(t *testing.T) {
 		packetType byte
 	}{{"near", unix.PACKET_OUTGOING}, {"far", unix.PACKET_OTHERHOST}} {
 		link, err := net.InterfaceByName(end.name)
-		check(t, err)
+		clitest.Check(t, err)
 		data, info, err := read(t, h)
-		check(t, err)
+		clitest.Check(t, err)
 		want := []byte{8, 0, 0, 0, 0, 0, 0, byte(link.Index), 0, 1, end.packetType, 6, 2, 0, 0, 0, 0, 1, 0, 0}
 		if !bytes.Equal(data[:20], want) || info.InterfaceIndex != link.Index {
 			t.Errorf("%s: header %x on interface %d, want %x", end.name, data[:20], info.InterfaceIndex, want)
@@ -37,7 +39,7 @@ func TestCookedHeaderDescribesThePacket(t *testing.T) {
 }
 
 func TestRingKeepsOrderOverManyLaps(t *testing.T) {
-	isolate(t)
+	clitest.Isolate(t)
 	h := mustOpen(t, Config{Interface: "lo", Filter: "udp", BufferBytes: 4 * blockSize})
 	for round := range 12 {
 		payloads := []string{fmt.Sprint(round), strings.Repeat("x", 5000*round+1)}
@@ -50,7 +52,7 @@ func TestRingKeepsOrderOverManyLaps(t *testing.T) {
 }
 
 func TestBufferedTellsWhetherAPacketIsWaiting(t *testing.T) {
-	isolate(t)
+	clitest.Isolate(t)
 	h := mustOpen(t, Config{Interface: "lo", Filter: "udp"})
 	if h.Buffered() {
 		t.Error("buffered before any packet")
@@ -63,7 +65,7 @@ func TestBufferedTellsWhetherAPacketIsWaiting(t *testing.T) {
 			t.Errorf("not buffered before packet %d", i)
 		}
 		_, _, err := read(t, h)
-		check(t, err)
+		clitest.Check(t, err)
 	}
 	if h.Buffered() {
 		t.Error("buffered after the last packet")
