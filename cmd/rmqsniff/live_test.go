@@ -142,7 +142,7 @@ func TestMistakesInLiveCaptureNameTheRemedy(t *testing.T) {
 		status int
 		says   string
 	}{
-		{"-i lo", exitInput, "sudo .*rmqsniff .*sudo setcap cap_net_raw"},
+		{"stats -i lo -Y topic==a*", exitInput, `sudo /.*rmqsniff stats -i lo -Y 'topic==a\*'; .*sudo setcap cap_net_raw`},
 		{"doctor -i no-such0", exitInput, `no interface named "no-such0"; choose one of: any, .*lo`},
 		{"-i lo port", exitUsage, `capture filter "port"`},
 		{"-i lo -f tcp port 1", exitUsage, "given twice"},

@@ -57,7 +57,10 @@ func privilegeError(name string) error {
 		exe = os.Args[0]
 	}
 	exe = shellQuote(exe)
-	remedy := fmt.Sprintf("run: sudo %s -i %s", exe, shellQuote(name))
+	remedy := "run: sudo " + exe
+	for _, arg := range os.Args[1:] {
+		remedy += " " + shellQuote(arg)
+	}
 	switch runtime.GOOS {
 	case "windows":
 		remedy = "run rmqsniff from an administrator's prompt"
@@ -67,7 +70,7 @@ func privilegeError(name string) error {
 	return fmt.Errorf("capture on %s: %w; %s", name, fs.ErrPermission, remedy)
 }
 
-var shellSafe = regexp.MustCompile(`^[\w./:@+-]+$`)
+var shellSafe = regexp.MustCompile(`^[\w./:@+=,-]+$`)
 
 func shellQuote(word string) string {
 	if shellSafe.MatchString(word) {

@@ -33,7 +33,7 @@ func TestNoPrivilegeGivesTheCommandsToRun(t *testing.T) {
 	exe, err := os.Executable()
 	clitest.Check(t, err)
 	exe = shellQuote(exe)
-	err = openError(t, Config{Interface: "any"}, "sudo "+exe+" -i any", "sudo setcap cap_net_raw+ep "+exe)
+	err = openError(t, Config{Interface: "any"}, "run: sudo "+exe, "sudo setcap cap_net_raw+ep "+exe)
 	if !errors.Is(err, fs.ErrPermission) {
 		t.Errorf("error %q is not fs.ErrPermission", err)
 	}
