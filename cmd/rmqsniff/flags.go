@@ -42,7 +42,7 @@ func (f *flags) register(cmd *cobra.Command, formats ...output.Format) {
 	set.SortFlags = false
 	set.StringArrayVarP(&f.reads, "read", "r", nil, "read this capture `FILE`; - is standard input")
 	set.BoolVar(&f.demo, "demo", false, "read the real capture that is built in")
-	set.StringVarP(&f.iface, "interface", "i", "", "capture live on `IFACE`, or on any")
+	set.FuncP("interface", "i", "capture live on `IFACE`, or on any", f.setInterface)
 	set.StringVarP(&f.captureFilter, "capture-filter", "f", "", "with -i, capture only what this tcpdump `EXPR` selects")
 	set.IntVarP(&f.snaplen, "snaplen", "s", 0, "with -i, keep `N` bytes of each packet; 0 is all")
 	set.VarP(&f.buffer, "buffer", "B", "with -i, the kernel's buffer: 256MiB, or a number of MiB (of KiB from 2048 up)")

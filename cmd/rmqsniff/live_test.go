@@ -85,6 +85,17 @@ func TestLiveCaptureObeysItsLimits(t *testing.T) {
 	}
 }
 
+func TestOneDirectionIsToldAlsoAfterATimeLimit(t *testing.T) {
+	c := wiretest.New()
+	conn := c.Join(wiretest.Client, wiretest.Broker)
+	conn.Server.Silent = true
+	for opaque := range int32(5) {
+		conn.Client.Send(wiretest.Request(codec.SendMessage, opaque))
+		c.Wait(time.Second)
+	}
+	clitest.Start(t, clitest.Binary(t), "--duration", "3s", c.File(t)).Says("1 connection seen in one direction only")
+}
+
 func TestSilentLinkIsLeftOnTime(t *testing.T) {
 	s := onLoopback(t)
 	s.sniff("-i", "lo", "--duration", "200ms").Exits(0)
@@ -146,6 +157,7 @@ func TestMistakesInLiveCaptureNameTheRemedy(t *testing.T) {
 		{"doctor -i no-such0", exitInput, `no interface named "no-such0"; choose one of: any, .*lo`},
 		{"-i lo port", exitUsage, `capture filter "port"`},
 		{"-i lo -f tcp port 1", exitUsage, "given twice"},
+		{"-i lo -i eth0", exitUsage, "one interface, or -i any"},
 		{"-i lo --demo", exitUsage, "one kind of source"},
 	} {
 		p := clitest.Start(t, binary, strings.Fields(c.args)...)

@@ -18,7 +18,7 @@ func (s *session) saving() (sinks analysis.Sinks, finish func(cut bool) error, e
 	case path == "-" && isTerminal(os.Stdout):
 		return nil, nil, usageError("-w - would write packets to the terminal; pipe or redirect it")
 	case path == "-":
-		path, s.bar.discard = os.Stdout.Name(), true
+		path, s.bar.discard, s.showsTimes = os.Stdout.Name(), true, false
 	}
 	if s.source.Reads(path) {
 		return nil, nil, usageError("-w %s would overwrite an input", s.flags.write)

@@ -18,6 +18,15 @@ import (
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
+// setInterface refuses a second -i, which would silently replace the first.
+func (f *flags) setInterface(name string) error {
+	if f.iface != "" && f.iface != name {
+		return errors.New("give one interface, or -i any for all")
+	}
+	f.iface = name
+	return nil
+}
+
 func (f *flags) hasSource(args []string) bool {
 	return f.demo || f.iface != "" || len(f.reads)+len(args) > 0
 }

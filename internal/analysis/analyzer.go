@@ -107,7 +107,6 @@ type analyzer struct {
 	conns     int64
 	secrets   []codec.Span
 	event     Record
-	thrift    thrift
 }
 
 // Run reads the source to its end, or until ctx is done, and closes it. Whatever
@@ -138,6 +137,7 @@ func Run(ctx context.Context, source *capture.Source, options Options, sink Sink
 	before := a.assembler.Stats()
 	a.assembler.Close()
 	if a.report.Reassembly = a.assembler.Stats(); err == errEnough {
+		before.OneSided, before.Protocols = a.report.Reassembly.OneSided, a.report.Reassembly.Protocols
 		a.report.Reassembly, err = before, nil // what our own stop cut short is no damage
 	}
 	a.report.Final, a.report.Idle = true, true
@@ -180,7 +180,7 @@ func (a *analyzer) advance(now capture.Time) {
 }
 
 func (a *analyzer) progress() error {
-	a.thrift.check()
+	a.makeRoom(0)
 	a.report.Reassembly = a.assembler.Stats()
 	return a.sink.Progress(&a.report)
 }
