@@ -105,6 +105,12 @@ func (c *Command) CopyOf(other *Command, raw []byte) {
 	c.Move(raw)
 }
 
+// Footprint returns the bytes that c holds besides itself and its frame.
+func (c *Command) Footprint() int {
+	const pairSize = 36
+	return (cap(c.ext)+cap(c.unknown))*pairSize + cap(c.scratch)
+}
+
 // Sizes returns the whole frame's length and the offset of its body, from the
 // PrefixSize bytes that begin it.
 func Sizes(prefix []byte) (length, headerEnd int) {

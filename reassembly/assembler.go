@@ -45,12 +45,12 @@ type Assembler struct {
 	lastFlow capture.Flow
 	lastView view
 	// Each list holds *Conn, least recently active first.
-	proven, unproven, ended list.List
-	timers                  timers
-	sightings               sightings
-	buffers                 buffers
-	probe                   codec.Command
-	frame                   Frame
+	proven, unproven, closed, ended list.List
+	timers                          timers
+	sightings                       sightings
+	buffers                         buffers
+	probe                           codec.Command
+	frame                           Frame
 }
 
 // view is a connection as it appears under one pair of addresses.
@@ -70,6 +70,13 @@ func New(config Config) *Assembler {
 
 // Stats returns the counts so far.
 func (a *Assembler) Stats() Stats { return a.stats }
+
+// Memory returns about how many bytes the connections take, with all that they have waiting.
+func (a *Assembler) Memory() int { return a.buffers.used + a.tracked()*connOverhead }
+
+func (a *Assembler) tracked() int {
+	return a.proven.Len() + a.unproven.Len() + a.closed.Len() + a.ended.Len()
+}
 
 // Add takes the next segment, and keeps no reference to it.
 func (a *Assembler) Add(s *capture.Segment) {
@@ -102,7 +109,7 @@ func (a *Assembler) Add(s *capture.Segment) {
 	repeated = repeated && seen.conn == c
 	seen.conn, seen.side = c, side
 	c.add(s, side, v.alias, repeated)
-	if a.buffers.used > a.buffers.limit {
+	if a.Memory() > a.buffers.limit {
 		a.shed()
 	}
 }
@@ -127,7 +134,7 @@ func (a *Assembler) Close() {
 	for len(a.timers) > 0 {
 		heap.Pop(&a.timers).(*Conn).drain()
 	}
-	for _, l := range [...]*list.List{&a.proven, &a.unproven} {
+	for _, l := range [...]*list.List{&a.closed, &a.proven, &a.unproven} {
 		for l.Len() > 0 {
 			a.forget(oldest(l))
 		}
@@ -147,15 +154,8 @@ func (a *Assembler) begin(flow capture.Flow, s *capture.Segment) view {
 	if s.Flags&capture.SYN == 0 && len(s.Payload)+int(s.Missing) == 0 || s.Flags&capture.RST != 0 {
 		return view{}
 	}
-	if a.proven.Len()+a.unproven.Len()+a.ended.Len() >= MaxConnections {
-		victims := &a.ended
-		if victims.Len() == 0 {
-			a.stats.ConnLimit++
-			if victims = &a.unproven; victims.Len() < minUnproven {
-				victims = &a.proven
-			}
-		}
-		a.forget(oldest(victims))
+	if a.tracked() >= MaxConnections {
+		a.forget(oldest(a.expendable()))
 	}
 	a.stats.Connections++
 	c := &Conn{Serial: uint64(a.stats.Connections), Ends: flow, First: s.Time, assembler: a, timer: notTimed}
@@ -164,6 +164,20 @@ func (a *Assembler) begin(flow capture.Flow, s *capture.Segment) view {
 	}
 	c.moveTo(&a.unproven)
 	return a.link(flow, view{conn: c})
+}
+
+// expendable returns the list that has to give up a connection, and counts it if that may be a loss.
+func (a *Assembler) expendable() *list.List {
+	switch {
+	case a.ended.Len() > 0:
+		return &a.ended
+	case a.closed.Len() > 0:
+		return &a.closed
+	}
+	if a.stats.ConnLimit++; a.unproven.Len() < minUnproven {
+		return &a.proven
+	}
+	return &a.unproven
 }
 
 func (a *Assembler) alias(flow capture.Flow, c *Conn, flip Side) view {
@@ -195,8 +209,9 @@ func (a *Assembler) forget(c *Conn) {
 
 // shed makes room by giving up on what the least active connections wait for.
 func (a *Assembler) shed() {
-	for _, l := range [...]*list.List{&a.unproven, &a.proven} {
-		for e := l.Front(); e != nil && a.buffers.used > a.buffers.limit/4*3; {
+	goal := (a.buffers.limit - a.tracked()*connOverhead) / 4 * 3
+	for _, l := range [...]*list.List{&a.closed, &a.unproven, &a.proven} {
+		for e := l.Front(); e != nil && a.buffers.used > goal; {
 			c := e.Value.(*Conn)
 			e = e.Next()
 			before := a.buffers.used

@@ -6,9 +6,11 @@ const (
 	// maxHeld is what one connection may have waiting behind holes. Beyond it the
 	// holes become gaps.
 	maxHeld = 16 << 20
-	// maxBuffered is what all connections may have waiting, behind holes and in
-	// unfinished frames. Beyond it the least active lose theirs.
+	// maxBuffered is what all connections may take: for themselves, behind holes and in
+	// unfinished frames. Beyond it the least active lose what they have waiting.
 	maxBuffered = 96 << 20
+	// connOverhead is about what a connection takes, with its Stream.
+	connOverhead = 1500
 
 	maxSpare      = 12 << 20
 	smallestClass = 6

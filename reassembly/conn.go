@@ -208,6 +208,7 @@ func (c *Conn) close(d *direction, reset bool, at capture.Time) {
 	}
 	if c.closedAt == 0 && (reset || peer.finished) {
 		c.closedAt = at
+		c.moveTo(&c.assembler.closed)
 		c.wakeAt(at.Add(linger))
 	}
 }

@@ -235,8 +235,9 @@ func (d *direction) emitFrame(data []byte) {
 
 // prove notes that the connection speaks Remoting, so that its earlier damage matters.
 func (c *Conn) prove() {
-	c.Protocol = Remoting
-	c.moveTo(&c.assembler.proven)
+	if c.Protocol = Remoting; c.closedAt == 0 {
+		c.moveTo(&c.assembler.proven)
+	}
 	c.consumer()
 	for side := range c.directions {
 		d := &c.directions[side]

@@ -89,6 +89,20 @@ func TestFloodOfConnectionsSparesThoseWithFrames(t *testing.T) {
 	}
 }
 
+func TestClosedConnectionsMakeWayBeforeOpenOnes(t *testing.T) {
+	c, k := dial()
+	c.Step = time.Microsecond
+	frame := request(2, 200)
+	k.Client.Write(frame[:100])
+	for n := range MaxConnections + 9 {
+		c.Dial(clientAddress(n), wiretest.Broker).Client.Reset()
+	}
+	k.Client.Write(frame[100:])
+	if r := assemble(t, c, Config{}); len(r.frames) != 1 || r.stats.Incomplete+r.stats.ConnLimit != 0 {
+		t.Errorf("got %d frames and %+v", len(r.frames), r.stats)
+	}
+}
+
 func TestIdleConnectionIsForgottenAndPickedUpAgain(t *testing.T) {
 	c, k := dial()
 	k.Client.Write(request(1, 200))

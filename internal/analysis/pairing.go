@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"rmqsniff/capture"
+	"rmqsniff/codec"
 	"rmqsniff/reassembly"
 )
 
@@ -14,11 +15,15 @@ const (
 	// lateAnswer is how much longer it is kept, to pair a response all the same.
 	lateAnswer = 2 * time.Minute
 
-	// The limits on open requests. Beyond the first, they are kept without their
-	// bodies; beyond the others, those due first are given up as Unseen.
+	// The limits on open requests. Once their frames take maxBodyBytes, further ones are kept
+	// without their bodies. Once they cost maxDecodedBytes, further ones are decoded again when
+	// they are needed. Beyond the last two, those due first are given up as Unseen.
 	maxBodyBytes    = 16 << 20
-	maxRequestBytes = 64 << 20
+	maxDecodedBytes = 16 << 20
+	maxMemory       = 152 << 20 // together with reassembly
+	leastMemory     = 48 << 20  // whatever reassembly takes
 	maxRequests     = 1 << 17
+	requestOverhead = 700
 
 	maxSpareRequests = 1 << 10
 	maxSpareBuffer   = 8 << 10
@@ -31,8 +36,10 @@ type request struct {
 	stream     *stream
 	side       reassembly.Side
 	spoiled    bool // a frame that might have been its response would not decode
+	bare       bool // of its Command only Opaque and Length are set, until restore
 	deadline   capture.Time
 	index      int
+	cost       int
 	prev, next *request
 	// retransmissionsBefore is its sender's count at its first byte.
 	retransmissionsBefore int32
@@ -52,7 +59,8 @@ func (s *stream) key(side reassembly.Side, opaque int32) requestKey {
 type openRequests struct {
 	byKey      map[requestKey]*request
 	byDeadline deadlines
-	bytes      int
+	bytes      int // of their frames
+	cost       int // all that they take
 	free       []*request
 }
 
@@ -76,7 +84,6 @@ func (s *stream) await(p *request, f *reassembly.Frame) {
 	}
 	p.buf = append(p.buf[:0], kept...)
 	p.Move(p.buf)
-	p.dropContent() // messages point into the old bytes, and no limit counts what they expand to
 	p.stream, p.side, p.spoiled, p.retransmissionsBefore = s, f.Side, false, f.Retransmissions
 	p.deadline = p.Time.Add(answerDue + p.Hold)
 
@@ -84,12 +91,11 @@ func (s *stream) await(p *request, f *reassembly.Frame) {
 	if old := o.byKey[key]; old != nil {
 		a.giveUp(old, Unseen)
 	}
-	for len(o.byDeadline) > 0 && (len(o.byDeadline) >= maxRequests || o.bytes > maxRequestBytes) {
-		if o.byDeadline[0].Outcome == Open {
-			a.report.OpenLimit++
-		}
-		a.giveUp(o.byDeadline[0], Unseen)
-	}
+	p.bare = o.cost > maxDecodedBytes
+	p.strip()
+	p.cost = requestOverhead + cap(p.buf) + p.Footprint()
+	o.bytes, o.cost = o.bytes+cap(p.buf), o.cost+p.cost
+	a.makeRoom(1)
 	o.byKey[key] = p
 	if p.prev, p.next = list.last, nil; list.last != nil {
 		list.last.next = p
@@ -99,8 +105,30 @@ func (s *stream) await(p *request, f *reassembly.Frame) {
 	if list.last = p; list.unacked == nil {
 		list.unacked = p
 	}
-	o.bytes += cap(p.buf)
 	heap.Push(&o.byDeadline, p)
+}
+
+// makeRoom gives up on requests until there is room for so many more.
+func (a *analyzer) makeRoom(more int) {
+	for o := &a.open; len(o.byDeadline) > 0 && (len(o.byDeadline)+more > maxRequests || o.cost > max(maxMemory-a.assembler.Memory(), leastMemory)); {
+		if o.byDeadline[0].Outcome == Open {
+			a.report.OpenLimit++
+		}
+		a.giveUp(o.byDeadline[0], Unseen)
+	}
+}
+
+// strip lets go of what can be decoded again. The content always goes, as nothing counts what it expands to.
+func (p *request) strip() {
+	if p.dropContent(); p.bare {
+		p.Command, p.content = codec.Command{Opaque: p.Opaque, Length: p.Length}, codec.Content{}
+	}
+}
+
+func (p *request) restore() {
+	if p.bare {
+		p.Load(p.buf, true) // buf is masked already
+	}
 }
 
 func (o *openRequests) remove(p *request) {
@@ -121,7 +149,7 @@ func (o *openRequests) remove(p *request) {
 	}
 	heap.Remove(&o.byDeadline, p.index)
 	p.dropContent()
-	o.bytes -= cap(p.buf)
+	o.bytes, o.cost = o.bytes-cap(p.buf), o.cost-p.cost
 	if p.stream, p.prev, p.next = nil, nil, nil; len(o.free) < maxSpareRequests && cap(p.buf) <= maxSpareBuffer {
 		o.free = append(o.free, p)
 	}
@@ -151,6 +179,7 @@ func (s *stream) spoil(side reassembly.Side) {
 
 // answer gives a response what it shares with its request.
 func (a *analyzer) answer(p *request, r *Record) {
+	p.restore()
 	if p.countRetransmissions(); p.Outcome == Open {
 		p.Outcome = Answered
 	}
@@ -184,8 +213,9 @@ func (a *analyzer) settle(p *request, outcome Outcome) {
 		outcome = Unseen
 	}
 	p.Outcome = outcome
+	p.restore()
 	a.sink.Settled(&p.Record)
-	p.dropContent()
+	p.strip()
 }
 
 // settleAll ends the requests of a connection that is over, or no longer watched.

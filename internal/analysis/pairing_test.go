@@ -148,8 +148,27 @@ func TestOpenRequestsLoseTheirBodiesBeforeTheirPairing(t *testing.T) {
 	}
 }
 
+func TestManyOpenRequestsKeepTheirHeaders(t *testing.T) {
+	const requests = maxDecodedBytes / requestOverhead
+	c, k := dial()
+	for n := range int32(requests) {
+		k.Client.Send(send(n))
+	}
+	c.Idle(answerDue + time.Second)
+	k.Server.Send(success(requests - 1))
+	var topic string
+	run(t, Options{}, each(func(r *Record) {
+		if r.Request != nil && r.Request.Outcome == Unanswered {
+			topic = string(r.Request.Get("topic"))
+		}
+	}), c.Input())
+	if topic != "orders" {
+		t.Errorf("the last request, answered late, has the topic %q", topic)
+	}
+}
+
 func TestOpenRequestsAreLimitedAndCounted(t *testing.T) {
-	for name, test := range map[string]struct{ requests, remark int }{"number": {maxRequests + 5, 0}, "bytes": {700, 100_000}} {
+	for name, test := range map[string]struct{ requests, remark int }{"number": {maxRequests + 5, 0}, "bytes": {maxMemory/100_000 + 5, 100_000}} {
 		t.Run(name, func(t *testing.T) {
 			c, k := dial()
 			c.MSS = 60_000
