@@ -69,6 +69,23 @@ type Link struct {
 	// serverEnd is where the server's latest frame ended, and serverGap when one last began somewhere else.
 	serverEnd int64
 	serverGap capture.Time
+	// resent is the server's retransmissions until its latest frame. backOff is the latest run of them between two frames, which ended at backedOff.
+	resent, backOff int32
+	backedOff       capture.Time
+}
+
+// minBackOff is how many retransmissions it takes for TCP's timeout to reach a second.
+const minBackOff = 3
+
+// BackOff returns the length of a run of retransmissions that has kept the server from sending anything new since then, or 0.
+func (l *Link) BackOff(since capture.Time) int32 {
+	if n := l.Conn.FromServer.Retransmissions - l.resent; n >= minBackOff {
+		return n
+	}
+	if l.backedOff > since {
+		return l.backOff
+	}
+	return 0
 }
 
 // HeardAll reports whether every byte that the server was seen to send since then was part of a decoded frame.
@@ -123,7 +140,10 @@ func (c *Cluster) Record(r *analysis.Record) {
 		if r.Offset != link.serverEnd {
 			link.serverGap = r.Time
 		}
-		link.serverEnd = r.Offset + int64(r.Length)
+		if n := r.Conn.FromServer.Retransmissions - link.resent; n >= minBackOff {
+			link.backOff, link.backedOff = n, r.Time
+		}
+		link.serverEnd, link.resent = r.Offset+int64(r.Length), r.Conn.FromServer.Retransmissions
 	}
 	c.Latest.Link, c.Latest.Server = link, c.servers.Touch(r.Conn.Server)
 	switch {

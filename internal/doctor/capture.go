@@ -88,7 +88,7 @@ func (w *captured) report(out *reporter) {
 
 func (w *captured) reportLoss(out *reporter) {
 	run := &w.d.run
-	if w.gaps.count+run.Capture.Dropped+run.Reassembly.CutBytes+run.Reassembly.OneSided == 0 || len(run.Account()) == 0 {
+	if run.Reassembly.Gaps+run.Capture.Dropped+run.Reassembly.CutBytes+run.Reassembly.OneSided == 0 || len(run.Account()) == 0 {
 		return
 	}
 	f := out.add(captureLoss, &w.gaps, Subject{})

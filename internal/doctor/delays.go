@@ -88,6 +88,11 @@ func (w *delays) record(r *analysis.Record) {
 	case request.Retransmissions > 0 && ack >= retransmissionTimeout:
 		// On a path that loses packets, the answer may have been lost too.
 		w.note(w.lossy, w.wait(r, r.Time.Sub(request.Start), ack, true))
+	case inServer >= slowAfter && w.d.cluster.Latest.Link.BackOff(request.Time) > 0:
+		// The answer may have been ready, behind an earlier one that would not get through.
+		held := w.wait(r, inServer, ack, true)
+		held.retransmissions = w.d.cluster.Latest.Link.BackOff(request.Time)
+		w.note(w.lossy, held)
 	case inServer >= slowAfter:
 		w.note(w.slow, w.wait(r, inServer, ack, true))
 	case ack >= slowAfter && !stalled(request):
@@ -131,6 +136,7 @@ func (w *delays) settled(r *analysis.Record) {
 		return
 	}
 	switch {
+	case w.d.cluster.Link(conn).BackOff(r.Time) > 0:
 	case r.Outcome == analysis.Pending:
 		w.pending = append(w.pending, w.wait(r, w.d.now().Sub(r.Acked), ack, false))
 	case conn.ClosedAt == 0:

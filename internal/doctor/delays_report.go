@@ -14,7 +14,7 @@ var slowResponse = &Rule{
 	Fires: "The answer begins 1 s or more after the server's TCP acknowledged the request. Or there is none, and the client closes after " +
 		"1 s or more, or the capture goes on for 3 s. It is an error once a request waits 3 s, the usual timeout, or is never answered.",
 	Quiet: "Pulls and pops, which a broker holds on purpose; requests that a server passes on to a client; an answer that may be among " +
-		"packets that were not captured; a proxy that waits for a slow broker.",
+		"packets that were not captured, or that waited behind lost ones; a proxy that waits for a slow broker.",
 	Advice: "Look on the server for what stopped it at those times: a long collection in the GC log, a slow disk (\"putMessage in lock cost " +
 		"time\" in store.log, iostat -x), a slow slave of a SYNC_MASTER, swapping, or CPU throttling of its container. Raising sendMsgTimeout only hides the delay.",
 }

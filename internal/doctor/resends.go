@@ -1,7 +1,9 @@
 package doctor
 
 import (
+	"fmt"
 	"net/netip"
+	"slices"
 	"time"
 
 	"rmqsniff/capture"
@@ -79,14 +81,17 @@ func (w *resends) judge(conn *analysis.Conn, now capture.Time) {
 	}
 }
 
+// report must follow that of delays, to whose finding it adds.
 func (w *resends) report(out *reporter) {
 	for server, sum := range w.found.All() {
-		f := out.add(networkLoss, &sum.evidence, Subject{Address: server.String()})
-		f.say("Packets are lost between %s and %s: the server's TCP had to send %s again, up to %s, because no acknowledgement came. "+
-			"The client had to wait, or has gone away.", sum.hosts, w.d.server(server), count(sum.count, "answer"), times(int64(sum.most)))
-		f.Key, f.Filter, f.server = f.Key+" answers", sum.byFrame(), server
-		f.explainedBy = func(cause *draft) bool {
-			return cause.server == server && cause.isA(networkLoss, brokerUnreachable, nameServerDown)
+		text := fmt.Sprintf("had to send %s again, up to %s, because no acknowledgement came from %s.", count(sum.count, "answer"), times(int64(sum.most)), sum.hosts)
+		if i := slices.IndexFunc(out.drafts, func(f *draft) bool { return f.isA(networkLoss) && f.server == server }); i >= 0 {
+			out.drafts[i].say("The server's TCP %s", text)
+			continue
 		}
+		f := out.add(networkLoss, &sum.evidence, Subject{Address: server.String()})
+		f.say("Packets are lost on the way to or from %s: its TCP %s The client had to wait, or has gone away.", w.d.server(server), text)
+		f.Filter, f.server = sum.byFrame(), server
+		f.explainedBy = func(cause *draft) bool { return cause.server == server && cause.isA(brokerUnreachable, nameServerDown) }
 	}
 }

@@ -130,6 +130,7 @@ func (w *retries) sent(r *analysis.Record) {
 		if group, dead = strings.CutPrefix(r.Topic, codec.RetryPrefix); !dead || !given || limit < 0 || times < limit {
 			return
 		}
+		times = limit // a 5.x client has already counted the attempt that will not be made
 	}
 	properties := codec.Properties(r.Request.Get("properties"))
 	traits := cluster.TraitsOf(properties, 0)
