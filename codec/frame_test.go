@@ -213,6 +213,7 @@ func FuzzFrame(f *testing.F) {
 // FuzzJSONHeader holds the scanner against encoding/json.
 func FuzzJSONHeader(f *testing.F) {
 	f.Add(`{"code":10,"extFields":{"a":"b\u0001\ud83c\udf75","e":3,"n":null},"flag":1,"language":"GO","opaque":-7,"remark":"x\n"}`)
+	f.Add(string(wiretest.WithBody(typicalSend(codec.JSON), "").Encode()[codec.PrefixSize:]))
 	f.Add(`{code:'1',"x":[{"}":1}],}`)
 	f.Fuzz(func(t *testing.T, header string) {
 		var c codec.Command

@@ -141,7 +141,7 @@ func (p Properties) Get(name string) (last []byte) {
 		}
 		start := len(p) - len(rest) + at
 		entry, after, _ := bytes.Cut(rest[at:], []byte{2})
-		if rest = after; (start == 0 || p[start-1] == 2) && len(entry) > len(name)+1 && entry[len(name)] == 1 {
+		if rest = after; (start == 0 || p[start-1] == 2) && len(entry) > len(name)+1 && bytes.IndexByte(entry, 1) == len(name) {
 			last = entry[len(name)+1:]
 		}
 	}

@@ -220,3 +220,19 @@ func FuzzRecords(f *testing.F) {
 		}
 	})
 }
+
+func FuzzPropertyLookUp(f *testing.F) {
+	f.Add("XKEYS\x01a\x02KEYS\x01b\x02TAGS\x01KEYS\x01c\x02KEYS\x01\x02KEYSX\x01d", "KEYS")
+	f.Add("a\x01b\x01c\x02a\x01d", "a\x01b")
+	f.Fuzz(func(t *testing.T, text, name string) {
+		var want []byte
+		for key, value := range codec.Properties(text).All() {
+			if string(key) == name {
+				want = value
+			}
+		}
+		if got := codec.Properties(text).Get(name); !bytes.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	})
+}

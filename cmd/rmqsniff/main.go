@@ -36,7 +36,7 @@ func usageError(format string, args ...any) error {
 
 // softMemory makes the collector work harder, rather than let the heap double, as
 // the pipeline nears its limits. GOMEMLIMIT overrides it.
-const softMemory = 208 << 20
+const softMemory = 216 << 20
 
 func main() { os.Exit(run()) }
 

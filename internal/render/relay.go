@@ -22,10 +22,9 @@ type relay struct {
 }
 
 type leg struct {
-	pack    analysis.Pack
-	subject field.Subject
-	text    []byte
-	done    chan struct{}
+	pack analysis.Pack
+	text []byte
+	done chan struct{}
 }
 
 // Relayed returns a Printer of records that leaves the work to other goroutines.
@@ -79,13 +78,25 @@ func (l *leg) run(printer Printer, turn <-chan struct{}) {
 			l.text = nil
 		}
 	}
-	for l.subject.Record = range l.pack.Drain() {
-		if ahead && len(l.text) < maxAhead {
-			l.text = json.append(l.text, &l.subject)
+	var s field.Subject
+	for s.Record = range l.pack.Drain() {
+		if ahead && len(l.text) < maxAhead && !compressed(s.Record) {
+			l.text = json.append(l.text, &s)
 			continue
 		}
 		takeTurn()
-		printer.Print(&l.subject)
+		printer.Print(&s)
 	}
 	takeTurn()
+}
+
+// compressed reports whether r may expand to so much that only one such should be in memory at a time.
+func compressed(r *analysis.Record) bool {
+	messages := r.Messages()
+	for i := range messages {
+		if messages[i].Compression() != "" {
+			return true
+		}
+	}
+	return false
 }
