@@ -55,9 +55,8 @@ func openSample(t testing.TB, name string, width, height int) *driver {
 	return d
 }
 
-// openBuilt goes through a file, as a reader would count as a pipe.
 func openBuilt(t testing.TB, c *wiretest.Capture, width, height int) *driver {
-	return open(t, capture.Input{Name: c.File(t)}, width, height)
+	return open(t, c.Input(), width, height)
 }
 
 func idle(session *query.Session) {
@@ -167,7 +166,7 @@ func (d *driver) selects(wanted ...string) *driver {
 // eventually waits for a live source to bring that text.
 func (d *driver) eventually(words string) *driver {
 	d.t.Helper()
-	for deadline := time.Now().Add(time.Minute); !strings.Contains(d.text(), words) && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(20 * time.Second); !strings.Contains(d.text(), words) && time.Now().Before(deadline); {
 		time.Sleep(5 * time.Millisecond)
 	}
 	return d.shows(words)

@@ -83,6 +83,9 @@ func (l *list) cycleOrder() {
 
 // update takes the latest rows, and returns the keys of those that r has room for.
 func (l *list) update(r rect) []query.Key {
+	if l.centres || l.rows.question != l.listing() || !l.rows.Done() {
+		l.seen = nil // other rows, so other widths
+	}
 	l.rows.ask(l.listing(), l.browser.session.List)
 	rows := l.rows.Value
 	at, found := rows.Find(l.wanted, l.at)
@@ -91,8 +94,9 @@ func (l *list) update(r rect) []query.Key {
 	}
 	l.shift(max(0, min(at, len(rows.Keys)-1)))
 	if l.centres && found {
-		l.top, l.centres = l.at-(r.h-1)/2, !l.rows.Done()
+		l.top = l.at - (r.h-1)/2
 	}
+	l.centres = l.centres && !l.rows.Done()
 	l.fitTo(r, len(rows.Keys))
 	return rows.Keys[l.top:l.end()]
 }

@@ -29,7 +29,7 @@ type messageState struct {
 
 type messageRow struct {
 	row
-	// frames is a filter for those that carry it.
+	// frames is a filter for those that carry or name it.
 	frames string
 }
 
@@ -76,10 +76,10 @@ func messageReader(session *query.Session) func(messageState) messageRow {
 		body, _ := m.Body()
 		made := messageRow{row{[]string{describe.Journey(r), string(m.Topic), r.Group, r.Conn.Client.Addr().String(), string(m.Properties.Get("KEYS")),
 			string(m.Tags()), fate, output.Size(len(body)), string(describe.AppendPreview(nil, body, previewBytes))}, tone}, fmt.Sprint("frame == ", r.Number)}
-		if id := m.SentID(); id != nil {
-			made.frames = filter.Equal("message.sent_id", string(id)) + " || " + filter.Equal("message.id", string(id))
-		} else if id := m.ID(); id != nil {
-			made.frames = filter.Equal("message.id", string(id))
+		for _, id := range [...][]byte{m.ID(), m.SentID()} {
+			if id != nil { // a search also finds the transaction's end and a send-back
+				made.frames = filter.Quoted(string(id))
+			}
 		}
 		return made
 	}
@@ -113,7 +113,7 @@ func (v *messages) keys() []binding {
 			v.list.hold()
 			v.browser.showStory(key)
 		})),
-		when(some && onList, bind("enter", "frames", "the frames that carry the message", v.showFrames),
+		when(some && onList, bind("enter", "frames", "the frames that carry or name the message", v.showFrames),
 			bind("tab", "read", "go into the message", v.detail.next),
 			bind("y", "", "copy the row", func() { v.browser.copy(v.list.text()) })),
 		v.detail.keys(),

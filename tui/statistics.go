@@ -120,9 +120,9 @@ func (v *statistics) columns(by []string, width int) (columns []column) {
 	}
 	spark := 10
 	if width >= wide {
-		spark = 24
+		spark = 20
 	}
-	return append(columns, column{title: "Over time", least: spark, most: spark, rank: 5})
+	return append(columns, column{title: "Over time", least: spark, most: spark, rank: 5, quiet: true})
 }
 
 func (v *statistics) row(i int) row {

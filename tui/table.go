@@ -11,7 +11,7 @@ import (
 // gets its least, and a few ranks later grows to its most. The rest are left out.
 type column struct {
 	title       string
-	least, most int // a most of 0 takes all the room that is left
+	least, most int // with a most of 0, the last column takes all the room that is left
 	rank        int
 	right       bool
 	quiet       bool // dim in a row that needs no attention
@@ -98,7 +98,11 @@ const gutter = 2 // for the cursor and a mark
 // widths returns that of each column, or 0 for one that is left out, and the gap between them.
 func (t *table) widths(room int) (widths []int, gap int) {
 	const topRank, growthLag = 10, 4
-	widths, room = make([]int, len(t.columns)), room-gutter
+	widths, gap = make([]int, len(t.columns)), 1
+	if room >= wide && t.columns[len(widths)-1].most > 0 {
+		gap = 2
+	}
+	room -= gutter + 1 - gap
 	grow := func(i, to int) {
 		if by := min(room, to-widths[i]); widths[i] > 0 && by > 0 {
 			widths[i], room = widths[i]+by, room-by
@@ -111,20 +115,22 @@ func (t *table) widths(room int) (widths []int, gap int) {
 			if column.rank == rank+growthLag {
 				grow(i, min(wanted, column.most))
 			} else if least := min(wanted, column.least); column.rank == rank && t.seen[i] > 0 && least > 0 {
-				if full = full || least >= room; !full {
-					widths[i], room = least, room-least-1
+				if full = full || least+gap > room; !full {
+					widths[i], room = least, room-least-gap
 				}
 			}
 		}
 	}
-	const roomy = 30 // a column that takes the rest has enough before the gaps widen
-	if gap = 1; room >= len(widths)+roomy || room >= len(widths) && t.columns[len(widths)-1].most > 0 {
+	last := len(widths) - 1
+	rest := 0 // what the last column wants, if it takes the rest
+	if t.columns[last].most == 0 && widths[last] > 0 {
+		rest = min(t.seen[last], 2*t.columns[last].least) - widths[last]
+	}
+	if gap == 1 && room >= len(widths)+max(rest, 0) {
 		gap, room = 2, room-len(widths)
 	}
-	for i, column := range t.columns {
-		if column.most == 0 {
-			grow(i, widths[i]+room)
-		}
+	if t.columns[last].most == 0 {
+		grow(last, widths[last]+room)
 	}
 	return widths, gap
 }
@@ -140,7 +146,9 @@ func (t *table) line(r row, widths []int, gap int, pointer string) line {
 		if t.columns[i].quiet && s == plain {
 			content = content.with(dim)
 		}
-		if t.columns[i].right {
+		if gap == 1 && t.columns[i].most == 0 {
+			content = join(blank(1), content) // sentences stand a little apart
+		} else if t.columns[i].right {
 			content = join(blank(widths[i]-content.width()), content)
 		}
 		l, space = append(append(l, blank(space)...), content.fit(widths[i])...), gap

@@ -123,7 +123,7 @@ func (t *tree) draw(c *canvas, r rect, focused, whole bool) {
 	body := c.pane(r, title, note, focused)
 	lines := []line{text(dim, "  decoding…")}[:max(0, 1-t.count)]
 	for i := t.top; i < t.end(); i++ {
-		l := t.shown.lines[i].line(t.shown.width)
+		l := join(blank(1), t.shown.lines[i].line(t.shown.width))
 		if i == t.at && focused {
 			l = l.fit(r.w).selected(true, plain)
 		}

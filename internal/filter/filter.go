@@ -94,6 +94,11 @@ func Quote(text string) string {
 		!strings.Contains(text, "..") && output.Escape(text) == text {
 		return text
 	}
+	return Quoted(text)
+}
+
+// Quoted is Quote with quotes in any case. Alone, it is a search for the text.
+func Quoted(text string) string {
 	quoted := []byte{'"'}
 	for _, r := range strings.SplitAfter(text, "") {
 		switch {

@@ -11,15 +11,16 @@ func Bar(n, peak int64, width int) string {
 	return strings.Repeat("█", eighths/8) + []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
 }
 
-// Sparkline draws a cell for each count, scaled to the largest. A zero is blank.
+// Sparkline draws a cell for each count, scaled to the largest. A zero is blank, and
+// the largest stops short of the line above.
 func Sparkline(counts []int64) string {
-	levels, peak := []rune(" ▁▂▃▄▅▆▇█"), int64(1)
+	levels, peak := []rune(" ▁▂▃▄▅▆"), int64(1)
 	for _, n := range counts {
 		peak = max(peak, n)
 	}
 	line := make([]rune, len(counts))
 	for i, n := range counts {
-		line[i] = levels[(n*8+peak-1)/peak]
+		line[i] = levels[(n*int64(len(levels)-1)+peak-1)/peak]
 	}
 	return string(line)
 }

@@ -16,7 +16,7 @@ func TestFiguresAreWrittenForPeople(t *testing.T) {
 		{Size(999), "999 B"}, {Size(4096), "4.10 kB"}, {Size(999_500), "1.00 MB"}, {Size(int64(5e12)), "5000 GB"},
 		{Commas(999), "999"}, {Commas(-123456), "-123,456"}, {Commas(1234567), "1,234,567"},
 		{Bar(0, 10, 4), ""}, {Bar(1, 1000, 4), "▏"}, {Bar(5, 8, 4), "██▌"}, {Bar(9, 8, 4), "████"},
-		{Sparkline([]int64{0, 1, 50, 100}), " ▁▄█"},
+		{Sparkline([]int64{0, 1, 50, 100}), " ▁▃▆"},
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %q, want %q", c[0], c[1])

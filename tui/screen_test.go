@@ -1,0 +1,122 @@
+package tui
+
+import (
+	"math/rand/v2"
+	"regexp"
+	"strings"
+	"testing"
+	"unicode"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
+
+	"rmqsniff/codec"
+	"rmqsniff/internal/wiretest"
+)
+
+// ourStyles is all that may reach the terminal besides text: attributes, and three of the 16 colours.
+var ourStyles = regexp.MustCompile(`\x1b\[(0|((1|2|4|7|31|33|36);?)+)m`)
+
+func (d *driver) expectSound() {
+	d.t.Helper()
+	lines := strings.Split(ourStyles.ReplaceAllString(d.View(), ""), "\n")
+	if len(lines) != max(d.height, 1) {
+		d.t.Fatalf("%d lines on a screen of %d", len(lines), d.height)
+	}
+	for _, l := range lines {
+		if ansi.StringWidth(l) > d.width || strings.ContainsFunc(l, func(r rune) bool { return !unicode.IsGraphic(r) }) {
+			d.t.Fatalf("on a screen %d wide: %q", d.width, l)
+		}
+	}
+}
+
+// hostile has wide and controlling characters wherever the wire can put them, and records of every odd kind.
+func hostile() *wiretest.Capture {
+	const text = "龙井\x1b]0;x\a\x1b[2J\r\n\u202e茶👍🏽e\u0301"
+	c := wiretest.New()
+	conn := c.Dial(wiretest.Client, wiretest.Broker)
+	conn.Server.Send(wiretest.Response(codec.Success, 77))
+	conn.Client.Send(wiretest.WithBody(wiretest.Request(codec.HeartBeat, 1, "Signature", "hunter2"), `{"clientID":"龙\u001b[2J","producerDataSet":[{"groupName":"组\u0007"}]}`))
+	for i := range int32(4) {
+		conn.Client.Send(wiretest.WithBody(wiretest.Request(codec.SendMessageV2, 2+i, "a", text, "b", text, text, text, "i",
+			wiretest.Properties("KEYS", text, "UNIQ_KEY", text, text, text)), strings.Repeat(text, 90)))
+		conn.Server.Send(wiretest.WithRemark(wiretest.Response(codec.SystemBusy, 2+i), strings.Repeat(text, 20)))
+	}
+	conn.Client.Lose(wiretest.Encode(wiretest.Request(codec.PullMessage, 8)))
+	conn.Client.Send(wiretest.WithBody(wiretest.Oneway(9999, 9), "\x00\x01\xff"), wiretest.Request(codec.PullMessage, 10, "topic", text, "consumerGroup", text, "queueId", "0"))
+	conn.Server.Send(wiretest.WithBody(wiretest.Response(codec.Success, 10), wiretest.Stored(wiretest.Message{Topic: text, Body: []byte{0, 1, 2}}, wiretest.Message{})))
+	conn.Server.Reset()
+	refused := c.Join("[fd00::1]:40000", "[fd00::21]:10911")
+	refused.Syn()
+	refused.Server.Reset()
+	return c
+}
+
+// TestAnyKeysAtAnySize is a monkey at the keyboard, which never saves.
+func TestAnyKeysAtAnySize(t *testing.T) {
+	keys := strings.Fields("1 2 3 4 5 1 2 j j j k G g pgdown pgup enter enter enter esc esc tab tab shift+tab left right z x v s p e E n N t T b c i space = ! y J K ? / f : 龙 backspace up")
+	for seed := range uint64(6) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		d := openBuilt(t, hostile(), 80, 24)
+		if seed%3 == 2 {
+			d = openSample(t, "demo", 80, 24)
+		}
+		for range 700 {
+			switch random.IntN(20) {
+			case 0:
+				d.Update(tea.WindowSizeMsg{Width: random.IntN(30), Height: random.IntN(14)})
+			case 1, 2:
+				d.Update(tea.WindowSizeMsg{Width: 60 + random.IntN(120), Height: 15 + random.IntN(35)})
+			case 3, 4:
+				d.mouse(tea.MouseButton(random.IntN(6)), random.IntN(d.width+1), random.IntN(d.height+1))
+			case 5:
+				d.press("esc", "esc")
+			default:
+				d.Update(keyMsg(keys[random.IntN(len(keys))]))
+			}
+			if d.expectSound(); strings.Contains(d.View(), "hunter2") {
+				t.Fatal("a credential is on the screen")
+			}
+		}
+		d.settle()
+	}
+}
+
+func TestChineseTextLinesUp(t *testing.T) {
+	c := wiretest.New()
+	conn := c.Dial(wiretest.Client, wiretest.Broker)
+	for i, topic := range []string{"orders", "订单", "a" + strings.Repeat("订单", 20)} {
+		conn.Client.Send(send(int32(i), topic, "k", "b"))
+		conn.Server.Send(wiretest.Response(codec.Success, int32(i)))
+	}
+	columns := map[int]int{}
+	for _, l := range strings.Split(openBuilt(t, c, 80, 24).text(), "\n")[3:6] {
+		before, _, _ := strings.Cut(l, "SUCCESS")
+		columns[ansi.StringWidth(before)]++
+	}
+	if len(columns) != 1 {
+		t.Errorf("the results begin in columns %v", columns)
+	}
+}
+
+func TestWithoutColourTheCursorAndTheErrorsStillShow(t *testing.T) {
+	d := openBuilt(t, fiveSends(), 80, 24)
+	d.theme = newTheme(false)
+	if screen := d.shows(" ✗ ", " ! ").View(); regexp.MustCompile(`[\[;]3\d[;m]`).MatchString(screen) || !strings.Contains(screen, "\x1b[7m▸") {
+		t.Errorf("%q", screen)
+	}
+}
+
+func TestEveryKeyInAFooterIsInTheHelp(t *testing.T) {
+	d := openSample(t, "demo", 160, 70)
+	for _, tab := range "12345" {
+		keys := d.press(string(tab)).browser.keys()
+		help := d.press("?").text()
+		for _, b := range keys {
+			if b.hint != "" && !regexp.MustCompile(`  (\S+ )*`+regexp.QuoteMeta(b.labels()[0])+` `).MatchString(help) {
+				t.Errorf("the help of view %c lacks %s", tab, b.keys)
+			}
+		}
+		d.press("esc")
+	}
+}
