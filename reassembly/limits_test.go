@@ -60,7 +60,7 @@ func TestLeastActiveLoseTheirFramesWhenAllTogetherHoldTooMuch(t *testing.T) {
 	frame := request(2, arrived+100)
 	var all []*conn
 	for n := range conns {
-		k := c.Dial(clientAddress(n), wiretest.Broker)
+		k := c.Dial(wiretest.NthClient(n), wiretest.Broker)
 		k.Client.Write(request(1, 200))
 		k.Client.Write(frame[:arrived])
 		all = append(all, k)
@@ -80,7 +80,7 @@ func TestFloodOfConnectionsSparesThoseWithFrames(t *testing.T) {
 	frame := request(2, 200)
 	k.Client.Write(join(request(1, 200), frame[:100]))
 	for n := range MaxConnections + 9 {
-		c.Join(clientAddress(n), wiretest.Broker).Syn()
+		c.Join(wiretest.NthClient(n), wiretest.Broker).Syn()
 	}
 	k.Client.Write(frame[100:])
 	r := assemble(t, c, Config{})
@@ -95,7 +95,7 @@ func TestClosedConnectionsMakeWayBeforeOpenOnes(t *testing.T) {
 	frame := request(2, 200)
 	k.Client.Write(frame[:100])
 	for n := range MaxConnections + 9 {
-		c.Dial(clientAddress(n), wiretest.Broker).Client.Reset()
+		c.Dial(wiretest.NthClient(n), wiretest.Broker).Client.Reset()
 	}
 	k.Client.Write(frame[100:])
 	if r := assemble(t, c, Config{}); len(r.frames) != 1 || r.stats.Incomplete+r.stats.ConnLimit != 0 {

@@ -139,8 +139,3 @@ func dial() (*wiretest.Capture, *wiretest.Conn) {
 	c := wiretest.New()
 	return c, c.Dial(wiretest.Client, wiretest.Broker)
 }
-
-// clientAddress returns a different address for each n.
-func clientAddress(n int) string {
-	return fmt.Sprintf("10.%d.%d.%d:40000", 1+n>>16, n>>8&255, n&255)
-}

@@ -100,7 +100,7 @@ func TestOtherAddressesStayOutUntilKnownAsRocketMQs(t *testing.T) {
 func TestRecordsOfUnknownAddressesAreKeptOnlySoMany(t *testing.T) {
 	c := wiretest.New()
 	for n := range maxDeferredOfEach + 10 {
-		c.Dial(clientAddress(n), elsewhere).Client.Write([]byte(clientHello))
+		c.Dial(wiretest.NthClient(n), elsewhere).Client.Write([]byte(clientHello))
 	}
 	c.Dial(wiretest.Client, elsewhere).Client.Send(notice)
 	if got := collect(t, Options{}, c.Input()); len(got.records) != maxDeferredOfEach+1 || len(got.ended) != maxDeferredOfEach+11 {

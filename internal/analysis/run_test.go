@@ -114,8 +114,3 @@ func expectAccount(t *testing.T, report Report, want ...string) {
 		}
 	}
 }
-
-// clientAddress returns a different address for each n.
-func clientAddress(n int) string {
-	return fmt.Sprintf("10.%d.%d.%d:40000", 1+n>>16, n>>8&255, n&255)
-}

@@ -6,15 +6,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
-	"strconv"
 	"testing"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
 	"rmqsniff/capture"
-	"rmqsniff/codec"
 	"rmqsniff/internal/wiretest"
 	"rmqsniff/reassembly"
 )
@@ -28,16 +25,11 @@ func exchanges(n int) []byte {
 	c := wiretest.New()
 	var conns [16]*conn
 	for i := range conns {
-		conns[i] = c.Dial(clientAddress(i), wiretest.Broker)
+		conns[i] = c.Dial(wiretest.NthClient(i), wiretest.Broker)
 	}
-	request := wiretest.WithBody(wiretest.Request(codec.SendMessageV2, 0, "a", "shop", "b", "orders", "c", "TBW102", "d", "4", "e", "2", "f", "0",
-		"g", "1735689600000", "h", "0", "i", wiretest.Properties("UNIQ_KEY", "0A1401024B434E0E2F2A7F4F40070000", "WAIT", "true"),
-		"j", "0", "k", "false", "m", "false", "n", "broker-a"), make([]byte, 256))
-	response := wiretest.Response(codec.Success, 0, "msgId", "0A14001500002A9F0000000000000100", "queueId", "2", "queueOffset", "7")
 	for i := range n {
-		request.Opaque, response.Opaque = int32(i), int32(i)
-		conns[i%len(conns)].Client.Send(request)
-		conns[i%len(conns)].Server.Send(response)
+		conns[i%len(conns)].Client.Send(wiretest.TypicalSend(i, "orders", 256))
+		conns[i%len(conns)].Server.Send(wiretest.TypicalReceipt(i))
 	}
 	return c.Bytes()
 }
@@ -122,52 +114,11 @@ func BenchmarkDemo(b *testing.B) {
 
 // BenchmarkShape runs hard inputs at two sizes. If time grows faster than the input, MB/s falls at the larger.
 func BenchmarkShape(b *testing.B) {
-	for _, shape := range []struct {
-		name  string
-		size  int
-		build func(c *capt, n int)
-	}{
-		{"open-connections", 50_000, func(c *capt, n int) {
-			var conns []*conn
-			for i := range n {
-				conns = append(conns, c.Dial(clientAddress(i), wiretest.Broker))
-				conns[i].Client.Send(send(1))
-			}
-			for _, k := range conns {
-				k.Server.Send(success(1))
-			}
-		}},
-		{"unanswered-requests", 100_000, func(c *capt, n int) {
-			k := c.Dial(wiretest.Client, wiretest.Broker)
-			for i := range int32(n) {
-				k.Client.Send(send(i))
-			}
-		}},
-		{"message-bytes", 4 << 20, func(c *capt, n int) {
-			k := c.Dial(wiretest.Client, wiretest.Broker)
-			for i := range int32(64 << 20 / n) {
-				k.Client.Send(wiretest.WithBody(send(i), make([]byte, n)))
-				k.Server.Send(success(i))
-			}
-		}},
-		{"reversed-segments", 40_000, func(c *capt, n int) {
-			k := c.Dial(wiretest.Client, wiretest.Broker)
-			for _, s := range slices.Backward(k.Client.Hold(bytes.Repeat(notice.Encode(), n)).Split(64)[:n]) {
-				s.Send()
-			}
-		}},
-		{"topics", 100_000, func(c *capt, n int) {
-			k := c.Dial(wiretest.Client, wiretest.Broker)
-			for i := range n {
-				k.Client.Send(wiretest.Request(codec.SendMessageV2, int32(i), "b", "topic-"+strconv.Itoa(i)))
-				k.Server.Send(success(int32(i)))
-			}
-		}},
-	} {
-		for _, n := range []int{shape.size / 10, shape.size} {
-			b.Run(fmt.Sprint(shape.name, "/", n), func(b *testing.B) {
+	for _, shape := range wiretest.Shapes {
+		for _, n := range []int{shape.Size / 100, shape.Size / 10} {
+			b.Run(fmt.Sprint(shape.Name, "/", n), func(b *testing.B) {
 				c := wiretest.New()
-				shape.build(c, n)
+				shape.Build(c, n)
 				file := c.Bytes()
 				benchmarkRun(b, file, len(file))
 			})

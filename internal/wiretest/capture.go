@@ -41,6 +41,8 @@ type Capture struct {
 	Step time.Duration
 	// MSS is the size of the segments into which Write and Send divide their bytes.
 	MSS int
+	// Spill, if set, is given each packet in place of Packets, for a capture too large to keep.
+	Spill func(*capture.Packet)
 
 	sent uint32 // makes each transmission differ from its retransmissions
 }
@@ -60,6 +62,10 @@ func (c *Capture) Idle(d time.Duration) {
 // Add appends an Ethernet packet.
 func (c *Capture) Add(data []byte) {
 	c.Packets = append(c.Packets, capture.Packet{Time: c.Now, Data: data, Length: int32(len(data)), Link: linkEthernet})
+	if c.Spill != nil {
+		c.Spill(&c.Packets[0])
+		c.Packets = c.Packets[:0]
+	}
 	c.Wait(c.Step)
 }
 
