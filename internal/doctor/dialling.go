@@ -95,6 +95,13 @@ func (w *dialling) record(r *analysis.Record) {
 	}
 }
 
+// ended takes the handshake of a connection that may have had no record, as when packets are cut short.
+func (w *dialling) ended(conn *analysis.Conn) {
+	if conn.Handshake > 0 && w.outages.Get(pathOf(conn)) != nil {
+		w.worked(pathOf(conn), conn.First.Add(conn.Handshake))
+	}
+}
+
 func (w *dialling) worked(p path, when capture.Time) {
 	last := w.reached.Touch(p)
 	*last = max(*last, when)

@@ -135,6 +135,10 @@ var networkStories = map[string][]story{
 			s.refuse(8, app1, brokerA)
 			s.dial(app1, brokerA).works()
 		}},
+		{"restart seen only in handshakes", "info broker-unreachable", "It answered again", func(s *scene) {
+			s.refuse(8, app1, brokerA)
+			s.dial(app1, brokerA)
+		}},
 		{"two failures", "", "", func(s *scene) { s.refuse(2, app1, brokerA) }},
 		{"somebody else's server", "", "", func(s *scene) { s.refuse(9, app1, "10.0.0.21:5432") }},
 	},
