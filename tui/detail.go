@@ -99,7 +99,7 @@ func (d *detail) keys() []binding {
 	tree := d.trees[d.last]
 	zoom := "zoom"
 	if d.zoomed {
-		zoom = "unzoom"
+		zoom = "" // the footer has esc for it
 	}
 	return when(!d.list.empty(), slices.Concat(
 		when(d.zoomed, bind("esc", "unzoom", "leave the zoom", d.toggleZoom)),

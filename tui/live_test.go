@@ -69,7 +69,7 @@ func TestRowsComeAndGoAsRequestsAreSettled(t *testing.T) {
 	f, d := openFeed(t, 0)
 	f.Client.Send(send(1, "orders", "key-1", "a"), send(2, "orders", "key-2", "b"), send(3, "orders", "key-3", "c"))
 	f.flush()
-	d.filter("status != ok").eventually(" 3 exchanges").eventually("still waiting")
+	d.filter("!(status == ok)").eventually(" 3 exchanges").eventually("still waiting")
 	f.Server.Send(wiretest.Response(codec.Success, 2))
 	f.flush()
 	d.eventually("2 of 3 exchanges").lacks("key-2").filter("unanswered || status == error").eventually("0 of 3")

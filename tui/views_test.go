@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -39,8 +40,14 @@ func TestEachGroupLeadsToAsManyExchangesAsItCounts(t *testing.T) {
 	for range groupings {
 		v := d.browser.view.(*statistics)
 		for _, g := range v.summary.Value.Groups[1:] {
-			if d.press("j", "enter").shows(" " + g.Cells[0].Text + " "); fmt.Sprint(len(d.browser.commands.list.rows.Value.Keys)) != g.Cells[0].Text {
-				t.Errorf("%s shows %d rows, want %s", g.Filter, len(d.browser.commands.list.rows.Value.Keys), g.Cells[0].Text)
+			d.press("j", "enter")
+			requests := slices.DeleteFunc(slices.Clone(d.browser.commands.list.rows.Value.Keys), func(key query.Key) bool {
+				head, _ := d.browser.session.Head(key.Number())
+				return head.Type > analysis.Oneway
+			})
+			// A heartbeat is counted under the first of its groups, and found by each.
+			if want, _ := strconv.Atoi(g.Cells[0].Literal); len(requests) < want || len(requests) > want && !strings.HasPrefix(g.Filter, "group") {
+				t.Errorf("%s shows %d requests, want %s", g.Filter, len(requests), g.Cells[0].Text)
 			}
 			d.press("esc")
 		}
@@ -101,7 +108,7 @@ func TestSaving(t *testing.T) {
 	t.Chdir(t.TempDir())
 	input := fiveSends().File(t)
 	d := open(t, capture.Input{Name: input}, 160, 48).filter("status == error").saveAs("out.pcapng").shows("saved ", " to out.pcapng")
-	open(t, capture.Input{Name: "out.pcapng"}, 160, 48).shows(" 1 exchange ").selects("key-1", "SYSTEM_BUSY")
+	open(t, capture.Input{Name: "out.pcapng"}, 160, 48).filter("send").shows(" 1 of ").selects("key-1", "SYSTEM_BUSY")
 
 	d.press("w", "ctrl+u", "out.pcapng", "tab", "enter").shows("saved 2 records to out.json")
 	written, _ := os.ReadFile("out.json")

@@ -58,11 +58,7 @@ func runTrace(f *flags, wanted string, args []string) error {
 		}
 	})})
 	if !found && err == nil {
-		search := filter.Quote(wanted)
-		if search == wanted { // bare, it might be read as a code
-			search = `"` + wanted + `"`
-		}
-		say("no message in the capture has the key or id %s; to look for part of one, or in bodies: rmqsniff messages -Y '%s'", wanted, search)
+		say("no message in the capture has the key or id %s; to look for part of one, or in bodies: rmqsniff messages -Y '%s'", wanted, filter.Quoted(wanted))
 	}
 	return err
 }

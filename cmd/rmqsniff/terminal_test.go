@@ -1,0 +1,148 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/creack/pty"
+	"golang.org/x/term"
+
+	"rmqsniff/internal/clitest"
+	"rmqsniff/internal/wiretest"
+)
+
+// terminal runs the real program on a pseudo-terminal that answers no queries.
+type terminal struct {
+	t      *testing.T
+	cmd    *exec.Cmd
+	master *os.File
+	state  *term.State
+	output clitest.Output
+	read   int // how much of output has been waited for
+	ended  chan struct{}
+}
+
+// onTerminal starts the program. Its standard input is the terminal too, unless stdin is given.
+func onTerminal(t *testing.T, stdin io.Reader, args ...string) *terminal {
+	master, slave, err := pty.Open()
+	if err != nil {
+		t.Skipf("no pseudo-terminal: %v", err)
+	}
+	defer slave.Close()
+	clitest.Check(t, pty.Setsize(master, &pty.Winsize{Rows: 40, Cols: 140}))
+	s := &terminal{t: t, cmd: exec.Command(clitest.Binary(t), args...), master: master, ended: make(chan struct{})}
+	s.state, err = term.GetState(int(master.Fd()))
+	clitest.Check(t, err)
+	if s.cmd.Stdin, s.cmd.Stdout, s.cmd.Stderr = stdin, slave, slave; stdin == nil {
+		s.cmd.Stdin = slave
+	}
+	s.cmd.Env, s.cmd.SysProcAttr = []string{"TERM=xterm", "TZ=UTC"}, &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: 1}
+	clitest.Check(t, s.cmd.Start())
+	go func() {
+		defer close(s.ended)
+		_, _ = io.Copy(&s.output, master) // it ends with an error when the program does
+	}()
+	t.Cleanup(func() {
+		_ = s.cmd.Process.Kill() // it may have ended
+		if master.Close(); t.Failed() {
+			t.Logf("since the last match it wrote:\n%s", ansi.Strip(s.output.String()[s.read:]))
+		}
+	})
+	return s
+}
+
+// shows waits for texts to be drawn since the last keys.
+func (s *terminal) shows(texts ...string) *terminal {
+	s.t.Helper()
+	for _, text := range texts {
+		clitest.Eventually(s.t, text, func() bool { return strings.Contains(ansi.Strip(s.output.String()[s.read:]), text) })
+	}
+	return s
+}
+
+func (s *terminal) press(keys string) *terminal {
+	s.read = len(s.output.String())
+	_, err := s.master.WriteString(keys)
+	clitest.Check(s.t, err)
+	return s
+}
+
+// leavesItAsItWas waits for a clean end, with the terminal restored.
+func (s *terminal) leavesItAsItWas() {
+	s.t.Helper()
+	clitest.Eventually(s.t, "the end", func() bool {
+		select {
+		case <-s.ended:
+			return true
+		default:
+			return false
+		}
+	})
+	clitest.Check(s.t, s.cmd.Wait())
+	if state, err := term.GetState(int(s.master.Fd())); err == nil && *state != *s.state {
+		s.t.Error("the terminal's modes were not restored")
+	}
+	for _, mode := range [][2]string{{"1049h", "1049l"}, {"1002h", "1002l"}, {"25l", "25h"}} {
+		if all := s.output.String(); strings.LastIndex(all, "\x1b[?"+mode[0]) > strings.LastIndex(all, "\x1b[?"+mode[1]) {
+			s.t.Errorf("mode %s was left on", mode[0])
+		}
+	}
+}
+
+func TestTheDemoIsBrowsedAndFilteredByCode(t *testing.T) {
+	var sends []wiretest.Frame
+	for _, f := range wiretest.Frames(t, "demo") {
+		if f.Type == "request" && f.Code == 310 {
+			sends = append(sends, f)
+		}
+	}
+	s := onTerminal(t, nil, "--demo").shows("GET_ROUTEINFO_BY_TOPIC", "Findings (")
+	s.press("/310\r").shows(fmt.Sprint(" ", len(sends), " of "), "Request 115", sends[0].Messages[0].Keys)
+	s.press("\rj\r").shows("▸ body", "topic  "+sends[0].Ext["b"])
+	s.press("q").leavesItAsItWas()
+}
+
+func TestAFindingLeadsToItsFramesAndToAFileThatOpensAgain(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "slow.pcapng")
+	s := onTerminal(t, nil, "--demo").shows("Findings (3)")
+	s.press("5jj").shows("warning: slow-response").press("\r").shows("1 of 385 exchanges", "order-1028")
+	s.press("w\x15" + path + "\r").shows("saved ").press("q").leavesItAsItWas()
+
+	s = onTerminal(t, nil, path, "-Y", "latency > 1s").shows("SEND_MESSAGE_V2", "order-1028", "1.57 s")
+	clitest.Check(t, s.cmd.Process.Signal(syscall.SIGTERM))
+	s.leavesItAsItWas()
+}
+
+func TestKeysWorkWhileACaptureIsPipedIn(t *testing.T) {
+	r, w, err := os.Pipe()
+	clitest.Check(t, err)
+	capture, err := os.ReadFile(wiretest.Sample("demo"))
+	clitest.Check(t, err)
+	s := onTerminal(t, r, "-r", "-")
+	_, err = w.Write(capture)
+	clitest.Check(t, err)
+	s.shows("● live").press("2").shows(" messages")
+	w.Close()
+	s.shows("ended: 697 frames").press("\x03").leavesItAsItWas()
+}
+
+func TestWithoutASourceTheStartScreenOffersTheDemo(t *testing.T) {
+	onTerminal(t, nil).shows("enter open").press("\r").shows("385 exchanges").press("q").leavesItAsItWas()
+}
+
+// A query would stall every command for seconds on a terminal that does not answer it.
+func TestTheTerminalIsAskedNothing(t *testing.T) {
+	s := onTerminal(t, nil, "--help").shows("Usage:")
+	if s.leavesItAsItWas(); strings.Contains(s.output.String(), "\x1b") {
+		t.Errorf("it wrote %.100q", s.output.String())
+	}
+}
