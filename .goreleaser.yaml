@@ -3,7 +3,7 @@ project_name: rmqsniff
 
 before:
   hooks:
-    - go build -o build/rmqsniff ./cmd/rmqsniff
+    - go build "-ldflags=-X main.releaseVersion={{ .Version }}" -o build/rmqsniff ./cmd/rmqsniff
     - build/rmqsniff man build/man
     - gzip -9nfr build/man
     - mkdir -p build/completions
