@@ -14,9 +14,11 @@ var errTooManyFields = fmt.Errorf("more than %d header fields", maxExtFields)
 // text is a string in the header.
 type text struct {
 	Span
-	escaped bool
-	size    int32 // of its unescaped copy in Command.scratch, which is never empty; 0 until that is made
+	// size is 0 if it has no escapes, else stillEscaped or that of its copy in Command.scratch, which is never empty.
+	size int32
 }
+
+const stillEscaped = -1
 
 type pair struct {
 	key, value text
@@ -36,26 +38,26 @@ func (c *Command) pair(key, value text) pair {
 	return pair{key, value, mark}
 }
 
-// copyPairs copies a list over another, with nothing unescaped yet.
-func copyPairs(to, from []pair) []pair {
-	to = append(to[:0], from...)
-	for i := range to {
-		to[i].key.size, to[i].value.size = 0, 0
+// quotedText is a string's content as closingQuote found it.
+func quotedText(start, end int, escaped bool) text {
+	t := plainText(Span{int32(start), int32(end)})
+	if escaped {
+		t.size = stillEscaped
 	}
-	return to
+	return t
 }
 
 func plainText(s Span) text { return text{Span: s} }
 
 func (c *Command) bytes(t *text) []byte {
-	if t.escaped {
+	if t.size != 0 {
 		return c.unescaped(t)
 	}
 	return c.raw[t.Start:t.End]
 }
 
 func (c *Command) unescaped(t *text) []byte {
-	if t.size == 0 {
+	if t.size == stillEscaped {
 		if headerEnd := len(c.raw) - len(c.Body); len(c.scratch) < headerEnd {
 			c.scratch = make([]byte, headerEnd+headerEnd/4)
 		}

@@ -96,18 +96,9 @@ func (c *Command) Move(to []byte) {
 	c.raw, c.Body = to, to[len(c.raw)-len(c.Body):]
 }
 
-// CopyOf makes c a copy of other that shares nothing with it, reusing c's memory.
-// raw is a copy of the frame, as for Move.
-func (c *Command) CopyOf(other *Command, raw []byte) {
-	ext, unknown, scratch := c.ext, c.unknown, c.scratch
-	*c = *other
-	c.ext, c.unknown, c.scratch, c.remark.size = copyPairs(ext, c.ext), copyPairs(unknown, c.unknown), scratch, 0
-	c.Move(raw)
-}
-
 // Footprint returns the bytes that c holds besides itself and its frame.
 func (c *Command) Footprint() int {
-	const pairSize = 36
+	const pairSize = 28
 	return (cap(c.ext)+cap(c.unknown))*pairSize + cap(c.scratch)
 }
 

@@ -143,7 +143,7 @@ func (s *headerScanner) value() (value text, null bool) {
 			return text{}, true
 		}
 		s.i = end + 1
-		return text{Span: Span{int32(start + 1), int32(end)}, escaped: escaped}, false
+		return quotedText(start+1, end, escaped), false
 	case '{', '[':
 		s.skipNested()
 	default:

@@ -75,7 +75,7 @@ func (c *Command) scanUsualExt(s *headerScanner) bool {
 		c.ext = append(c.ext, pair{})
 		p := &c.ext[len(c.ext)-1]
 		p.key.Span, p.mark = Span{int32(i + 1), int32(keyEnd)}, markOf(b[i+1:keyEnd])
-		p.value.Span, p.value.escaped = Span{int32(start), int32(end)}, escaped
+		p.value = quotedText(start, end, escaped)
 		if i, s.i = end+1, end+1; i == len(b) || b[i] != ',' {
 			break
 		}

@@ -10,48 +10,35 @@ const (
 )
 
 // Pack holds copies of records for another goroutine, and allocates nothing once it has
-// been used. Each has its Conn as it then stood, and its Request without a body.
+// been used. Each has its Conn as it then stood, and of its Request only the Facts.
+// Headers are decoded again, which costs less than moving the result between cores.
 type Pack struct {
 	slots [packRecords]struct {
-		record, request Record
-		conn            Conn
+		facts, request Facts
+		conn           Conn
+		raw            []byte
+		paired         bool
 	}
-	used  int
-	bytes []byte
+	used            int
+	bytes           []byte
+	record, request Record
 }
 
-// Packable reports whether r is small enough for an empty Pack.
-func Packable(r *Record) bool { return packedSize(r) <= maxPacked }
-
-func packedSize(r *Record) int {
-	if r.Request != nil {
-		return len(r.Raw()) + len(r.Request.header())
-	}
-	return len(r.Raw())
-}
-
-func (r *Record) header() []byte { return r.Raw()[:len(r.Raw())-len(r.Body)] }
+// Packable reports whether r is small enough for a Pack.
+func Packable(r *Record) bool { return len(r.Raw()) <= maxPacked }
 
 // Add copies a record that is Packable into a pack that is not Full.
 func (p *Pack) Add(r *Record) {
-	slot := &p.slots[p.used]
-	p.used++
-	slot.conn = *r.Conn
-	p.fill(&slot.record, r, r.Raw(), &slot.conn)
-	if r.Request != nil {
-		p.fill(&slot.request, r.Request, r.Request.header(), &slot.conn)
-		slot.record.Request = &slot.request
-	}
-}
-
-func (p *Pack) fill(to, from *Record, raw []byte, conn *Conn) {
 	if p.bytes == nil {
 		p.bytes = make([]byte, 0, packBytes)
 	}
-	p.bytes = append(p.bytes, raw...)
-	to.CopyOf(&from.Command, p.bytes[len(p.bytes)-len(raw):])
-	to.Facts, to.Request, to.decoded = from.Facts, nil, false
-	to.Conn = conn
+	slot, start := &p.slots[p.used], len(p.bytes)
+	p.used, p.bytes = p.used+1, append(p.bytes, r.Raw()...)
+	slot.facts = r.Facts
+	slot.conn = *r.Conn
+	if slot.raw, slot.paired = p.bytes[start:], r.Request != nil; slot.paired {
+		slot.request = r.Request.Facts
+	}
 }
 
 // Full reports whether another record might not fit.
@@ -60,12 +47,16 @@ func (p *Pack) Full() bool { return p.used == packRecords || len(p.bytes) > pack
 // Drain yields the records in order, each valid until the next, and empties the pack.
 func (p *Pack) Drain() iter.Seq[*Record] {
 	return func(yield func(*Record) bool) {
-		for i := range p.slots[:p.used] {
-			r := &p.slots[i].record
-			more := yield(r)
-			if r.dropContent(); !more {
-				break
+		for i, more := 0, true; i < p.used && more; i++ {
+			slot, r := &p.slots[i], &p.record
+			r.Facts = slot.facts
+			if r.Conn, r.Request = &slot.conn, nil; slot.paired {
+				p.request.Facts = slot.request
+				p.request.Conn, r.Request = r.Conn, &p.request
 			}
+			r.Load(slot.raw, true) // it is masked already
+			more = yield(r)
+			r.dropContent()
 		}
 		p.used, p.bytes = 0, p.bytes[:0]
 	}

@@ -28,7 +28,7 @@ func assorted() *wiretest.Capture {
 
 func TestRelayChangesNothingInTheOutput(t *testing.T) {
 	inputs := map[string]func() capture.Input{"assorted": assorted().Input}
-	for _, name := range []string{"demo", "binary-header", "secrets"} {
+	for _, name := range wiretest.Samples() {
 		inputs[name] = func() capture.Input { return capture.Input{Name: wiretest.Sample(name)} }
 	}
 	for name, input := range inputs {
