@@ -128,9 +128,15 @@ func (s *Subject) Shown(f *Field) []Value {
 	return values
 }
 
+// add returns a new value to fill in, which is quicker than copying a finished one.
+func (s *Subject) add() *Value {
+	s.values = append(s.values, Value{})
+	return &s.values[len(s.values)-1]
+}
+
 func (s *Subject) bytes(b []byte) {
 	if len(b) > 0 {
-		s.values = append(s.values, Value{Text: b})
+		s.add().Text = b
 	}
 }
 
@@ -141,8 +147,8 @@ func (s *Subject) built(extended []byte) {
 }
 
 func (s *Subject) text(text string)      { s.built(append(s.scratch, text...)) }
-func (s *Subject) num(n int64)           { s.values = append(s.values, Value{Num: n}) }
-func (s *Subject) addr(a netip.AddrPort) { s.values = append(s.values, Value{Addr: a}) }
+func (s *Subject) num(n int64)           { s.add().Num = n }
+func (s *Subject) addr(a netip.AddrPort) { s.add().Addr = a }
 
 func (s *Subject) flag(set bool) {
 	if set {

@@ -1,8 +1,10 @@
 package output
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"math/bits"
+	"slices"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -22,18 +24,21 @@ var plainInJSON = func() (plain [256]bool) {
 func AppendJSON[T Chars](dst []byte, s T) []byte {
 	dst = append(dst, '"')
 	for len(s) > 0 {
-		n := 0
+		// Most texts are short, so they are copied as they are checked.
+		dst = slices.Grow(dst, len(s))
+		room, n := dst[len(dst):][:len(s)], 0
 		for ; n+8 <= len(s); n += 8 {
 			w := word(s[n:])
+			binary.LittleEndian.PutUint64(room[n:], w)
 			if found := unprintable(w) | ((w^ones*'"')-ones|((w^ones*'\\')-ones))&highs; found != 0 {
 				n += bits.TrailingZeros64(found) >> 3
 				break
 			}
 		}
-		for n < len(s) && plainInJSON[s[n]] {
-			n++
+		for ; n < len(s) && plainInJSON[s[n]]; n++ {
+			room[n] = s[n]
 		}
-		if dst, s = append(dst, s[:n]...), s[n:]; len(s) == 0 {
+		if dst, s = dst[:len(dst)+n], s[n:]; len(s) == 0 {
 			break
 		}
 		r, size := rune(s[0]), 1
