@@ -18,6 +18,8 @@ type view interface {
 	title() string
 	// tally says how much it shows, once it has been drawn, and how far the work on that is.
 	tally() (words string, percent int)
+	// leave stops the work that nobody would see.
+	leave()
 }
 
 // browser is the screen of an open capture: the state that its views share, and the ways between them.
@@ -31,9 +33,9 @@ type browser struct {
 
 	commands *commands
 	findings *findings
-	story    *story // the latest
 	tabs     []view
 	view     view
+	onScreen view // the one drawn last
 	trail    []place
 
 	// At most one of these is open.
@@ -60,14 +62,17 @@ func newBrowser(m *model, session *query.Session) *browser {
 	b.bar.set(m.config.Filter)
 	b.commands, b.findings = newCommands(b), newFindings(b)
 	b.tabs = []view{b.commands, newMessages(b), newConnections(b), newStatistics(b), b.findings}
-	b.view = b.commands
+	b.view, b.onScreen = b.commands, b.commands
 	return b
 }
 
 func (b *browser) scope() query.Scope { return query.Scope{Filter: b.bar.filter, Until: b.pausedAt} }
 
 // live reports whether more traffic may come, as it happens.
-func (b *browser) live() bool { return b.session.Source.Streaming() && !b.session.Status().Ended }
+func (b *browser) live() bool { return b.session.Source.Streaming() && b.growing() }
+
+// growing reports whether more records may come.
+func (b *browser) growing() bool { return !b.session.Status().Ended }
 
 func (b *browser) tell(s style, words string) { b.notice = text(s, words) }
 

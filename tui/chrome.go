@@ -15,6 +15,10 @@ import (
 func (b *browser) draw(c *canvas, r rect) {
 	b.saving.collect(b)
 	b.search.collect(b)
+	if b.onScreen != b.view {
+		b.onScreen.leave()
+		b.onScreen = b.view
+	}
 	tabs, rest := r.top(1)
 	bar, rest := rest.top(1)
 	rest, keys := rest.bottom(1)

@@ -74,6 +74,8 @@ func newCommands(b *browser) *commands {
 
 func (v *commands) title() string { return "Commands" }
 
+func (v *commands) leave() { v.list.leave() }
+
 func (v *commands) tally() (string, int) {
 	rows := &v.list.rows
 	return counted(len(rows.Value.Keys), rows.Value.Of, [...]string{"exchange", "frame"}[v.list.unit]), rows.Percent

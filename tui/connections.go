@@ -43,6 +43,8 @@ func newConnections(b *browser) *connections {
 
 func (v *connections) title() string { return "Connections" }
 
+func (v *connections) leave() { v.found.leave(v.browser.growing()) }
+
 func (v *connections) tally() (string, int) {
 	return counted(len(v.found.Value), 0, "connection"), v.found.Percent
 }

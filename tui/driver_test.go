@@ -2,7 +2,6 @@ package tui
 
 import (
 	"bytes"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -61,7 +60,7 @@ func openBuilt(t testing.TB, c *wiretest.Capture, width, height int) *driver {
 
 func idle(session *query.Session) {
 	for session.Busy() {
-		runtime.Gosched()
+		time.Sleep(50 * time.Microsecond)
 	}
 }
 

@@ -47,6 +47,8 @@ func (v *findings) badge() line {
 	return text(toneStyles[severityTones[all[0].Severity]]|bold, fmt.Sprintf("(%d) ", len(all)))
 }
 
+func (v *findings) leave() {}
+
 func (v *findings) tally() (string, int) { return counted(len(v.of.Findings), 0, "finding"), 100 }
 
 func (v *findings) selected() *doctor.Finding {

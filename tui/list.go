@@ -54,6 +54,9 @@ func (l *list) key() (key query.Key, ok bool) {
 	return 0, false
 }
 
+// leave lets a list in the order of time keep up, which costs little.
+func (l *list) leave() { l.rows.leave(l.order != query.ByTime && l.browser.growing()) }
+
 func (l *list) empty() bool { return len(l.rows.Value.Keys) == 0 }
 
 // hold stops following, so that the selected row can be read.

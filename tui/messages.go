@@ -87,6 +87,8 @@ func messageReader(session *query.Session) func(messageState) messageRow {
 
 func (v *messages) title() string { return "Messages" }
 
+func (v *messages) leave() { v.list.leave() }
+
 func (v *messages) tally() (string, int) {
 	rows := &v.list.rows
 	return counted(len(rows.Value.Keys), rows.Value.Of, "message"), rows.Percent

@@ -55,7 +55,7 @@ func (b *browser) checkAndSave(listing query.Listing, typed string) error {
 	}
 	save := func() {
 		b.prompt = nil
-		b.saving.job, b.saving.path, b.saving.partial = b.session.Save(listing, path), path, !b.live() && !b.session.Status().Ended
+		b.saving.job, b.saving.path, b.saving.partial = b.session.Save(listing, path), path, !b.live() && b.growing()
 	}
 	info, err := os.Stat(path)
 	switch _, noFolder := os.Stat(filepath.Dir(path)); {

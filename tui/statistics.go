@@ -36,6 +36,8 @@ func newStatistics(b *browser) *statistics {
 
 func (v *statistics) title() string { return "Stats" }
 
+func (v *statistics) leave() { v.summary.leave(v.browser.growing()) }
+
 func (v *statistics) tally() (string, int) {
 	return counted(max(0, len(v.summary.Value.Groups)-1), 0, "group"), v.summary.Percent
 }

@@ -29,9 +29,6 @@ type storyStep struct {
 }
 
 func (b *browser) showStory(message query.Key) {
-	if b.story != nil {
-		b.story.stories.stop()
-	}
 	v := &story{browser: b, message: message}
 	v.table.columns = []column{
 		{title: "Time", least: 14, most: 14, rank: 7, quiet: true},
@@ -42,11 +39,13 @@ func (b *browser) showStory(message query.Key) {
 		{title: "Broker", least: 12, most: 22, rank: 3},
 		{title: "What happened", least: 50, rank: 10},
 	}
-	v.table.entered, b.story = v.showFrames, v
+	v.table.entered = v.showFrames
 	b.visit(v, b.bar.text)
 }
 
 func (v *story) title() string { return "Story" }
+
+func (v *story) leave() { v.stories.leave(v.browser.growing()) }
 
 func (v *story) tally() (string, int) { return counted(len(v.steps), 0, "step"), v.stories.Percent }
 

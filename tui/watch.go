@@ -20,6 +20,13 @@ func (w *watch[Q, T]) ask(question Q, start func(Q) *query.Job[T]) {
 	}
 }
 
+// leave abandons work that is not done, or if there is more traffic to come, that would be repeated.
+func (w *watch[Q, T]) leave(repeats bool) {
+	if repeats || !w.Done() {
+		w.stop()
+	}
+}
+
 func (w *watch[Q, T]) stop() {
 	if w.job != nil {
 		w.job.Stop()

@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -35,14 +36,12 @@ type Job[T any] struct {
 	ctx      context.Context
 	session  *Session
 	latest   atomic.Pointer[Result[T]]
-	looked   atomic.Bool
 	done     func()
 	glimpsed time.Time
 }
 
 // Result returns the latest, if there is one yet.
 func (j *Job[T]) Result() (result Result[T], ok bool) {
-	j.looked.Store(true)
 	if latest := j.latest.Load(); latest != nil {
 		return *latest, true
 	}
@@ -77,6 +76,7 @@ func (j *Job[T]) publish(value T, percent int) {
 // reports whether the job is still wanted. Now and then it publishes what glimpse gives.
 func (j *Job[T]) each(first, last int64, visit func(int64) bool, glimpse func() T) bool {
 	const stride = 16 // looking at the clock costs as much as a visit
+	yielded := time.Now()
 	for n := first; n <= last && visit(n); n++ {
 		if n%stride != 0 {
 			continue
@@ -84,9 +84,14 @@ func (j *Job[T]) each(first, last int64, visit func(int64) bool, glimpse func() 
 		if j.ctx.Err() != nil {
 			return false
 		}
-		if began := time.Now(); glimpse != nil && began.Sub(j.glimpsed) >= glimpsePause {
+		now := time.Now()
+		if now.Sub(yielded) >= time.Millisecond { // or on a small machine a key would wait out Go's 10 ms time slice
+			yielded = now
+			runtime.Gosched()
+		}
+		if glimpse != nil && now.Sub(j.glimpsed) >= glimpsePause {
 			j.publish(glimpse(), int(99*(n-first)/(last-first+1)))
-			j.glimpsed = j.glimpsed.Add(restFactor * time.Since(began))
+			j.glimpsed = j.glimpsed.Add(restFactor * time.Since(now))
 		}
 	}
 	return j.ctx.Err() == nil
@@ -108,7 +113,7 @@ type tally[T any] struct {
 	result func() T
 }
 
-// repeat makes a pass, and while the source goes on and somebody is looking, another.
+// repeat makes a pass, and while the source goes on, another.
 func repeat[T any](s *Session, scope Scope, begin func(first, last int64) tally[T]) *Job[T] {
 	return startJob(s, func(j *Job[T]) {
 		for again := false; ; again = true {
@@ -122,12 +127,11 @@ func repeat[T any](s *Session, scope Scope, begin func(first, last int64) tally[
 			if !j.each(first, last, func(n int64) bool { t.visit(n); return true }, glimpse) {
 				return
 			}
-			j.looked.Store(false)
 			if j.publish(t.result(), 100); ended || scope.Until != 0 {
 				return
 			}
 			due := time.Now().Add(max(minRest, restFactor*time.Since(began)))
-			for !j.looked.Load() || time.Now().Before(due) && !s.Status().Ended {
+			for time.Now().Before(due) && !s.Status().Ended {
 				if !j.rest(glimpsePause) {
 					return
 				}

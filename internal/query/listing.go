@@ -53,7 +53,9 @@ func (s *Session) List(l Listing) *Job[Rows] {
 	if l.Order != ByTime {
 		return repeat(s, l.Scope, func(_, _ int64) tally[Rows] { return s.rank(l) })
 	}
-	return startJob(s, func(j *Job[Rows]) { (&follower{Listing: l, job: j, matcher: s.lister(l)}).run() })
+	m := s.lister(l)
+	m.alone = m.alone || l.Filter.SharedOnly()
+	return startJob(s, func(j *Job[Rows]) { (&follower{Listing: l, job: j, matcher: m}).run() })
 }
 
 func (s *Session) lister(l Listing) *matcher {

@@ -54,13 +54,15 @@ type matcher struct {
 	filter  *filter.Filter
 	unit    Unit
 	deep    bool
+	// alone leaves a request without its response.
+	alone   bool
 	recall  *store.Recaller
 	subject field.Subject
 }
 
 // matcher reads the frames' bytes only if deep is set, or the filter needs them.
 func (s *Session) matcher(f *filter.Filter, unit Unit, deep bool) *matcher {
-	m := &matcher{session: s, filter: f, unit: unit, deep: deep || f.Needs(field.Deep), recall: s.Recall(store.Shallow)}
+	m := &matcher{session: s, filter: f, unit: unit, alone: unit == Frames, deep: deep || f.Needs(field.Deep), recall: s.Recall(store.Shallow)}
 	if m.deep {
 		m.recall = s.Whole()
 	}
@@ -85,7 +87,7 @@ func (m *matcher) match(number int64, head store.Head, visit func(Key, *field.Su
 		return
 	}
 	var err error
-	if s.Partner = nil; m.unit == Frames || head.Type != analysis.Request {
+	if s.Partner = nil; m.alone || head.Type != analysis.Request {
 		s.Record, err = m.recall.Record(number)
 	} else {
 		s.Record, s.Partner, err = m.recall.Exchange(number)
