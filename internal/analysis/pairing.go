@@ -20,7 +20,7 @@ const (
 	// they are needed. Beyond the last two, those due first are given up as Unseen.
 	maxBodyBytes    = 16 << 20
 	maxDecodedBytes = 16 << 20
-	maxMemory       = 152 << 20 // together with reassembly
+	maxMemory       = 144 << 20 // together with reassembly
 	leastMemory     = 48 << 20  // whatever reassembly takes
 	maxRequests     = 1 << 17
 	requestOverhead = 700
