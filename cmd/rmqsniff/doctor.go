@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +16,10 @@ import (
 	"rmqsniff/internal/output"
 	"rmqsniff/internal/spelling"
 )
+
+// tablesGrowth is how far, in percent, the heap may grow between collections. Full
+// tables of topics and queues hold about 55 MiB, which by default would double.
+const tablesGrowth = 35
 
 type doctorFlags struct {
 	flags
@@ -80,6 +85,7 @@ func (f *doctorFlags) run(args []string) error {
 	if err != nil {
 		return err
 	}
+	debug.SetGCPercent(tablesGrowth)
 	d := doctor.New()
 	d.Select(s.selection())
 	visit := &doctorVisit{doctor: d, printer: doctor.Printer{Out: s.out, JSON: f.outputFormat() == output.JSON, Time: f.timeFormat(), Colour: s.colour},

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"runtime/debug"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -33,6 +34,7 @@ func runLag(f *flags, args []string) error {
 	if err != nil {
 		return err
 	}
+	debug.SetGCPercent(tablesGrowth)
 	c := cluster.New()
 	c.Select(s.selection())
 	var rows []cluster.QueueLag
