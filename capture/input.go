@@ -144,6 +144,8 @@ func whatInstead(start []byte) string {
 		return ": it is UTF-16, as PowerShell's > leaves it; write the capture with -w FILE and copy that"
 	case has("PK\x03\x04"), has("\xfd7zXZ"), has("BZh"), has("\x1f\x8b"), len(start) > 262 && string(start[257:262]) == "ustar":
 		return ": it is an archive; unpack it first"
+	case has(`{"`):
+		return ": it is JSON, which rmqsniff writes but does not read"
 	case utf8.Valid(start) && bytes.IndexByte(start, 0) < 0:
 		return ": it is text; tcpdump writes a capture only with -w FILE"
 	}

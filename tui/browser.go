@@ -54,6 +54,8 @@ type place struct {
 	view     view
 	filter   string
 	bookmark bookmark
+	// lent is the filter that was put in place of the user's, if one was.
+	lent string
 }
 
 func newBrowser(m *model, session *query.Session) *browser {
@@ -78,7 +80,7 @@ func (b *browser) tell(s style, words string) { b.notice = text(s, words) }
 
 // visit goes somewhere, in such a way that Esc leads back.
 func (b *browser) visit(v view, filter string) {
-	b.trail = append(b.trail, place{b.view, b.bar.text, b.commands.list.bookmark()})
+	b.trail = append(b.trail, place{view: b.view, filter: b.bar.text, bookmark: b.commands.list.bookmark()})
 	b.view = v
 	b.bar.set(filter)
 }
@@ -86,13 +88,17 @@ func (b *browser) visit(v view, filter string) {
 // showFrames visits the records that a filter selects, with the cursor on one of them, or with 0 on the first.
 func (b *browser) showFrames(filter string, number int64) {
 	b.visit(b.commands, filter)
+	b.trail[len(b.trail)-1].lent = b.bar.text
 	b.commands.detail.close()
 	b.commands.list.order = query.ByTime
 	b.commands.list.goTo(number)
 }
 
-// narrow is showFrames within the present filter.
-func (b *browser) narrow(by string) { b.showFrames(filter.And(b.bar.text, by), 0) }
+// narrow is showFrames within the user's filter, which it then stays part of.
+func (b *browser) narrow(by string) {
+	b.showFrames(filter.And(b.bar.text, by), 0)
+	b.trail[len(b.trail)-1].lent = ""
+}
 
 func (b *browser) back() {
 	last := b.trail[len(b.trail)-1]
@@ -101,9 +107,17 @@ func (b *browser) back() {
 	b.commands.list.restore(last.bookmark)
 }
 
-// switchTo goes to a tab. Going to one that Esc would lead back to is the same as Esc.
+// switchTo goes to a tab. It first goes back over the jumps that were made from there, and
+// those whose filter would mean nothing there.
 func (b *browser) switchTo(tab view) {
-	for tab != b.view && slices.ContainsFunc(b.trail, func(p place) bool { return p.view == tab }) && tab != b.commands {
+	if tab == b.commands && b.filtered() {
+		b.view = tab
+	}
+	for tab != b.view && len(b.trail) > 0 {
+		lent := b.trail[len(b.trail)-1].lent
+		if b.filtered() && (lent == "" || lent != b.bar.text) && !slices.ContainsFunc(b.trail, func(p place) bool { return p.view == tab }) {
+			break
+		}
 		b.back()
 	}
 	b.view = tab
@@ -112,11 +126,17 @@ func (b *browser) switchTo(tab view) {
 // filtered reports whether the filter applies to the view.
 func (b *browser) filtered() bool { return b.view != b.findings && slices.Contains(b.tabs, b.view) }
 
-// toFiltered goes to the commands, unless the filter applies to the view.
-func (b *browser) toFiltered() {
-	if !b.filtered() {
-		b.visit(b.commands, b.bar.text)
+// toFiltered goes to the commands, unless the filter applies to the view, and returns how to undo both that and a change of the filter.
+func (b *browser) toFiltered() (undo func()) {
+	if before := b.bar.text; b.filtered() {
+		return func() {
+			if b.bar.text != before {
+				b.bar.set(before)
+			}
+		}
 	}
+	b.visit(b.commands, b.bar.text)
+	return b.back
 }
 
 func (b *browser) togglePause() {
@@ -153,12 +173,12 @@ func (b *browser) keys() []binding {
 func (b *browser) filterKeys() []binding {
 	inPane := b.view == b.commands && b.commands.detail.focused() // whose own keys need the footer
 	return slices.Concat(
-		when(len(b.trail) > 0, bind("esc", "back", "go back to where you were", b.back)),
-		when(b.bar.text != "" && b.filtered(), bind("esc", "unfilter", "clear the filter", func() { b.bar.set("") })),
+		when(len(b.trail) > 0, bind("esc", "back", "go back: from a zoom, a pane, the hex or a jump; then clear the filter", b.back)),
+		when(b.bar.text != "" && b.filtered(), bind("esc", "unfilter", "", func() { b.bar.set("") })),
 		when(!inPane, bind("/", "filter", "type a filter", b.bar.edit)),
 		always(bind("/", "", "", b.bar.edit)),
-		when(b.live() && b.pausedAt == 0, bind("space", "pause", "pause the screen; the capture goes on", b.togglePause)),
-		when(b.pausedAt != 0, bind("space", "resume", "resume after a pause", b.togglePause)),
+		when(b.live() && b.pausedAt == 0, bind("space", "pause", "live: pause the screen, or resume; the capture goes on", b.togglePause)),
+		when(b.pausedAt != 0, bind("space", "resume", "", b.togglePause)),
 		when(b.view == b.commands && !inPane && len(b.trail) == 0, bind("c", "codes", "", b.pickCodes)),
 	)
 }

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -49,9 +50,16 @@ func (b *browser) draw(c *canvas, r rect) {
 }
 
 func (b *browser) drawTabs(c *canvas, r rect) {
+	const cramped = 76
 	l := text(bold, " rmqsniff ")
+	if r.w < cramped {
+		l = nil
+	}
 	for i, tab := range b.tabs {
 		label := text(plain, fmt.Sprintf(" %d %s ", i+1, tab.title()))
+		if r.w < cramped && tab != b.view {
+			label = text(plain, fmt.Sprintf(" %d %.4s ", i+1, tab.title()))
+		}
 		if tab == b.findings {
 			label = join(label, b.findings.badge())
 		}
@@ -63,8 +71,8 @@ func (b *browser) drawTabs(c *canvas, r rect) {
 		}
 		l = join(l, label)
 	}
-	if name := text(dim, b.session.Name+" "); l.width()+2+name.width() <= r.w {
-		l = spread(l, name, r.w)
+	if name := text(dim, b.session.Name+" "); r.w >= wide {
+		l = spread(l, name.fit(min(name.width(), r.w-l.width()-2)), r.w)
 	}
 	c.put(r, l)
 }
@@ -85,16 +93,25 @@ func (b *browser) statusLine(width int) line {
 		add(warn, "history full: oldest "+output.Commas(first-1)+" gone")
 	}
 	figure(status.Capture.Dropped, output.Commas(status.Capture.Dropped)+" dropped")
-	figure(status.Reassembly.Gaps, analysis.Count(status.Reassembly.Gaps, "gap"))
+	if status.Capture.Excerpt {
+		add(warn, "an excerpt")
+	} else {
+		figure(status.Reassembly.Gaps, analysis.Count(status.Reassembly.Gaps, "gap"))
+	}
 	if n := status.Reassembly.Incomplete; n > 0 {
 		add(warn, output.Commas(n)+" incomplete")
 	}
 	left := b.notice
 	switch {
-	case b.bar.editing && b.bar.mistake != nil && len(b.bar.candidates) > 0:
+	case b.bar.editing && b.bar.mistake != nil && len(b.bar.candidates) > 0 && left == nil:
 		left = text(dim, b.bar.mistake.Message)
+	case b.bar.editing && b.bar.mistake != nil && left == nil:
+		left = text(dim, "still showing: "+cmp.Or(b.bar.text, "everything"))
 	case left == nil:
 		left = b.progress()
+	}
+	if name := text(dim, b.session.Name); width < wide && left.width()+right.width()+name.width()+4 <= width {
+		right = join(right, blank(2), name)
 	}
 	if left.width()+right.width()+2 > width && b.notice != nil {
 		right = nil

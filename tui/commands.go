@@ -11,6 +11,7 @@ import (
 	"rmqsniff/internal/output"
 	"rmqsniff/internal/query"
 	"rmqsniff/internal/store"
+	"rmqsniff/internal/trace"
 )
 
 // commands is the view of exchanges or frames, with the selected one's detail.
@@ -44,7 +45,7 @@ func commandColumns(order query.Order) []column {
 		{title: "Result", least: 11, most: 22, rank: 9},
 		{title: "Latency", least: 13, most: 13, rank: 9, right: true},
 		{},
-		{title: "Info", least: 28, rank: 5},
+		{title: "Info", least: 14, rank: 5},
 	}
 	switch order {
 	case query.ByLatency:
@@ -102,7 +103,7 @@ func (v *commands) toPartner() {
 	v.list.goTo(head.Partner)
 }
 
-// carrier returns the half of the selected exchange that has messages, or 0.
+// carrier returns the half of the selected exchange that carries or names a message, or 0.
 func (v *commands) carrier() int64 {
 	number, head := v.selected()
 	if head.Messages > 0 {
@@ -110,6 +111,9 @@ func (v *commands) carrier() int64 {
 	}
 	if partner, _ := v.browser.session.Head(head.Partner); partner.Messages > 0 {
 		return head.Partner
+	}
+	if request, _, err := v.shallow.Exchange(number); err == nil && request.HasRequest() && trace.MayName(request.Op.Code) {
+		return request.Number
 	}
 	return 0
 }
@@ -122,6 +126,7 @@ func (v *commands) keys() []binding {
 		when(carrier != 0, bind("t", "trace", "the story of this row's message", func() {
 			v.browser.showStory(query.KeyOf(carrier) + query.Key(v.detail.message(carrier)))
 		})),
+		always(bind("t", "", "", func() { v.browser.tell(plain, "this row has no message to trace; sends and deliveries have") })),
 		when(!v.detail.focused(), slices.Concat(
 			l.keys(bind("s", "sort", "sort by time, latency or size", l.cycleOrder)),
 			always(bind("v", [...]string{"frames", "exchanges"}[l.unit], "a row for each exchange, or for each frame", v.toggleUnit)),
@@ -186,12 +191,16 @@ func (v *commands) row(h halves, before capture.Time) row {
 	if last.Poll && last.Type == analysis.Request && tone == output.Plain && v.list.unit == query.Exchanges {
 		tone = output.Dim
 	}
+	request := describe.RequestTitle(first)
+	if first.IsFrame() && !first.HasRequest() {
+		request = "(not captured)"
+	}
 	info, ready := v.infos.Get(h)
 	if !ready {
 		info = "…"
 	}
 	return row{[]string{strconv.FormatInt(first.Number, 10), v.browser.clock(first.Time, before), first.Conn.Client.String(), arrow + first.Conn.Server.String(),
-		describe.RequestTitle(first), last.Topic, first.Group, result, string(describe.AppendElapsed(nil, last)), size, info}, tone}
+		request, last.Topic, first.Group, result, string(describe.AppendElapsed(nil, last)), size, info}, tone}
 }
 
 // drawDetail shows both halves of the selected exchange.

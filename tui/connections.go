@@ -35,7 +35,7 @@ func newConnections(b *browser) *connections {
 		{title: "Requests", least: 10, most: 10, rank: 8, right: true},
 		{title: "Failed", least: 9, most: 9, rank: 8, right: true},
 		{title: "Slowest", least: 8, most: 8, rank: 5, right: true},
-		{title: "TCP", least: 12, rank: 9},
+		{title: "TCP", least: 6, rank: 9},
 	}
 	v.table.entered = v.showFrames
 	return v
@@ -138,6 +138,9 @@ func (v *connections) factsOf(c *query.Connection, width int) (lines []line) {
 		lines = append(lines, paragraph(text(accent, "  "+label).fit(len("  server sent  ")), plain, words, width)...)
 	}
 	who := cmp.Or(c.ClientID, "no heartbeat seen")
+	if c.Release != "" {
+		who += ", release " + c.Release
+	}
 	if c.ProxyClient.IsValid() {
 		who += ", really at " + c.ProxyClient.String()
 	}

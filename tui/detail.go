@@ -102,8 +102,9 @@ func (d *detail) keys() []binding {
 		zoom = "" // the footer has esc for it
 	}
 	return when(!d.list.empty(), slices.Concat(
-		when(d.zoomed, bind("esc", "unzoom", "leave the zoom", d.toggleZoom)),
-		when(d.focused(), bind("esc", "list", "go back to the list", d.close)),
+		when(d.zoomed, bind("esc", "unzoom", "", d.toggleZoom)),
+		when(d.focused(), bind("esc", "list", "", d.close)),
+		when(d.showsHex, bind("esc", "no hex", "", d.toggleHex)),
 		when(!d.focused(), bind("enter", "open", "go into the row's detail", d.next)),
 		when(d.focused() && d.focus != onHex, tree.keys(d.toggleZoom)...),
 		when(d.focus == onHex, d.hex.keys()...),

@@ -22,8 +22,10 @@ type filterBar struct {
 
 	editing bool
 	input   input
-	before  string // what Esc brings back
-	mistake *filter.Error
+	undo    func()
+	// untouched says that the old filter is still selected, so that a new word replaces it.
+	untouched bool
+	mistake   *filter.Error
 	// good is the filters that this edit has gone through.
 	good []string
 
@@ -51,13 +53,16 @@ func (f *filterBar) set(text string) {
 }
 
 func (f *filterBar) edit() {
-	f.browser.toFiltered()
-	f.editing, f.before, f.input, f.mistake = true, f.text, newInput(f.text), nil
+	f.undo = f.browser.toFiltered()
+	f.editing, f.untouched, f.input, f.mistake = true, f.text != "", newInput(f.text), nil
 	f.recalled, f.chosen, f.good = len(f.history), -1, []string{f.text}
 }
 
 func (f *filterBar) typed(key tea.KeyMsg) {
-	if f.chosen = -1; f.input.typed(key) {
+	if f.untouched && key.Type == tea.KeyRunes && !strings.ContainsRune(" &|,", key.Runes[0]) {
+		f.input = newInput("")
+	}
+	if f.chosen, f.untouched = -1, false; f.input.typed(key) {
 		f.try()
 	}
 }
@@ -83,7 +88,9 @@ func (f *filterBar) try() {
 
 func (f *filterBar) accept() {
 	if f.mistake != nil {
-		f.browser.tell(bad, "✗ "+f.mistake.Message)
+		if len(f.candidates) > 0 { // which hide the message
+			f.browser.tell(bad, "✗ "+f.mistake.Message)
+		}
 		return
 	}
 	if f.stop(); f.text != "" {
@@ -93,9 +100,7 @@ func (f *filterBar) accept() {
 }
 
 func (f *filterBar) cancel() {
-	if f.text != f.before {
-		f.set(f.before)
-	}
+	f.undo()
 	f.stop()
 }
 
@@ -114,13 +119,16 @@ func (f *filterBar) recall(step int) {
 	if step < 0 && f.recalled > 0 && all[f.recalled] == f.input.Value() {
 		f.recalled--
 	}
-	f.input, f.chosen = newInput(all[f.recalled]), -1
+	f.input, f.chosen, f.untouched = newInput(all[f.recalled]), -1, false
 	f.try()
 }
 
 // offer finds the candidates, unless the user is going through them.
 func (f *filterBar) offer() {
 	if f.chosen >= 0 {
+		return
+	}
+	if f.candidates = nil; f.untouched {
 		return
 	}
 	before, _ := f.input.halves()
@@ -168,6 +176,8 @@ func (f *filterBar) draw(c *canvas, r, below rect) {
 	}
 	l := text(accent|bold, " / ")
 	switch {
+	case f.editing && f.untouched:
+		l = join(l, text(reverse, f.text))
 	case f.editing && f.mistake != nil:
 		l = join(l, f.input.line(r.w-l.width()-tally.width(), f.mistake.Start, max(f.mistake.End, f.mistake.Start+1)))
 	case f.editing:
@@ -195,6 +205,8 @@ func (f *filterBar) advice(width int) []line {
 		return []line{f.candidateLine(width)}
 	case f.mistake != nil:
 		return paragraph(text(bad, " ✗ "), bad, f.mistake.Message, width)
+	case f.untouched:
+		return []line{text(dim, "   type a new filter, or space to add to this one; arrows and backspace edit it")}
 	case f.input.Value() == "":
 		return []line{text(dim, "   such as  send  10,310  order-1042  status == error  latency > 100ms  unanswered")}
 	}

@@ -27,3 +27,8 @@ func TestThePickerTicksCodesAndKeepsTheRest(t *testing.T) {
 	d.press("j", "space").shows("/ 11,310 && (").press("k", "space").shows("/ 310 && (").press("i").shows("/ 11,15,105,")
 	d.press("esc").shows("/ topic == stock || poll").press("esc", "c", "j", "enter").shows("/ 310").lacks("[x]")
 }
+
+func TestANewWordReplacesTheOldFilterAndAnOperatorAddsToIt(t *testing.T) {
+	d := openBuilt(t, fiveSends(), 160, 48).filter("key-0").press("/", "stock", "enter").shows("/ stock ", "2 of 5")
+	d.press("/", " && key-3", "enter").shows("/ stock && key-3", "1 of 5").press("/", "backspace", "2").shows("/ stock && key-2")
+}

@@ -30,7 +30,7 @@ func newFindings(b *browser) *findings {
 		{title: "Rule", least: 22, most: 24, rank: 10},
 		{title: "First", least: 14, most: 14, rank: 3, quiet: true},
 		{title: "Count", least: 9, most: 9, rank: 4, right: true},
-		{title: "Summary", least: 40, rank: 9},
+		{title: "Summary", least: 20, rank: 9},
 	}
 	v.table.entered, v.table.focus = v.showFrames, func() { v.reading = false }
 	return v
@@ -135,7 +135,7 @@ func (v *findings) explain(f *doctor.Finding, width int) []line {
 		when += " to " + v.browser.clock(f.Last, f.First)
 	}
 	if len(f.Evidence) > 0 {
-		when += ", in records " + strings.Trim(fmt.Sprint(f.Evidence), "[]")
+		when += ", as in rows " + strings.Trim(fmt.Sprint(v.browser.commands.list.rowsOf(f.Evidence)), "[]")
 	}
 	return slices.Concat(lines, paragraph(caption("Evidence"), plain, when, width), paragraph(caption("Filter"), plain, f.Filter, width))
 }
@@ -152,7 +152,15 @@ func (v *findings) coverage(width int) []line {
 			lines = append(lines, paragraph(text(dim, "  - "), plain, item, width)...)
 		}
 	}
+	if len(v.of.Unjudged) == 0 && status.Ended {
+		lines = append(lines, text(plain, "  It is long and whole enough for all of them."))
+	}
 	section("Not judged", v.of.Unjudged)
 	section("What the capture lacks", status.Account())
+	var ids []string
+	for _, rule := range doctor.Rules() {
+		ids = append(ids, rule.ID)
+	}
+	section("Rules (see rmqsniff doctor --explain RULE)", []string{strings.Join(ids, ", ")})
 	return lines
 }

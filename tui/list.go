@@ -67,11 +67,19 @@ func (l *list) hold() {
 }
 
 // goTo selects the row of a record, or with 0 the first.
-func (l *list) goTo(number int64) {
-	if head, _ := l.browser.session.Head(number); l.unit == query.Exchanges && head.Partner != 0 {
-		number = min(number, head.Partner)
+func (l *list) goTo(number int64) { l.selectKey(query.KeyOf(l.rowsOf([]int64{number})[0])) }
+
+// rowsOf returns the numbers of the rows that show those records.
+func (l *list) rowsOf(numbers []int64) (rows []int64) {
+	for _, number := range numbers {
+		if head, _ := l.browser.session.Head(number); l.unit == query.Exchanges && head.Partner != 0 {
+			number = min(number, head.Partner)
+		}
+		if !slices.Contains(rows, number) {
+			rows = append(rows, number)
+		}
 	}
-	l.selectKey(query.KeyOf(number))
+	return rows
 }
 
 func (l *list) selectKey(key query.Key) { l.wanted, l.follows, l.centres = key, false, true }

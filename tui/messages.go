@@ -46,7 +46,7 @@ func newMessages(b *browser) *messages {
 		{title: "Tags", least: 7, most: 14, rank: 3},
 		{title: "Result", least: 11, most: 22, rank: 8},
 		{title: "Size", least: 7, most: 7, rank: 1, right: true, quiet: true},
-		{title: "Body", least: 24, rank: 4},
+		{title: "Body", least: 14, rank: 4},
 	})
 	v.detail = newDetail(b, v.list, 1)
 	v.list.entered = v.showFrames

@@ -50,8 +50,14 @@ const (
 // outline is a tree, laid out as lines. It never changes.
 type outline struct {
 	layout
-	raw   []byte
+	contents
 	lines []outlineLine
+}
+
+// contents is what an outline has of its record besides the nodes.
+type contents struct {
+	raw     []byte
+	summary string
 }
 
 // outlineLine is a node's first line, or one of those that it runs on to.
@@ -87,7 +93,7 @@ type node struct {
 type outliner struct {
 	session *query.Session
 	source  source
-	raw     []byte
+	loaded  contents
 	roots   []*node
 	*outline
 }
@@ -96,7 +102,7 @@ func (o *outliner) lay(l layout) *outline {
 	if l.source != o.source {
 		o.load(l.source)
 	}
-	o.outline = &outline{layout: l, raw: o.raw}
+	o.outline = &outline{layout: l, contents: o.loaded}
 	o.add(o.roots, 0)
 	if len(o.lines) >= maxOutline {
 		o.lines = append(o.lines, outlineLine{node: &node{}, text: "… too long for the screen; rmqsniff -V prints it all", part: omission})
@@ -107,10 +113,10 @@ func (o *outliner) lay(l layout) *outline {
 func (o *outliner) load(s source) {
 	r, err := o.session.Whole().Record(s.number) // a Recaller of its own, as outlines go on using the bytes
 	nodes := []describe.Node{{Label: "gone", Value: "its packets are no longer held", Tone: output.Dim}}
-	if o.source, o.raw = s, nil; err == nil && s.message == wholeRecord {
-		o.raw, nodes = r.Raw(), describe.Tree(r)
+	if o.source, o.loaded = s, (contents{}); err == nil && s.message == wholeRecord {
+		o.loaded, nodes = contents{r.Raw(), string(describe.AppendSummary(nil, r))}, describe.Tree(r)
 	} else if err == nil {
-		o.raw, nodes = r.Raw(), describe.MessageTree(&r.Messages()[s.message])
+		o.loaded.raw, nodes = r.Raw(), describe.MessageTree(&r.Messages()[s.message])
 	}
 	o.roots = adopt(nil, nodes)
 }

@@ -16,11 +16,11 @@ type picker struct {
 	codes   watch[query.Scope, []query.Code]
 	table   table
 	before  string
+	undo    func()
 }
 
 func (b *browser) pickCodes() {
-	b.toFiltered()
-	p := &picker{browser: b, before: b.bar.text}
+	p := &picker{browser: b, before: b.bar.text, undo: b.toFiltered()}
 	p.table.columns = []column{{least: 3, most: 3, rank: 5}, {title: "Code", least: 6, most: 11, rank: 5, right: true},
 		{title: "Request", least: 20, most: 50, rank: 4}, {title: "Count", least: 11, most: 11, rank: 3, right: true},
 		{title: "Errors", least: 11, most: 11, rank: 2, right: true}, {least: 10, most: barWidth, rank: 1, quiet: true}}
@@ -69,7 +69,7 @@ func (p *picker) keys() []binding {
 		})),
 		p.table.keys(),
 		always(bind("enter c q", "done", "", p.close), bind("esc", "cancel", "", func() {
-			p.browser.bar.set(p.before)
+			p.undo()
 			p.close()
 		})),
 	)

@@ -27,7 +27,7 @@ type offer struct{ iface, file, about string }
 var captureName = regexp.MustCompile(`(?i)\.(pcapng|pcap|cap)\d*(\.gz|\.zst)?$`)
 
 func newStart(m *model) *start {
-	s := &start{model: m, offers: slices.Concat([]offer{{about: "a real capture, with three things wrong in it"}}, localCaptures(), localInterfaces())}
+	s := &start{model: m, offers: slices.Concat([]offer{{about: "real traffic, with three things wrong"}}, localCaptures(), localInterfaces())}
 	s.table.columns = []column{{title: "Source", least: 7, most: 7, rank: 2}, {title: "Name", least: 30, most: 60, rank: 3}, {title: "About", least: 20, rank: 1, quiet: true}}
 	s.table.entered = s.open
 	return s

@@ -39,7 +39,7 @@ func (v *statistics) title() string { return "Stats" }
 func (v *statistics) leave() { v.summary.leave(v.browser.growing()) }
 
 func (v *statistics) tally() (string, int) {
-	return counted(max(0, len(v.summary.Value.Groups)-1), 0, "group"), v.summary.Percent
+	return counted(max(0, len(v.summary.Value.Groups)-1), 0, "row"), v.summary.Percent
 }
 
 func (v *statistics) showFrames() {
@@ -97,7 +97,7 @@ func (v *statistics) draw(c *canvas, r rect) {
 
 	v.table.columns = v.columns(summary.By, r.w)
 	v.table.track(len(summary.Groups), func(i int) string { return "=" + strings.Join(summary.Groups[i].Key, "\x00") })
-	title := text(bold, "Requests by "+strings.Join(summary.By, " and "))
+	title := text(bold, "Requests by "+strings.ReplaceAll(strings.Join(summary.By, " and "), "_", " "))
 	v.table.draw(c, c.pane(groups, title, v.table.more(len(summary.Groups)), !v.onLag), len(summary.Groups), !v.onLag, v.row)
 	v.drawCharts(c, charts, &summary.Groups[v.table.at])
 	v.lag.draw(c, lag, v.onLag)

@@ -37,7 +37,7 @@ func (b *browser) showStory(message query.Key) {
 		{title: "Client", least: 24, most: 36, rank: 4},
 		{least: 4, most: 4, rank: 2},
 		{title: "Broker", least: 12, most: 22, rank: 3},
-		{title: "What happened", least: 50, rank: 10},
+		{title: "What happened", least: 28, rank: 10},
 	}
 	v.table.entered = v.showFrames
 	b.visit(v, b.bar.text)

@@ -11,7 +11,7 @@ import (
 // gets its least, and a few ranks later grows to its most. The rest are left out.
 type column struct {
 	title       string
-	least, most int // with a most of 0, the last column takes all the room that is left
+	least, most int // with a most of 0, the last column takes twice its least, and all that is left
 	rank        int
 	right       bool
 	quiet       bool // dim in a row that needs no attention
@@ -118,13 +118,16 @@ func (t *table) widths(room int) (widths []int, gap int) {
 				if full = full || least+gap > room; !full {
 					widths[i], room = least, room-least-gap
 				}
+				if column.most == 0 {
+					grow(i, 2*column.least)
+				}
 			}
 		}
 	}
 	last := len(widths) - 1
 	rest := 0 // what the last column wants, if it takes the rest
 	if t.columns[last].most == 0 && widths[last] > 0 {
-		rest = min(t.seen[last], 2*t.columns[last].least) - widths[last]
+		rest = min(t.seen[last], 4*t.columns[last].least) - widths[last]
 	}
 	if gap == 1 && room >= len(widths)+max(rest, 0) {
 		gap, room = 2, room-len(widths)

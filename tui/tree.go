@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"strings"
 
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/query"
@@ -117,6 +118,9 @@ func (t *tree) draw(c *canvas, r rect, focused, whole bool) {
 	t.update(layout{t.source, t.folds, r.w - 1, whole})
 	t.window(len(t.shown.lines), r.h-1)
 	title, note := t.title, t.more(t.count)
+	if t.shown.summary != "" && t.browser.width < wide { // the list may have no room for it
+		title, note = join(title, text(plain, "  "+t.shown.summary)), strings.TrimSuffix(note, " more")
+	}
 	if route := text(dim, "  "+t.route); title.width()+route.width()+len(note)+6 <= r.w && t.route != "" {
 		title = join(title, route)
 	}

@@ -108,7 +108,7 @@ func TestSaving(t *testing.T) {
 	t.Chdir(t.TempDir())
 	input := fiveSends().File(t)
 	d := open(t, capture.Input{Name: input}, 160, 48).filter("status == error").saveAs("out.pcapng").shows("saved ", " to out.pcapng")
-	open(t, capture.Input{Name: "out.pcapng"}, 160, 48).filter("send").shows(" 1 of ").selects("key-1", "SYSTEM_BUSY")
+	open(t, capture.Input{Name: "out.pcapng"}, 160, 48).shows(" 1 exchange\n", "an excerpt").selects("key-1", "SYSTEM_BUSY")
 
 	d.press("w", "ctrl+u", "out.pcapng", "tab", "enter").shows("saved 2 records to out.json")
 	written, _ := os.ReadFile("out.json")
@@ -160,4 +160,27 @@ func TestACaptureWithoutRocketMQSaysWhatItHolds(t *testing.T) {
 	for _, tab := range "1234" {
 		d.press(string(tab)).shows("no RocketMQ traffic", "http")
 	}
+}
+
+func TestAFindingsFilterStaysWithItsEvidence(t *testing.T) {
+	d := openSample(t, "demo", 160, 48).filter("topic == stock").press("5", "enter").shows("/ request_code")
+	d.press("2").shows("/ topic == stock").press("3", "j", "enter", "2").shows("/ topic == stock && conn == ")
+}
+
+func TestCancellingLeavesOneWhereOneWas(t *testing.T) {
+	d := openSample(t, "demo", 160, 48).press("5")
+	before := d.text()
+	if d.press("/", "310", "esc", "c", "space", "esc"); d.text() != before {
+		t.Errorf("got:\n%s", d.text())
+	}
+}
+
+func TestARowThatOnlyNamesAMessageCanBeTraced(t *testing.T) {
+	d := openSample(t, "demo", 160, 48).press("t").shows("no message to trace")
+	d.press("5", "j", "enter", "t").shows("order-1007", "sent to orders", "%DLQ%billing")
+}
+
+func TestAStuckQueueLeadsToTheMessageThatHoldsIt(t *testing.T) {
+	d := open(t, capture.Input{Name: wiretest.External(t, "captures/incidents/queue-stuck.pcap.gz")}, 160, 48)
+	d.press("5", "enter").shows("queue_id == 2").press("t").shows("order-1042", "still commits offset 10", "holds the queue back")
 }

@@ -21,7 +21,7 @@ func (s *stream) Event(e reassembly.Event) {
 	remoting := c.Protocol == reassembly.Remoting
 	switch e.Kind {
 	case reassembly.Gap:
-		f.Type, f.Detail = Gap, GapLost
+		f.Type, f.Detail, f.Hidden = Gap, GapLost, a.report.Capture.Excerpt
 	case reassembly.Cut:
 		f.Type, f.Detail = Gap, GapSnaplen
 	case reassembly.Joined:

@@ -98,7 +98,7 @@ type Facts struct {
 	Conn       *Conn
 	Type       Type
 	FromClient bool
-	// Hidden records concern an address not known to be RocketMQ's, or are probes.
+	// Hidden records concern an address not known to be RocketMQ's, or are probes, or the gaps that a filter left in a saved file.
 	Hidden bool
 
 	// Op is the request's, on both halves. It is never nil: without a known

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"slices"
+	"strconv"
 	"time"
 
 	"rmqsniff/codec"
@@ -34,7 +35,9 @@ type backlogs struct {
 	lagging  *recent.Table[Subject, rise]
 }
 
+// shortKey is a delivered message's key, and the record that carried it.
 type shortKey struct {
+	frame int64
 	size  uint8
 	bytes [maxKey]byte
 }
@@ -43,12 +46,14 @@ type shortKey struct {
 type plateau struct {
 	first, last cluster.Sample
 	key         string // of the message at that offset
+	delivery    int64  // the record that carried it
 	reported    bool
 }
 
 type stuckQueues struct {
 	evidence
 	queues   names
+	ids      names
 	worst    *plateau
 	position *cluster.Position
 }
@@ -82,7 +87,7 @@ func (w *backlogs) record(r *analysis.Record) {
 	}
 	messages, queue := r.Messages(), placeKey(w.d.cluster.QueueOf(r))
 	for i, traits := range w.d.cluster.Latest.Traits {
-		var key shortKey
+		key := shortKey{frame: r.Number}
 		if key.size = uint8(copy(key.bytes[:], output.Head(traits.Keys, maxKey))); key.size > 0 {
 			w.keys.Put(queue.Int(messages[i].QueueOffset), key)
 		}
@@ -96,7 +101,7 @@ func (w *backlogs) committed(p *cluster.Position) {
 	}
 	if flat.last = now; flat.key == "" {
 		key, _ := w.keys.Get(placeKey(p.Queue).Int(now.Committed))
-		flat.key = string(key.bytes[:key.size])
+		flat.key, flat.delivery = string(key.bytes[:key.size]), key.frame
 	}
 	if now.Time.Sub(flat.first.Time) < stuckAfter-time.Second/2 || now.Lag-flat.first.Lag < stuckGrowth || onlySkips(p, flat.first) {
 		return
@@ -106,6 +111,7 @@ func (w *backlogs) committed(p *cluster.Position) {
 		flat.reported = true
 		sum.add(flat.first.Mark)
 		sum.queues.add(queueName(p.Queue))
+		sum.ids.add(strconv.Itoa(int(p.ID)))
 	}
 	sum.cite(now.Mark)
 	if sum.worst == nil || now.Lag >= sum.worst.last.Lag {

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"fmt"
+	"slices"
 
 	"rmqsniff/codec"
 	"rmqsniff/internal/cluster"
@@ -64,7 +65,14 @@ func (w *backlogs) report(out *reporter) {
 		if len(sum.queues.list) > 1 {
 			f.say("In all, %s were stuck.", sum.queues.of("queue"))
 		}
-		f.Filter, f.explainedBy = commitFilter(subject), starves(subject)
+		if f.Filter, f.explainedBy = commitFilter(subject), starves(subject); len(sum.ids.list) == 1 {
+			f.Filter = all(f.Filter, "queue_id == "+sum.ids.only())
+		}
+		if flat.delivery != 0 {
+			f.Filter += fmt.Sprint(" || frame == ", flat.delivery)
+			f.Evidence = append(f.Evidence[:min(len(f.Evidence), maxEvidence-1)], flat.delivery)
+			slices.Sort(f.Evidence)
+		}
 	}
 	for subject, sum := range w.lagging.All() {
 		seconds := sum.took.Seconds()

@@ -93,6 +93,9 @@ func (w *captured) reportLoss(out *reporter) {
 	}
 	f := out.add(captureLoss, &w.gaps, Subject{})
 	f.say("The capture is not complete: %s.", strings.Join(run.Account(), "; "))
+	if run.Capture.Excerpt {
+		f.Advice = "Examine the capture that this file was saved from, if it was kept."
+	}
 	if w.gaps.count > 0 {
 		f.Filter = "type == gap || incomplete"
 	} else {

@@ -51,6 +51,9 @@ func (d *Doctor) Coverage() Coverage {
 	if c.Last.Sub(c.First) >= heartbeatPeriod+reviewPause {
 		d.noteUnread(out, &overview)
 	}
+	if d.run.Capture.Excerpt {
+		out.cannotJudge("The file holds only what a filter selected. The whole capture may give other findings, or other causes for these.")
+	}
 	if n := d.run.Reassembly.OneSided; n > 0 {
 		out.cannotJudge("%s seen in one direction only, so delays and missing answers there were not judged.", count(n, "connection")+plural(n, " was", " were"))
 	}

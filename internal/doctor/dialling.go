@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"net/netip"
+	"slices"
 	"time"
 
 	"rmqsniff/capture"
@@ -195,6 +196,8 @@ func (w *dialling) reportOutage(out *reporter, server netip.AddrPort, o, atMain 
 		}
 	case rule == vipPortBlocked:
 		f.say("That is its VIP port; its main port %d works.", main.Port())
+		f.Filter += " || " + all(at("server", main), "heartbeat") // so that saved evidence shows that too
+		w.nameRelease(f, o.hosts.only())
 	case rule == nameServerDown && w.otherNameServer(server, o.began).IsValid():
 		f.say("Name server %s still answers.", w.otherNameServer(server, o.began))
 		f.Severity = Warning
@@ -208,6 +211,14 @@ func (w *dialling) reportOutage(out *reporter, server netip.AddrPort, o, atMain 
 	}
 	if main != server {
 		f.explainedBy = func(cause *draft) bool { return cause.isA(brokerUnreachable) && cause.server == main }
+	}
+}
+
+// nameRelease says what runs on a host, if the traffic shows only one thing.
+func (w *dialling) nameRelease(f *draft, host string) {
+	clients := slices.DeleteFunc(w.d.cluster.Overview().Clients, func(c cluster.Client) bool { return c.Host.String() != host })
+	if len(clients) == 1 && clients[0].Release != "" {
+		f.say("The client is %s %s.", clients[0].Language, clients[0].Release)
 	}
 }
 

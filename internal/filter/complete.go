@@ -1,10 +1,12 @@
 package filter
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"rmqsniff/internal/field"
+	"rmqsniff/internal/spelling"
 )
 
 // Completion says what may follow in an expression that is being typed.
@@ -49,7 +51,7 @@ func Complete(text string) Completion {
 		c.words = codeNames()
 	case previous.kind == word && !back(2).kind.compares():
 		if _, err := field.Lookup(previous.text); err == nil {
-			c.words = []string{"==", "!=", ">", "<", "contains", "matches", "in"}
+			c.words = []string{"==", "!=", ">=", "<=", "in", "matches", "contains"}
 		}
 	case previous.kind == word || previous.kind == quoted || previous.kind == shut || previous.kind == shutSet:
 	case strings.HasPrefix(strings.ToLower(c.typed), "header."):
@@ -69,7 +71,7 @@ func (c *Completion) valuesOf(name token) {
 }
 
 // Candidates returns what the word could become, ready to put in its place: first
-// what begins like it, then what holds it. seen is values of Field, which come first.
+// what begins like it, then what holds it, or else a value that is spelt much like it. seen is values of Field, which come first.
 func (c Completion) Candidates(seen []string) []string {
 	var begin, hold []string
 	typed, offered := strings.ToLower(c.typed), map[string]bool{}
@@ -85,6 +87,11 @@ func (c Completion) Candidates(seen []string) []string {
 			hold = append(hold, word)
 		}
 		offered[word] = true
+	}
+	if c.Field == nil { // among names the shorter is the likelier, and among values the more frequent
+		slices.SortStableFunc(begin, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
+	} else if nearest := spelling.Nearest(c.typed, slices.Concat(seen, c.words)); len(begin)+len(hold) == 0 && nearest != "" {
+		return []string{Quote(nearest)}
 	}
 	return append(begin, hold...)
 }

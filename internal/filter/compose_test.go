@@ -42,7 +42,7 @@ func TestCompletionOffersWhatMayStandThere(t *testing.T) {
 	seen := []string{"orders", "two words"}
 	for _, c := range []struct{ typed, first string }{
 		{"top", "topic"},
-		{"send && !(LATEN", "send && !(latency_ms"},
+		{"send && !(LATEN", "send && !(latency"},
 		{"310,pull_m", "310,PULL_MESSAGE"},
 		{"topic ", "topic =="},
 		{"topic == ", "topic == orders"},
@@ -52,6 +52,7 @@ func TestCompletionOffersWhatMayStandThere(t *testing.T) {
 		{"status == e", "status == empty"},
 		{"header.queueof", "header.queueOffset"},
 		{"result == BUSY", "result == SYSTEM_BUSY"},
+		{"topic == ordrs", "topic == orders"},
 		{"", ""},
 		{"topic == orders ", ""},
 		{"latency > ", ""},

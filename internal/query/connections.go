@@ -18,7 +18,7 @@ const maxGroupsOfConn = 8
 // Connection is one, with the figures of its exchanges that match the filter.
 type Connection struct {
 	*analysis.Conn
-	Broker                       string
+	Broker, Release              string // the release is the client's
 	Groups                       []string
 	Requests, Errors, Unanswered int64
 	Slowest                      time.Duration
@@ -54,7 +54,9 @@ func (c *Connection) add(s *field.Subject) {
 	case analysis.Foreign:
 		c.Failure = s.Detail
 	case analysis.Request, analysis.Oneway:
-		c.Requests++
+		if c.Requests++; s.FromClient && c.Release == "" {
+			c.Release = codec.Release(s.Version)
+		}
 	}
 	if s.Outcome == analysis.Unanswered {
 		c.Unanswered++

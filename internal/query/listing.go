@@ -121,7 +121,7 @@ func (f *follower) visit(number int64) bool {
 	for i := int((number - f.countedFrom) / countStride); len(f.counts) <= i; {
 		f.counts = append(f.counts, 0)
 	}
-	f.counts[len(f.counts)-1] += f.Unit.rows(head)
+	f.counts[len(f.counts)-1] += f.Unit.unfiltered(head)
 	f.match(number, head, func(key Key, _ *field.Subject) { f.keys = append(f.keys, key) })
 	if isOpen(head) && !f.Filter.SharedOnly() {
 		f.open = append(f.open, openRequest{number, head.Outcome})
@@ -178,7 +178,7 @@ func (s *Session) rank(l Listing) tally[Rows] {
 	return tally[Rows]{
 		visit: func(number int64) {
 			if head, held := s.Head(number); held {
-				of += l.Unit.rows(head)
+				of += l.Unit.unfiltered(head)
 				m.match(number, head, add)
 			}
 		},

@@ -68,7 +68,7 @@ func (s saver) rows(m *matcher, visit func(Key, *field.Subject)) {
 
 func (s saver) packets(w *capture.Writer) (saved Saved) {
 	var packets int64
-	if s.Filter == nil && s.Unit != Messages && s.Until == 0 {
+	if w.Excerpt, w.Dropped = s.Filter != nil || s.Unit == Messages || s.Until != 0, s.Status().Capture.Dropped; !w.Excerpt {
 		packets, saved.Err = s.WriteAll(w)
 		saved.Secrets = s.Status().WithSecrets > 0
 	} else {

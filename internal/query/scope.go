@@ -80,6 +80,14 @@ func (u Unit) rows(head store.Head) int {
 	return 1
 }
 
+// unfiltered returns how many of them show without a filter.
+func (u Unit) unfiltered(head store.Head) int {
+	if head.Hidden {
+		return 0
+	}
+	return u.rows(head)
+}
+
 // match hands visit each matching row that a record begins.
 func (m *matcher) match(number int64, head store.Head, visit func(Key, *field.Subject)) {
 	s, rows := &m.subject, m.unit.rows(head)

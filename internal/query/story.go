@@ -12,12 +12,14 @@ type Stories struct {
 	Unseen []string
 }
 
-// Trace starts to follow a message through the whole history, and keeps its story up to date.
+// Trace starts to follow the message that a record carries or names through the whole history, and keeps its story up to date.
 func (s *Session) Trace(message Key) *Job[Stories] {
 	var names []string
 	return repeat(s, Scope{}, func(_, _ int64) tally[Stories] {
 		recall := s.Whole()
-		if names == nil {
+		if r, err := recall.Record(message.Number()); err == nil && names == nil && len(r.Messages()) == 0 {
+			names = trace.NamedBy(r)
+		} else if names == nil {
 			s.matcher(nil, Messages, true).visitor(func(key Key, m *field.Subject) {
 				if key == message {
 					names = trace.Names(m.Record, m.Partner, m.Index)

@@ -63,6 +63,7 @@ type Head struct {
 	Outcome  analysis.Outcome
 	Partner  int64 // the other half of its exchange, or 0
 	Messages int
+	Hidden   bool
 }
 
 // Head describes a record, if that is held.
@@ -75,7 +76,7 @@ func (h *History) Head(number int64) (Head, bool) {
 }
 
 func (h *History) head(number int64, r *row) Head {
-	head := Head{Type: r.kind, Time: r.time, Messages: int(r.messages)}
+	head := Head{Type: r.kind, Time: r.time, Messages: int(r.messages), Hidden: r.hidden}
 	var distance int64
 	if head.Outcome, distance = r.fate(); r.kind == analysis.Response {
 		distance = -distance

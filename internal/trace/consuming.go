@@ -39,7 +39,7 @@ func (t *Tracer) deliver(s *story, r *analysis.Record, m *codec.Message) {
 	receipt, _ := codec.ParseReceipt(m.Properties.Get("POP_CK"))
 	c := s.copyAt(r, topic, int64(m.QueueID), m.QueueOffset, popped && (receipt.Retry || strings.HasPrefix(topic, codec.RetryPrefix)))
 	c.commitLogOffset, c.reconsumeTimes = m.CommitOffset, int64(m.ReconsumeTimes)
-	*c.reader(r.Group) = reader{group: r.Group, delivered: true, popped: popped}
+	*c.reader(r.Group) = reader{group: r.Group, delivered: true, popped: popped, deliveredAt: r.Time}
 	if r.Group == "" && len(c.strangers) < maxSteps {
 		c.strangers = append(c.strangers, r.Conn.Client.Addr())
 	}
@@ -129,7 +129,11 @@ func (t *Tracer) commit(r *analysis.Record) {
 	committed, _ := r.Asked().Int("commitOffset")
 	for _, s := range t.stories {
 		for _, c := range s.copies {
-			if committed <= c.offset || c.queueID != int64(r.QueueID) || c.topic != r.Topic || !c.holds(r) {
+			if c.queueID != int64(r.QueueID) || c.topic != r.Topic || !c.holds(r) {
+				continue
+			}
+			if committed <= c.offset {
+				t.commitShort(c, r, committed)
 				continue
 			}
 			reader := c.reader(r.Group)
@@ -150,6 +154,25 @@ func (t *Tracer) commit(r *analysis.Record) {
 			}
 			t.tell(s, r, step)
 		}
+	}
+}
+
+// overdue is how long after a delivery a commit that has not passed it is worth telling: several have been made by then.
+const overdue = 15 * time.Second
+
+func (t *Tracer) commitShort(c *place, r *analysis.Record, committed int64) {
+	for _, reader := range c.readers {
+		since := r.Time.Sub(reader.deliveredAt)
+		if reader.group != r.Group || !reader.delivered || reader.doneIn != 0 || since < overdue || r.Type == analysis.Response {
+			continue
+		}
+		step := Step{Event: "uncommitted", Tone: output.Warn, Text: fmt.Sprintf("%s still commits offset %d, %s after the delivery: ", r.Group, committed, output.Duration(since))}
+		if committed == c.offset {
+			step.Text, step.Tone = step.Text+"this message holds the queue back", output.Bad
+		} else {
+			step.Text += "it is not done with an earlier message"
+		}
+		reader.short = t.shown(r, step)
 	}
 }
 

@@ -68,6 +68,9 @@ type reader struct {
 	delivered, popped bool
 	doneIn            int64 // the record in which it acknowledged, or committed past; or 0
 	sentBack, dead    bool
+	deliveredAt       capture.Time
+	// short is its latest commit that stops short of the copy, long after the delivery.
+	short *Step
 }
 
 func (s *story) introduce(m *codec.Message) {
@@ -125,16 +128,23 @@ func (c *place) String() string {
 
 // tell adds a step that r shows.
 func (t *Tracer) tell(s *story, r *analysis.Record, step Step) {
-	if t.subject.Record = r; !t.Filter.Match(&t.subject) {
-		return
-	}
-	if len(s.Steps) == maxSteps {
+	switch shown := t.shown(r, step); {
+	case shown == nil:
+	case len(s.Steps) == maxSteps:
 		s.untold++
-		return
+	default:
+		s.Steps = append(s.Steps, *shown)
+	}
+}
+
+// shown completes a step from r, or returns nil if the filter leaves it out.
+func (t *Tracer) shown(r *analysis.Record, step Step) *Step {
+	if t.subject.Record = r; !t.Filter.Match(&t.subject) {
+		return nil
 	}
 	step.Frame, step.Time, step.Origin, step.ToServer = r.Number, r.Time, r.Origin, r.FromClient
 	step.Client, step.Server, step.Broker, step.Group, step.ClientID = r.Conn.Client, r.Conn.Server, r.Broker, r.Group, r.ClientID
-	s.Steps = append(s.Steps, step)
+	return &step
 }
 
 // Stories returns those found, and what the capture shows of none of them.
@@ -142,6 +152,13 @@ func (t *Tracer) Stories() (stories []Story, unseen []string) {
 	for _, s := range t.stories {
 		told := s.Story
 		told.Steps, told.Unseen = slices.Clone(s.Steps), s.unseen()
+		for _, c := range s.copies {
+			for _, r := range c.readers {
+				if r.short != nil && r.doneIn == 0 {
+					told.Steps = append(told.Steps, *r.short)
+				}
+			}
+		}
 		slices.SortStableFunc(told.Steps, func(a, b Step) int { return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Frame, b.Frame)) })
 		stories = append(stories, told)
 	}
@@ -191,7 +208,7 @@ func (s *story) unseen() (notes []string) {
 			add("Its arrival in %s%s, which happens inside the broker.", codec.DeadLetterPrefix, group)
 		case r.sentBack:
 			add("The next retry for %s.", group)
-		case r.doneIn != 0 || group == "":
+		case r.doneIn != 0 || r.short != nil || group == "":
 		case r.popped:
 			add("An acknowledgement from %s.", group)
 		default:

@@ -56,6 +56,19 @@ func Names(r, response *analysis.Record, i int) (names []string) {
 	return names
 }
 
+// NamedBy returns the id by which a request names a message that it does not carry, if it does.
+func NamedBy(r *analysis.Record) []string {
+	if key, names := namingHeaders[r.Op.Code]; names && len(r.Get(key)) > 0 {
+		return []string{string(r.Get(key))}
+	}
+	return nil
+}
+
+// MayName reports whether NamedBy can find an id in a request with that code.
+func MayName(code int32) bool { return namingHeaders[code] != "" }
+
+var namingHeaders = map[int32]string{codec.ConsumerSendMsgBack: "originMsgId", codec.EndTransaction: "msgId"}
+
 // Found returns the ids of the messages found so far. Traced again from the start,
 // they also bring in what happened before an offset id came to be.
 func (t *Tracer) Found() (ids []string) {
