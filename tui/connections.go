@@ -148,7 +148,11 @@ func (v *connections) factsOf(c *query.Connection, width int) (lines []line) {
 		who += "; " + role
 	}
 	add("client", who)
-	add("requests", fmt.Sprintf("%s; %s, %s unanswered", output.Commas(c.Requests), analysis.Count(c.Errors, "error"), output.Commas(c.Unanswered)))
+	requests := fmt.Sprintf("%s; %s, %s unanswered", output.Commas(c.Requests), analysis.Count(c.Errors, "error"), output.Commas(c.Unanswered))
+	if c.Slowest > 0 {
+		requests += ", the slowest " + output.Duration(c.Slowest)
+	}
+	add("requests", requests)
 	add("life", v.life(c))
 	add("client sent", tcpFigures(c.FromClient))
 	add("server sent", tcpFigures(c.FromServer))

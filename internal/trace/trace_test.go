@@ -156,6 +156,31 @@ func TestFailuresAreToldAsSuch(t *testing.T) {
 	}
 }
 
+func TestCommitsThatStopShortAreToldOnlyWhenOverdue(t *testing.T) {
+	for _, c := range []struct {
+		offsets []string // committed 10 s apart, after a delivery from offset 7
+		want    string
+	}{
+		{[]string{"7"}, "delivered / The send / An offset commit of billing past it"},
+		{[]string{"7", "7", "7"}, "delivered uncommitted / The send"},
+		{[]string{"5", "5", "8"}, "delivered committed / The send"},
+	} {
+		capture := wiretest.New()
+		conn := capture.Dial(wiretest.Client, wiretest.Broker)
+		queue := []string{"consumerGroup", "billing", "topic", "orders", "queueId", "0"}
+		conn.Client.Send(wiretest.Request(codec.PullMessage, 1, queue...))
+		conn.Server.Send(wiretest.WithBody(wiretest.Response(codec.Success, 1),
+			wiretest.Stored(wiretest.Message{Topic: "orders", QueueOffset: 7, Properties: wiretest.Properties("KEYS", "k")})))
+		for _, offset := range c.offsets {
+			capture.Wait(10 * time.Second)
+			conn.Client.Send(wiretest.Oneway(codec.UpdateConsumerOffset, 2, append(queue, "commitOffset", offset)...))
+		}
+		if got := outline(follow(t, capture.Input(), "k")); got != c.want {
+			t.Errorf("%v: got %q, want %q", c.offsets, got, c.want)
+		}
+	}
+}
+
 func TestStoriesAndStepsAreLimited(t *testing.T) {
 	var same, different []codec.Draft
 	for i := range maxSteps + maxStories {
