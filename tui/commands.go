@@ -170,7 +170,7 @@ func (l *list) timeBefore(i int) capture.Time {
 func (v *commands) row(h halves, before capture.Time) row {
 	last, err := v.shallow.Record(cmp.Or(h.response, h.first))
 	if err != nil {
-		return row{cells: []string{strconv.FormatInt(h.first, 10)}, tone: output.Dim}
+		return row{cells: []string{strconv.FormatInt(h.first, 10), "", "", "", "(left the history)"}, tone: output.Dim}
 	}
 	first, size := last, ""
 	if h.response != 0 && last.Request != nil {

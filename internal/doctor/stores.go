@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"bytes"
-	"cmp"
 	"net/netip"
 	"regexp"
 	"slices"
@@ -204,7 +203,10 @@ func (w *stores) reportServer(out *reporter, rule *Rule, server netip.AddrPort, 
 	f.Advice = strings.Join(append(advice.list, rule.Advice), " ")
 	switch rule {
 	case brokerBusy:
-		f.say("%s refused %s as busy: %s.", who, what, cmp.Or(meanings.String(), `"`+firstLine(sum.remark)+`"`))
+		if remark := firstLine(sum.remark); len(meanings.list) == 0 && remark != "" {
+			meanings.add(`"` + remark + `"`)
+		}
+		f.say("%s refused %s as busy%s.", who, what, meanings.after(": "))
 		codes = "(code == 2 || remark contains PC_SYNCHRONIZED)"
 	case weakDurability:
 		f.say("%s stored %s less safely than it is set to: %s. The messages are stored, but may be lost if it fails now.", who, what, meanings)

@@ -107,8 +107,11 @@ func (f *follower) run() {
 
 func (f *follower) rows() Rows {
 	rows := Rows{Keys: slices.Clip(f.keys)}
-	for _, n := range f.counts {
+	for _, n := range f.counts { // the oldest count may take in a few that have gone
 		rows.Of += n
+	}
+	if f.Filter == nil {
+		rows.Of = len(rows.Keys)
 	}
 	return rows
 }
