@@ -68,14 +68,16 @@ func idle(session *query.Session) {
 func (d *driver) settle() *driver {
 	d.t.Helper()
 	for before, shown := "", d.View(); d.browser != nil && (shown != before || d.browser.session.Busy()); before, shown = shown, d.View() {
-		if d.browser.live() {
-			break
+		if !d.browser.live() {
+			idle(d.browser.session)
 		}
-		idle(d.browser.session)
 		select {
 		case err := <-d.browser.session.Failed:
 			d.t.Fatal(err)
 		default:
+		}
+		if d.browser.live() {
+			break
 		}
 	}
 	return d

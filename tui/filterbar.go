@@ -59,7 +59,7 @@ func (f *filterBar) edit() {
 }
 
 func (f *filterBar) typed(key tea.KeyMsg) {
-	if f.untouched && key.Type == tea.KeyRunes && !strings.ContainsRune(" &|,", key.Runes[0]) {
+	if f.untouched && key.Type == tea.KeyRunes && strings.IndexAny(string(key.Runes), " &|,") != 0 {
 		f.input = newInput("")
 	}
 	if f.chosen, f.untouched = -1, false; f.input.typed(key) {

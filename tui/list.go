@@ -3,6 +3,7 @@ package tui
 import (
 	"slices"
 
+	"rmqsniff/capture"
 	"rmqsniff/internal/query"
 )
 
@@ -110,6 +111,15 @@ func (l *list) update(r rect) []query.Key {
 	l.centres = l.centres && !l.rows.Done()
 	l.fitTo(r, len(rows.Keys))
 	return rows.Keys[l.top:l.end()]
+}
+
+// timeBefore returns the time of the row before the i-th, or 0.
+func (l *list) timeBefore(i int) capture.Time {
+	if i == 0 {
+		return 0
+	}
+	head, _ := l.browser.session.Head(l.rows.Value.Keys[i-1].Number())
+	return head.Time
 }
 
 // keys lists the view's own among those of any list, in the order in which they matter.

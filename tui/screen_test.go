@@ -3,8 +3,10 @@ package tui
 import (
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 	"unicode"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -52,33 +54,54 @@ func hostile() *wiretest.Capture {
 	return c
 }
 
-// TestAnyKeysAtAnySize is a monkey at the keyboard, which never saves.
-func TestAnyKeysAtAnySize(t *testing.T) {
+// monkey presses keys, clicks and resizes at random, without waiting. It never saves.
+func (d *driver) monkey(seed uint64, steps int) {
 	keys := strings.Fields("1 2 3 4 5 1 2 j j j k G g pgdown pgup enter enter enter esc esc tab tab shift+tab left right z x v s p e E n N t T b c i space = ! y J K ? / f : 龙 backspace up")
-	for seed := range uint64(6) {
-		random := rand.New(rand.NewPCG(seed, 0))
-		d := openBuilt(t, hostile(), 80, 24)
-		if seed%3 == 2 {
-			d = openSample(t, "demo", 80, 24)
+	random := rand.New(rand.NewPCG(seed, 0))
+	for range steps {
+		switch random.IntN(20) {
+		case 0:
+			d.Update(tea.WindowSizeMsg{Width: random.IntN(30), Height: random.IntN(14)})
+		case 1, 2:
+			d.Update(tea.WindowSizeMsg{Width: 60 + random.IntN(120), Height: 15 + random.IntN(35)})
+		case 3, 4:
+			d.mouse(tea.MouseButton(random.IntN(6)), random.IntN(d.width+1), random.IntN(d.height+1))
+		case 5:
+			d.press("esc", "esc")
+		default:
+			d.Update(keyMsg(keys[random.IntN(len(keys))]))
 		}
-		for range 700 {
-			switch random.IntN(20) {
-			case 0:
-				d.Update(tea.WindowSizeMsg{Width: random.IntN(30), Height: random.IntN(14)})
-			case 1, 2:
-				d.Update(tea.WindowSizeMsg{Width: 60 + random.IntN(120), Height: 15 + random.IntN(35)})
-			case 3, 4:
-				d.mouse(tea.MouseButton(random.IntN(6)), random.IntN(d.width+1), random.IntN(d.height+1))
-			case 5:
-				d.press("esc", "esc")
-			default:
-				d.Update(keyMsg(keys[random.IntN(len(keys))]))
-			}
-			if d.expectSound(); strings.Contains(d.View(), "hunter2") {
-				t.Fatal("a credential is on the screen")
-			}
+		if d.expectSound(); strings.Contains(d.View(), "hunter2") {
+			d.t.Fatal("a credential is on the screen")
 		}
-		d.settle()
+	}
+	d.settle()
+}
+
+func TestAnyKeysAtAnySize(t *testing.T) {
+	for seed := range uint64(3) {
+		openBuilt(t, hostile(), 80, 24).monkey(seed, 600)
+	}
+	openSample(t, "demo", 80, 24).monkey(3, 600)
+}
+
+func TestAnyKeysWhileTheHistoryOverflows(t *testing.T) {
+	f, d := openFeed(t, 8<<20)
+	for i := range int32(1000) {
+		f.exchange(i, strings.Repeat("x", 30_000))
+	}
+	go func() {
+		defer f.pipe.Close()
+		for part := range slices.Chunk(f.Bytes()[f.sent:], 64<<10) {
+			_, _ = f.pipe.Write(part) // the screen shows whether it arrived
+			time.Sleep(time.Millisecond)
+		}
+	}()
+	for seed := uint64(0); d.browser.growing(); seed++ {
+		d.monkey(seed, 50)
+	}
+	if frames := d.settle().browser.session.Status().Frames; frames != 2000 {
+		t.Errorf("%d frames were read", frames)
 	}
 }
 

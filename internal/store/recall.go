@@ -63,11 +63,15 @@ func (c *Recaller) Record(number int64) (*analysis.Record, error) {
 // Exchange returns a request and its response, given the number of either. Any other
 // record comes first and alone, as does a response whose request is not held.
 func (c *Recaller) Exchange(number int64) (first, response *analysis.Record, err error) {
+	last := number
 	if head, _ := c.history.Head(number); head.Type == analysis.Request && head.Partner != 0 {
-		number = head.Partner
+		last = head.Partner
 	}
-	if first, err = c.Record(number); err == nil && first.Request != nil {
+	switch first, err = c.Record(last); {
+	case err == nil && first.Request != nil:
 		return first.Request, first, nil
+	case err == nil && last != number: // the request has been let go meanwhile
+		return nil, nil, errGone
 	}
 	return first, nil, err
 }
