@@ -68,7 +68,7 @@ func messageReader(session *query.Session) func(messageState) messageRow {
 				r, err = recall.Record(number)
 			}
 		}
-		if err != nil {
+		if err != nil || s.key.Index() >= len(r.Messages()) {
 			return messageRow{row: row{[]string{"gone"}, output.Dim}}
 		}
 		m := &r.Messages()[s.key.Index()]

@@ -115,7 +115,7 @@ func (o *outliner) load(s source) {
 	nodes := []describe.Node{{Label: "gone", Value: "its packets are no longer held", Tone: output.Dim}}
 	if o.source, o.loaded = s, (contents{}); err == nil && s.message == wholeRecord {
 		o.loaded, nodes = contents{r.Raw(), string(describe.AppendSummary(nil, r))}, describe.Tree(r)
-	} else if err == nil {
+	} else if err == nil && s.message < len(r.Messages()) {
 		o.loaded.raw, nodes = r.Raw(), describe.MessageTree(&r.Messages()[s.message])
 	}
 	o.roots = adopt(nil, nodes)

@@ -46,7 +46,7 @@ func expectRecalled(t *testing.T, h *History, want []*analysis.Record) {
 			t.Fatalf("record %d: %v", original.Number, err)
 		}
 		if original.Outcome = got.Outcome; got.Request == nil {
-			original.Request = nil // it may have been let go; pairing is tested apart
+			original.Request, original.Op = nil, got.Op // it may have been let go; pairing is tested apart
 		}
 		a, b := &field.Subject{Record: got}, &field.Subject{Record: original}
 		if x, y := render.AppendJSON(nil, a), render.AppendJSON(nil, b); !bytes.Equal(x, y) || !bytes.Equal(got.Raw(), original.Raw()) {

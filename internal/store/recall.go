@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"rmqsniff/capture"
+	"rmqsniff/codec"
 	"rmqsniff/internal/analysis"
 )
 
@@ -55,6 +56,8 @@ func (c *Recaller) Record(number int64) (*analysis.Record, error) {
 	if r.kind == analysis.Response {
 		if asked, err := c.Record(c.history.head(number, r).Partner); err == nil {
 			into.Request, asked.Acked = asked, r.acked
+		} else { // a response has an Op only while it has its request
+			into.Op = codec.LookupOp(-1)
 		}
 	}
 	return &into.Record, nil
