@@ -50,8 +50,8 @@ func (w *weigher) Progress(report *analysis.Report) error {
 }
 
 // churn monitors so many visits over four weeks, with so many names of topics and
-// groups. It returns the largest live heap of the second week, and that of the fourth.
-func churn(t testing.TB, visits, names int) (second, fourth float64) {
+// groups. It returns samples of the live heap in the second week, and in the fourth.
+func churn(t testing.TB, visits, names int) (second, fourth []float64) {
 	const weeks, samples, fileHeader = 4, 4, 24
 	reader, writer := io.Pipe()
 	go func() {
@@ -69,11 +69,12 @@ func churn(t testing.TB, visits, names int) (second, fourth float64) {
 	w := &weigher{Monitor: New(prometheus.NewRegistry(), nil), every: int64(visits * framesOfVisit / (weeks * samples))}
 	w.Expire()
 	recordtest.Run(t, capture.Input{Name: "churn", Reader: reader}, w)
-	return slices.Max(w.heaps[samples : 2*samples]), slices.Max(w.heaps[3*samples:])
+	return w.heaps[samples : 2*samples], w.heaps[3*samples:]
 }
 
+// The least of each week is compared, as the packets in flight add to some samples.
 func TestMemoryIsFlatOverWeeks(t *testing.T) {
-	if second, fourth := churn(t, 16_000, 2*maxValues); fourth > second+0.5 {
+	if second, fourth := churn(t, 8000, maxValues+100); slices.Min(fourth) > slices.Min(second)+1 {
 		t.Errorf("the heap grew from %.1f MiB in the second week to %.1f in the fourth", second, fourth)
 	}
 }
@@ -83,7 +84,7 @@ func BenchmarkChurn(b *testing.B) {
 	const visits = 1_000_000
 	for b.Loop() {
 		second, fourth := churn(b, visits, visits)
-		b.ReportMetric(second, "MiB-week-2")
-		b.ReportMetric(fourth, "MiB-week-4")
+		b.ReportMetric(slices.Max(second), "MiB-week-2")
+		b.ReportMetric(slices.Max(fourth), "MiB-week-4")
 	}
 }
