@@ -4,6 +4,7 @@ project_name: rmqsniff
 before:
   hooks:
     - go build "-ldflags=-X main.releaseVersion={{ .Version }}" -o build/rmqsniff ./cmd/rmqsniff
+    - rm -rf build/man
     - build/rmqsniff man build/man
     - gzip -9nfr build/man
     - mkdir -p build/completions
