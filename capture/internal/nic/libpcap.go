@@ -29,6 +29,8 @@ type libpcap struct {
 	pcap     *pcap.Handle // nil once closed
 	name     string
 	linkType uint16
+	// batchEnded is when Buffered was last false.
+	batchEnded time.Time
 
 	drops     uint64
 	lastDrops uint32 // libpcap's own counter, which wraps
@@ -166,8 +168,14 @@ func (h *libpcap) diagnose(readErr error) error {
 
 func (h *libpcap) LinkType() uint16 { return h.linkType }
 
-// Buffered is always false: libpcap offers no look into its buffer.
-func (h *libpcap) Buffered() bool { return false }
+// Buffered is false once in each batchTimeout, as libpcap offers no look into its buffer.
+func (h *libpcap) Buffered() bool {
+	if time.Since(h.batchEnded) < batchTimeout {
+		return true
+	}
+	h.batchEnded = time.Now()
+	return false
+}
 
 func (h *libpcap) Drops() uint64 {
 	if h.pcap == nil {

@@ -53,7 +53,8 @@ type Handle interface {
 	gopacket.ZeroCopyPacketDataSource
 	// LinkType is the LINKTYPE number that a pcap file of these packets has.
 	LinkType() uint16
-	// Buffered reports that the next read will not wait. False promises nothing.
+	// Buffered reports that more packets are likely to be waiting, so that those
+	// read so far need not be passed on yet. It is false after [ErrIdle] on a silent link.
 	Buffered() bool
 	// Drops is the number of packets the kernel has dropped since Open.
 	Drops() uint64
