@@ -110,6 +110,7 @@ func (l *list) update(r rect) []query.Key {
 	}
 	l.centres = l.centres && !l.rows.Done()
 	l.fitTo(r, len(rows.Keys))
+	l.browser.session.Expect(rows.Keys[l.top:min(l.count, max(l.end(), l.at+1))]...)
 	return rows.Keys[l.top:l.end()]
 }
 

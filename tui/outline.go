@@ -1,7 +1,9 @@
 package tui
 
 import (
+	"bytes"
 	"maps"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -210,6 +212,8 @@ func (o *outliner) addBlock(n *node, indent int) {
 	if !o.whole {
 		shown = output.Head(shown, 2*previewLines*utf8.UTFMax*max(width, 8))
 	}
+	// Growing by steps would keep the collector, and so the keys, busy with a large body.
+	o.lines = slices.Grow(o.lines, min(max(limit-len(o.lines), 0), bytes.Count(shown, []byte("\n"))+len(n.block.Binary)/hexWidth(width))+previewLines*4)
 	wrap(string(shown), width)(more)
 	for at, step := 0, hexWidth(width); at < len(n.block.Binary) && more(string(output.AppendHexLine(nil, n.block.Binary, at, step))); at += step {
 	}

@@ -3,6 +3,7 @@ package tui
 import (
 	"flag"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -27,7 +28,7 @@ func BenchmarkFirstScreen(b *testing.B) {
 	for b.Loop() {
 		d := newDriver(b, startSession(b, "large", benchInput()), 160, 48)
 		for !strings.Contains(d.View(), "Frame") && !strings.Contains(d.View(), "▾") {
-			d.listen()
+			d.Update(d.listen())
 		}
 		b.StopTimer()
 		d.browser.session.Close()
@@ -54,6 +55,7 @@ func BenchmarkFilter(b *testing.B) {
 // timeKeys reports the slowest of some keys, each handled and drawn. Work that one
 // starts goes on in the background during the next, as it does for a quick typist.
 func timeKeys(b *testing.B, d *driver, keys string) {
+	debug.SetGCPercent(heapGrowth)
 	var times []time.Duration
 	for b.Loop() {
 		for key := range strings.FieldsSeq(keys) {

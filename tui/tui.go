@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"runtime/debug"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -30,6 +31,7 @@ type Config struct {
 // Run takes over the terminal until the user quits. It closes the session.
 func Run(config Config) error {
 	const framesPerSecond = 120 // a key is then on the screen within 8 ms of being handled
+	debug.SetGCPercent(heapGrowth)
 	m := newModel(config, os.Stdout, os.Getenv("NO_COLOR") == "")
 	_, err := tea.NewProgram(m, tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithFPS(framesPerSecond)).Run()
 	if errors.Is(err, tea.ErrInterrupted) {
@@ -40,6 +42,10 @@ func Run(config Config) error {
 	}
 	return err
 }
+
+// heapGrowth is how far the heap grows between collections, in percent. Most of it is
+// the history's rows, which have no pointers and so cost the collector nothing.
+const heapGrowth = 40
 
 // screen fills the terminal: the start screen, or the browser.
 type screen interface {
@@ -107,6 +113,9 @@ func (m *model) takeCommands() tea.Cmd {
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	if m.browser != nil {
+		m.browser.session.Indulge()
+	}
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height

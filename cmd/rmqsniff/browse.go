@@ -9,10 +9,6 @@ import (
 	"rmqsniff/tui"
 )
 
-// browserGrowth is how far the heap grows between collections, in percent. Most of
-// it is the history's rows, which cost the collector nothing.
-const browserGrowth = 40
-
 // browse opens the source before it takes the terminal, so that an ssh at the other end of a pipe can ask for a password.
 func browse(f *flags, args []string) error {
 	if _, err := f.compileFilter(); err != nil {
@@ -20,7 +16,6 @@ func browse(f *flags, args []string) error {
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(math.MaxInt64) // the history has limits of its own
-		debug.SetGCPercent(browserGrowth)
 	}
 	config := tui.Config{Filter: f.filter, Time: f.timeFormat(), Say: func(words string) { say("%s", words) }}
 	config.Open = func(iface, file string) (*query.Session, error) {

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// patience is how long a caller waits for new work, so that quick work shows no blank in between.
+	// patience is how long the screen waits in all for new work, so that quick work shows no blank in between.
 	patience = 4 * time.Millisecond
 	// glimpsePause is how often long work shows what it has so far.
 	glimpsePause = 40 * time.Millisecond
@@ -53,14 +53,31 @@ func startJob[T any](s *Session, work func(*Job[T])) *Job[T] {
 	j := &Job[T]{session: s, glimpsed: time.Now(), done: sync.OnceFunc(func() { close(done) })}
 	j.ctx, j.Stop = context.WithCancel(s.ctx)
 	s.spawn(func() { work(j) })
-	await(done)
+	s.await(done)
 	return j
 }
 
-func await(done <-chan struct{}) {
-	select {
-	case <-done:
-	case <-time.After(patience):
+// Indulge lets the calls that start work wait for it, for a moment from now. They are all for one goroutine.
+func (s *Session) Indulge() { s.waitUntil = time.Now().Add(patience) }
+
+// Expect says that the work to come is on these rows. If one is large, nothing waits for that: it would be in vain,
+// and Go may not wake the waiter on time while the work runs.
+func (s *Session) Expect(rows ...Key) {
+	const large = 256 << 10
+	for _, key := range rows {
+		head, _ := s.Head(key.Number())
+		if partner, _ := s.Head(head.Partner); head.Captured+partner.Captured > large {
+			s.waitUntil = time.Time{}
+		}
+	}
+}
+
+func (s *Session) await(done <-chan struct{}) {
+	if left := time.Until(s.waitUntil); left > 0 {
+		select {
+		case <-done:
+		case <-time.After(left):
+		}
 	}
 }
 

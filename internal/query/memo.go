@@ -42,7 +42,7 @@ func (m *Memo[K, V]) Want(keys ...K) {
 				m.session.wake()
 			}
 		})
-		await(done)
+		m.session.await(done)
 	}
 }
 

@@ -36,6 +36,7 @@ type Session struct {
 	status    atomic.Pointer[Status]
 	diagnosis atomic.Pointer[Diagnosis]
 	running   atomic.Int32
+	waitUntil time.Time
 	// lasting is the work that Close waits for.
 	lasting sync.WaitGroup
 }

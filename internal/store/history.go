@@ -63,6 +63,7 @@ type Head struct {
 	Outcome  analysis.Outcome
 	Partner  int64 // the other half of its exchange, or 0
 	Messages int
+	Captured int // bytes
 	Hidden   bool
 }
 
@@ -76,7 +77,7 @@ func (h *History) Head(number int64) (Head, bool) {
 }
 
 func (h *History) head(number int64, r *row) Head {
-	head := Head{Type: r.kind, Time: r.time, Messages: int(r.messages), Hidden: r.hidden}
+	head := Head{Type: r.kind, Time: r.time, Messages: int(r.messages), Captured: int(r.captured), Hidden: r.hidden}
 	var distance int64
 	if head.Outcome, distance = r.fate(); r.kind == analysis.Response {
 		distance = -distance
