@@ -110,7 +110,7 @@ func (v *commands) draw(c *canvas, r rect) {
 	}
 	v.infos.Want(wanted...)
 	l.columns = commandColumns(l.order)
-	l.draw(c, above, l.count, !v.detail.focused(), func(i int) row { return v.row(wanted[i-l.top], l.timeBefore(i)) })
+	l.draw(c, above, l.count, !v.detail.focused() && v.browser.picker == nil, func(i int) row { return v.row(wanted[i-l.top], l.timeBefore(i)) })
 	v.drawDetail(c, below)
 }
 

@@ -74,10 +74,10 @@ func (h *help) draw(c *canvas, r rect) {
 		return slices.DeleteFunc(listed, func(entry [2]string) bool { return slices.Contains(moving, entry) })
 	}
 	everywhere := entries(slices.Concat(b.filterKeys(), b.generalKeys(), b.model.keys()))
-	left := slices.Concat(helpSection(b.view.title(), own(false), width), helpSection(b.view.title()+", in another pane or on another row", own(true), width),
-		helpSection("Moving", moving, width))
-	right := slices.Concat(helpSection("Filters", filterExamples, width), helpSection("Everywhere", everywhere, width), helpSection("Marks", marks, width))
-	lines := slices.Concat(left, right)
+	now, later := helpSection(b.view.title(), own(false), width), helpSection(b.view.title()+", in another pane or on another row", own(true), width)
+	later = append(later, helpSection("Moving", moving, width)...)
+	right := slices.Concat(helpSection("Everywhere", everywhere, width), helpSection("Filters", filterExamples, width), helpSection("Marks", marks, width))
+	left, lines := slices.Concat(now, later), slices.Concat(now, right, later)
 	if r.w >= wide {
 		lines = make([]line, max(len(left), len(right)))
 		copy(lines, left)

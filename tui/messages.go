@@ -137,7 +137,7 @@ func (v *messages) draw(c *canvas, r rect) {
 		return
 	}
 	v.rows.Want(wanted...)
-	l.draw(c, above, l.count, !v.detail.focused(), func(i int) row {
+	l.draw(c, above, l.count, !v.detail.focused() && v.browser.picker == nil, func(i int) row {
 		s := wanted[i-l.top]
 		made, _ := v.rows.Get(s)
 		return row{append([]string{strconv.FormatInt(s.key.Number(), 10), v.browser.clock(s.head.Time, l.timeBefore(i))}, made.cells...), made.tone}

@@ -26,7 +26,7 @@ func TestPictures(t *testing.T) {
 	if *pictures == "" {
 		t.Skip("docs/pictures/make asks for these")
 	}
-	for _, size := range [][2]int{{80, 24}, {150, 38}} {
+	for _, size := range [][2]int{{80, 24}, {150, 25}, {150, 38}} {
 		eachScene(t, size[0], size[1], func(t *testing.T, name string, d *driver) {
 			d.View()
 			for shade, palette := range palettes {
