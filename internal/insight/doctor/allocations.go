@@ -54,7 +54,7 @@ func watchAllocations(d *Doctor) {
 		contests: newSuspects[ledger.Position, contest](d, "queues with two readers", time.Minute),
 		found:    newFindings[Subject, clash](d, allocationClash),
 	}
-	d.onChange(w.changed)
+	d.onChange(w.changed, record.Pull, record.CommitOffset)
 	d.onReview(w.review)
 	d.onReport(w.report)
 }
@@ -64,7 +64,8 @@ func (w *allocations) changed(r *record.Record, change *ledger.Change) {
 	if change.TakenFrom != nil && !p.Reading.Group.Broadcasts {
 		w.contests.Touch(p)
 	}
-	if w.contests.Len() == 0 || !p.Exists() || !r.IsRequest() || r.Op.Action != record.Pull {
+	isPull := r.IsRequest() && r.Op.Action == record.Pull
+	if !isPull || !p.Exists() || w.contests.Len() == 0 {
 		return
 	}
 	both := w.contests.Get(p)

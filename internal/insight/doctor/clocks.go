@@ -106,7 +106,7 @@ func isPassedOn(r *record.Record) bool {
 
 // delivered takes the first message of a delivery. That is enough, because a wrong clock shows in all.
 func (w *clocks) delivered(r *record.Record) {
-	messages := r.Messages()
+	messages := w.d.messagesOf(r)
 	if len(messages) == 0 || r.Relayed || codec.IsSystemTopic(r.Topic) {
 		return
 	}
@@ -117,7 +117,7 @@ func (w *clocks) delivered(r *record.Record) {
 		return
 	}
 	age := stored.Sub(born)
-	if age >= sameAge && record.TraitsOf(m.Properties, m.SysFlag).Parked { // it was stored again after a wait
+	if age >= sameAge && m.traits.Parked { // it was stored again after a wait
 		return
 	}
 	w.measure(w.hosts.Touch(clockKey{host: m.BornHost.Addr(), fromStore: true}), r, age)

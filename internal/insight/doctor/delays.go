@@ -72,14 +72,14 @@ func watchDelays(d *Doctor) {
 		slow:  newFindings[netip.AddrPort, delay](d, slowResponse),
 		lossy: newFindings[netip.AddrPort, delay](d, networkLoss),
 	}
-	d.onRecord(w.record)
+	d.onAnyResponse(w.answered)
 	d.onEvent(w.event)
 	d.onSettled(w.settled)
 	d.onReview(w.review)
 	d.onReport(w.report)
 }
 
-func (w *delays) record(r *record.Record) {
+func (w *delays) answered(r *record.Record) {
 	request := r.Request
 	if request == nil || r.Time.Sub(request.Start) < w.d.slow {
 		return

@@ -50,20 +50,27 @@ func watchDialling(d *Doctor) {
 		crowds:  newSuspects[netip.AddrPort, outage](d, "unreachable servers", findingLife),
 		reached: newPerConnection[path, capture.Time](d, "working connections", time.Minute),
 	}
-	d.onRecord(w.record)
+	d.onOpening(w.opened)
+	d.onAnyResponse(w.answered)
+	d.onEvent(w.event)
 	d.onEnded(w.ended)
 	d.onReview(w.review)
 	d.onReport(w.report)
 }
 
-func (w *dialling) record(r *record.Record) {
+func (w *dialling) answered(r *record.Record) { w.worked(pathOf(r.Conn), r.Time) }
+
+func (w *dialling) opened(r *record.Record) {
 	switch r.Type {
-	case record.Response:
-		w.worked(pathOf(r.Conn), r.Time)
 	case record.Request, record.Oneway, record.TLS, record.Foreign, record.Probe:
 		if r.Conn.Handshake > 0 && r.Conn.Frames <= 1 {
 			w.connected(r.Conn)
 		}
+	}
+}
+
+func (w *dialling) event(r *record.Record) {
+	switch r.Type {
 	case record.Refused, record.Unreachable, record.Timeout:
 		w.failed(r)
 	}

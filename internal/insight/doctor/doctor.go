@@ -40,6 +40,7 @@ type Doctor struct {
 	tally     tally
 	replicas  replicas
 	hostNames hostNames
+	delivery  delivery
 	slow      time.Duration
 	pool      *recent.Pool // of the rules' tables
 

@@ -55,31 +55,30 @@ func watchDuplicates(d *Doctor) {
 		stored: newMessages[storedCopy](d, "message ids", duplicateLife),
 		found:  newFindings[string, duplicated](d, duplicateSend),
 	}
-	d.onResponse(w.sendAnswered, record.Send)
+	d.onChange(w.sendAnswered, record.Send)
 	d.onResponse(w.pollAnswered, record.Pull, record.Pop)
 	d.onReport(w.report)
 }
 
 // sendAnswered follows only the first message of a batch. The others show when they are delivered.
-func (w *duplicates) sendAnswered(r *record.Record) {
-	placed, stored := r.StoredAt(0)
-	if !stored || codec.IsSystemTopic(r.Topic) {
+func (w *duplicates) sendAnswered(r *record.Record, change *ledger.Change) {
+	send := change.Stored
+	if send == nil || codec.IsSystemTopic(r.Topic) {
 		return
 	}
-	traits := firstTraits(r.Request)
-	place, ok := codec.ParseOffsetID(placed.OffsetID)
+	traits := send.Traits
+	if send.Batch {
+		traits = firstOfBatch(r.Request)
+	}
+	place, ok := codec.ParseOffsetID(send.Place.OffsetID)
 	// A proxy may answer with the message's own id, which has the same shape as an offset id.
-	if ok && !bytes.Equal(placed.OffsetID, traits.ID) {
-		w.saw(r.Request, traits, place, 0, r.Conn.Client.Addr())
+	if ok && !bytes.Equal(send.Place.OffsetID, traits.ID) {
+		w.saw(r.Request, &traits, place, 0, r.Conn.Client.Addr())
 	}
 }
 
-// firstTraits returns those of the first message of a send.
-func firstTraits(send *record.Record) record.Traits {
-	sending := send.Sending()
-	if !sending.Batch {
-		return record.TraitsOf(sending.Properties, sending.SysFlag)
-	}
+// firstOfBatch returns the traits of the first message of a batch.
+func firstOfBatch(send *record.Record) record.Traits {
 	messages := send.Messages()
 	if len(messages) == 0 {
 		return record.Traits{}
@@ -91,22 +90,21 @@ func (w *duplicates) pollAnswered(r *record.Record) {
 	if !r.IsDelivery() || r.Relayed || codec.IsSystemTopic(r.Topic) {
 		return
 	}
-	messages := r.Messages()
+	messages := w.d.messagesOf(r)
 	for i := range messages {
 		m := &messages[i]
-		if m.ReconsumeTimes != 0 {
+		if m.ReconsumeTimes != 0 || m.traits.Parked {
 			continue
 		}
-		traits := record.TraitsOf(m.Properties, m.SysFlag)
 		place := m.OffsetID()
-		if !traits.Parked && place.Host.IsValid() {
-			w.saw(r, traits, place, m.StoreTime, m.BornHost.Addr())
+		if place.Host.IsValid() {
+			w.saw(r, &m.traits, place, m.StoreTime, m.BornHost.Addr())
 		}
 	}
 }
 
 // saw takes a record that carries a message, and the place where that is stored.
-func (w *duplicates) saw(r *record.Record, traits record.Traits, place codec.OffsetID, storeTime int64, producer netip.Addr) {
+func (w *duplicates) saw(r *record.Record, traits *record.Traits, place codec.OffsetID, storeTime int64, producer netip.Addr) {
 	if traits.ID == nil {
 		return
 	}

@@ -67,7 +67,7 @@ func watchFailures(d *Doctor) {
 		failed:  newFindings[failureKey, failure](d, requestFailed),
 		unknown: newFindings[string, failure](d, unknownGroup),
 	}
-	d.onRecord(w.endStreak)
+	d.onAnyResponse(w.endStreak)
 	d.onRefusal(w.refused)
 	d.onReport(w.report)
 }

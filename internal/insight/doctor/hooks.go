@@ -5,11 +5,15 @@ import (
 	"rmqsniff/internal/record"
 )
 
+// openingFrames is a connection's first request and its answer.
+const openingFrames = 2
+
 // hooks is what the watchers have asked to be told of. A watcher follows the traffic for
 // one rule or a few. Its constructor subscribes it, so that it costs nothing on other records.
 type hooks struct {
 	records   []func(*record.Record)
-	changes   []func(*record.Record, *ledger.Change)
+	openings  []func(*record.Record)
+	changes   [record.Actions][]func(*record.Record, *ledger.Change)
 	requests  [record.Actions][]func(*record.Record)
 	responses [record.Actions][]func(*record.Record)
 	refusals  []func(*record.Record, *record.Refusal)
@@ -19,8 +23,7 @@ type hooks struct {
 	reviews   []func()
 	reports   []func(*reporter)
 
-	// These are of the record being handed out. They are fields so that they need not be allocated.
-	change  ledger.Change
+	// refusal is that of the record being handed out. It is a field so that it need not be allocated.
 	refusal record.Refusal
 
 	relays relays
@@ -29,9 +32,14 @@ type hooks struct {
 // onRecord subscribes to every record. Prefer one of the narrower subscriptions.
 func (h *hooks) onRecord(call func(*record.Record)) { h.records = append(h.records, call) }
 
-// onChange subscribes to what each frame did to the ledger.
-func (h *hooks) onChange(call func(*record.Record, *ledger.Change)) {
-	h.changes = append(h.changes, call)
+// onOpening subscribes to the records of each connection until it has had more than openingFrames frames.
+func (h *hooks) onOpening(call func(*record.Record)) { h.openings = append(h.openings, call) }
+
+// onChange subscribes to what the requests with these actions, and their responses, did to the ledger.
+func (h *hooks) onChange(call func(*record.Record, *ledger.Change), actions ...record.Action) {
+	for _, action := range actions {
+		h.changes[action] = append(h.changes[action], call)
+	}
 }
 
 // onRequest subscribes to the requests with these actions, one-way or not.
@@ -46,6 +54,13 @@ func (h *hooks) onRequest(call func(*record.Record), actions ...record.Action) {
 func (h *hooks) onResponse(call func(*record.Record), actions ...record.Action) {
 	for _, action := range actions {
 		h.responses[action] = append(h.responses[action], call)
+	}
+}
+
+// onAnyResponse subscribes to every response.
+func (h *hooks) onAnyResponse(call func(*record.Record)) {
+	for action := range record.Actions {
+		h.onResponse(call, action)
 	}
 }
 
@@ -70,12 +85,14 @@ func (h *hooks) onReview(call func()) { h.reviews = append(h.reviews, call) }
 func (h *hooks) onReport(call func(*reporter)) { h.reports = append(h.reports, call) }
 
 // handOut gives a record to those who subscribed to its kind.
-func (h *hooks) handOut(r *record.Record, change ledger.Change) {
+func (h *hooks) handOut(r *record.Record, change *ledger.Change) {
 	if r.IsFrame() {
-		h.change = change
-		for _, call := range h.changes {
-			call(r, &h.change)
+		for _, call := range h.changes[r.Op.Action] {
+			call(r, change)
 		}
+	}
+	if r.Conn.Frames <= openingFrames {
+		callEach(h.openings, r)
 	}
 	callEach(h.records, r)
 	switch {

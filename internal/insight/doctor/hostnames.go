@@ -17,11 +17,7 @@ type hostNames struct {
 func watchHostNames(d *Doctor) {
 	w := &d.hostNames
 	w.byAddress = newPerConnection[netip.Addr, string](d, "host names", 30*24*time.Hour)
-	d.onRecord(func(r *record.Record) {
-		if r.Conn.Frames <= 1 {
-			w.learn(r.Conn)
-		}
-	})
+	d.onOpening(func(r *record.Record) { w.learn(r.Conn) })
 	d.onEnded(w.learn) // a file may have its names at the end
 }
 

@@ -37,7 +37,7 @@ type sharedID struct {
 
 func watchIdentities(d *Doctor) {
 	w := &identities{d: d, found: newFindings[Subject, sharedID](d, duplicateClientID)}
-	d.onChange(w.changed)
+	d.onChange(w.changed, record.ListMembers)
 	d.onReview(w.review)
 	d.onReport(w.report)
 }

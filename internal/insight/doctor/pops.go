@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"rmqsniff/capture"
-	"rmqsniff/codec"
 	"rmqsniff/internal/insight/ledger"
 	"rmqsniff/internal/insight/recent"
 	"rmqsniff/internal/record"
@@ -88,21 +87,20 @@ func (w *pops) answeredPop(r *record.Record) {
 		return
 	}
 	lease.Invisible = min(lease.Invisible, findingLife)
-	messages := r.Messages()
+	messages := w.d.messagesOf(r)
 	for i := range messages {
 		w.delivered(r, &messages[i], lease)
 	}
 }
 
-func (w *pops) delivered(r *record.Record, m *codec.Message, lease record.Lease) {
-	traits := record.TraitsOf(m.Properties, m.SysFlag)
-	if traits.ID == nil {
+func (w *pops) delivered(r *record.Record, m *deliveredMessage, lease record.Lease) {
+	if m.traits.ID == nil {
 		return
 	}
 	// Through a proxy each delivery is seen twice, so each server has its own account.
-	message := recent.Key(m.BornTime).Text(r.Group).Bytes(traits.ID)
+	message := recent.Key(m.BornTime).Text(r.Group).Bytes(m.traits.ID)
 	key := addressKey(r.Conn.Server).Int(int64(message))
-	queue, offset := lease.AckPlace(m)
+	queue, offset := lease.AckPlace(m.Message)
 	now := pop{
 		Mark:           w.d.mark(r),
 		conn:           r.Conn,
@@ -125,7 +123,7 @@ func (w *pops) delivered(r *record.Record, m *codec.Message, lease record.Lease)
 		sum.cite(now.Mark)
 		sum.most = max(sum.most, int64(now.repeats)+1)
 		sum.invisible = lease.Invisible
-		sum.messages.add(messageName(traits))
+		sum.messages.add(messageName(m.traits))
 		sum.topics.add(r.Topic)
 		sum.addConsumer(before.conn, r.Parties().To == record.ProxyParty)
 	}

@@ -72,7 +72,8 @@ func watchProtocols(d *Doctor) {
 		turnedAway: newSuspects[attempt, evidence](d, "connections turned away", findingLife),
 		tlsWorks:   newSuspects[netip.AddrPort, capture.Time](d, "servers with TLS", findingLife),
 	}
-	d.onRecord(w.record)
+	d.onOpening(w.earlyFrame)
+	d.onEvent(w.event)
 	d.onReview(w.review)
 	d.onReport(w.report)
 }
@@ -84,15 +85,25 @@ func isMute(conn *record.Conn) bool {
 	return closedByServer && closedAtOnce && conn.FromServer.Bytes+conn.FromServer.LostBytes == 0
 }
 
-func (w *protocols) record(r *record.Record) {
+func (w *protocols) earlyFrame(r *record.Record) {
 	conn := r.Conn
 	isFirstFrame := conn.Frames == 1 && conn.Dialled && r.IsFrame() && r.FromClient
 	isFirstAnswer := conn.Frames == 2 && r.Type == record.Response && !conn.Encrypted
-	if isFirstFrame || r.Type == record.TLS || r.Type == record.Foreign {
-		*w.openings.Touch(conn.Serial) = opening{Mark: w.d.mark(r), conn: conn}
+	if isFirstFrame {
+		w.follow(r)
 	} else if isFirstAnswer {
 		w.openings.Delete(conn.Serial)
 	}
+}
+
+func (w *protocols) event(r *record.Record) {
+	if r.Type == record.TLS || r.Type == record.Foreign {
+		w.follow(r)
+	}
+}
+
+func (w *protocols) follow(r *record.Record) {
+	*w.openings.Touch(r.Conn.Serial) = opening{Mark: w.d.mark(r), conn: r.Conn}
 }
 
 func (w *protocols) review() {

@@ -66,13 +66,13 @@ func watchPullHabits(d *Doctor) {
 		paused:  newFindings[Subject, restingConsumer](d, pullsPaused),
 		rereads: newFindings[Subject, rereading](d, neverCommits),
 	}
-	d.onChange(w.changed)
+	d.onChange(w.changed, record.Pull)
 	d.onReport(w.reportPauses)
 	d.onReport(w.reportRereads)
 }
 
 func (w *pullHabits) changed(r *record.Record, change *ledger.Change) {
-	if r.Op.Action != record.Pull || !r.IsRequest() || !change.Position.Exists() {
+	if !r.IsRequest() || !change.Position.Exists() {
 		return
 	}
 	if change.PullPause >= longPause || w.pauses.Len() > 0 {

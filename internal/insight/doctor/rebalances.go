@@ -80,7 +80,7 @@ func watchRebalances(d *Doctor) {
 		versions: newSuspects[recent.Key, []string](d, "member lists", stormTime),
 		found:    newFindings[visitor, storm](d, rebalanceStorm),
 	}
-	d.onChange(w.changed)
+	d.onChange(w.changed, record.SendHeartbeat, record.ListMembers)
 	d.onReport(w.report)
 }
 

@@ -110,12 +110,12 @@ func (w *retries) answeredPoll(r *record.Record) {
 	if !isRetryTopic && r.Op.Action != record.Pop || !r.IsDelivery() {
 		return
 	}
-	messages := r.Messages()
+	messages := w.d.messagesOf(r)
 	usesSDK := r.Parties().To == record.ProxyParty
 	for i := range messages {
 		m := &messages[i]
 		if usesSDK { // it may retry a message by itself, and then gives it up by its id
-			name := messageName(record.TraitsOf(m.Properties, m.SysFlag))
+			name := messageName(m.traits)
 			w.delivered.Put(idKey(r.Group, m.ID()), retried{times: m.ReconsumeTimes, name: name})
 		}
 		if m.ReconsumeTimes > 0 {
@@ -124,8 +124,8 @@ func (w *retries) answeredPoll(r *record.Record) {
 	}
 }
 
-func (w *retries) redelivered(r *record.Record, group string, m *codec.Message) {
-	name := messageName(record.TraitsOf(m.Properties, m.SysFlag))
+func (w *retries) redelivered(r *record.Record, group string, m *deliveredMessage) {
+	name := messageName(m.traits)
 	pulled := r.Op.Action != record.Pop
 	if pulled {
 		w.delivered.Put(storedKey(r, group, m.CommitOffset), retried{times: m.ReconsumeTimes, name: name})

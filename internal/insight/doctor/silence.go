@@ -81,14 +81,14 @@ func watchSilence(d *Doctor) {
 		mute:     newSuspects[netip.Addr, muteConn](d, "mute connections", 3*time.Minute),
 		found:    newFindings[Subject, silence](d, memberSilent),
 	}
-	d.onChange(w.changed)
+	d.onRecord(w.record)
 	d.onEnded(w.ended)
 	d.onReview(w.review)
 	d.onReport(w.report)
 }
 
-func (w *silentMembers) changed(r *record.Record, change *ledger.Change) {
-	if change.Link.LastRequest == 0 && r.Conn.FromClient.Bytes == 0 {
+func (w *silentMembers) record(r *record.Record) {
+	if r.Conn.FromClient.Bytes == 0 && r.IsFrame() && !r.FromClient {
 		*w.mute.Touch(r.Conn.Client.Addr()) = muteConn{conn: r.Conn, frame: w.d.mark(r)}
 	}
 }

@@ -69,7 +69,7 @@ func watchSlowdowns(d *Doctor) {
 		paces: newSuspects[netip.AddrPort, pace](d, "servers' paces", time.Hour),
 		found: newFindings[netip.AddrPort, slowSpans](d, slowdown),
 	}
-	d.onRecord(w.record)
+	d.onAnyResponse(w.answered)
 	d.onReview(w.review)
 	d.onReport(w.report)
 }
@@ -84,7 +84,7 @@ func timeInServer(r *record.Record) time.Duration {
 	return took - max(0, inNetwork)
 }
 
-func (w *slowdowns) record(r *record.Record) {
+func (w *slowdowns) answered(r *record.Record) {
 	request := r.Request
 	if request == nil || !request.FromClient || request.Retransmissions > 0 || isPoll(request) {
 		return

@@ -75,11 +75,9 @@ func watchStuckQueues(d *Doctor) {
 		keys:     newMessages[shortKey](d, "message keys", time.Minute),
 		found:    newFindings[Subject, standstill](d, queueStuck),
 	}
-	d.onChange(w.changed)
+	d.onChange(w.changed, record.Pull, record.CommitOffset, record.QueryOffset)
 	d.onReport(w.report)
 }
-
-func queueKey(q ledger.Queue) recent.Key { return recent.Key(q.ID).Text(q.Topic).Text(q.Broker) }
 
 func (w *stuckQueues) changed(r *record.Record, change *ledger.Change) {
 	switch {
@@ -92,10 +90,10 @@ func (w *stuckQueues) changed(r *record.Record, change *ledger.Change) {
 
 // keepKeys notes the keys of delivered messages, so that the one at which a queue sticks can be named.
 func (w *stuckQueues) keepKeys(r *record.Record, p ledger.Position) {
-	queue := queueKey(p.Queue())
-	messages := r.Messages()
+	queue := p.QueueKey()
+	messages := w.d.messagesOf(r)
 	for i := range messages {
-		text := textfmt.Head(messages[i].Properties.Get("KEYS"), maxKey)
+		text := textfmt.Head(messages[i].traits.Keys, maxKey)
 		if len(text) == 0 {
 			continue
 		}
@@ -120,7 +118,7 @@ func (w *stuckQueues) committed(p ledger.Position) {
 	}
 	flat.last = now
 	if flat.key == "" {
-		key, _ := w.keys.Get(queueKey(p.Queue()).Int(flat.offset))
+		key, _ := w.keys.Get(p.QueueKey().Int(flat.offset))
 		flat.key = string(key.bytes[:key.size])
 		flat.delivery = key.frame
 	}

@@ -50,7 +50,7 @@ func watchTagFilters(d *Doctor) {
 		skipping: newFindings[Subject, skips](d, filterMatchesNothing),
 		tags:     newSuspects[string, names](d, "topics' tags", findingLife),
 	}
-	d.onChange(w.changed)
+	d.onChange(w.changed, record.Pull)
 	d.onRequest(w.noteTags, record.Send)
 	d.onResponse(w.noteTags, record.Pull, record.Pop)
 	d.onReview(w.review)

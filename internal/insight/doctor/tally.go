@@ -15,7 +15,6 @@ type tally struct {
 	routes       int64
 	notFound     names // the topics that a look-up did not find
 	deliveries   int64
-	connections  int64 // whose handshake was seen, and that carried a frame
 	withBornTime int64 // sends
 	// deadPeers counts the connections that are seen in one direction because the other end has gone.
 	deadPeers int64
@@ -23,14 +22,11 @@ type tally struct {
 
 func watchTally(d *Doctor) {
 	t := &d.tally
-	d.onRecord(t.record)
+	d.onAnyResponse(t.answered)
 	d.onEnded(t.ended)
 }
 
-func (t *tally) record(r *record.Record) {
-	if r.Conn.Frames == 1 && r.Conn.Dialled && r.IsFrame() {
-		t.connections++
-	}
+func (t *tally) answered(r *record.Record) {
 	if r.Request == nil || r.FromClient {
 		return
 	}

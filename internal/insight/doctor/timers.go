@@ -86,7 +86,7 @@ func watchTimers(d *Doctor) {
 		stalled: newFindings[string, overdueTimers](d, timerStalled),
 		ignored: newFindings[string, earlyTimers](d, timerIgnored),
 	}
-	d.onChange(w.changed)
+	d.onChange(w.changed, record.Send)
 	d.onResponse(w.delivered, record.Pull, record.Pop)
 	d.onReview(w.review)
 	d.onReport(w.reportStalled)
@@ -94,14 +94,20 @@ func watchTimers(d *Doctor) {
 }
 
 func (w *timers) changed(r *record.Record, change *ledger.Change) {
-	if !change.Delay.IsSet() || r.Relayed || r.QueueID < 0 || codec.IsSystemTopic(r.Topic) {
+	send := change.Stored
+	if send == nil || !send.Traits.Delay.IsSet() || !send.NamesQueue() {
 		return
 	}
+	if r.Relayed || r.QueueID < 0 || codec.IsSystemTopic(r.Topic) {
+		return
+	}
+	delay := send.Traits.Delay
 	// A time of day was worked out with the producer's clock. The later of both readings is safe.
-	now, born := r.Time.Std().UnixMilli(), r.Request.Sending().BornTime
-	dueMillis := change.Delay.Due(now)
+	now := r.Time.Std().UnixMilli()
+	born := send.BornTime
+	dueMillis := delay.Due(now)
 	if born > 0 {
-		dueMillis = max(dueMillis, now+change.Delay.Due(born)-born)
+		dueMillis = max(dueMillis, now+delay.Due(born)-born)
 	}
 	due, valid := record.FromMillis(dueMillis)
 	if !valid {
@@ -114,7 +120,7 @@ func (w *timers) changed(r *record.Record, change *ledger.Change) {
 		*awaited = awaitedTimers{end: end}
 	}
 	awaited.server = r.Conn.Server
-	awaited.add(timerMessage{stored: w.d.mark(r), due: due, isLevel: change.Delay.IsLevel()})
+	awaited.add(timerMessage{stored: w.d.mark(r), due: due, isLevel: delay.IsLevel()})
 }
 
 func (a *awaitedTimers) add(message timerMessage) {
@@ -156,15 +162,18 @@ func (w *timers) review() {
 
 // delivered looks at the first message of a delivery. That is enough, because a broker ignores all timers or none.
 func (w *timers) delivered(r *record.Record) {
-	if r.Status != record.OK || r.Relayed || codec.IsSystemTopic(r.Topic) || len(r.Messages()) == 0 {
+	if r.Status != record.OK || r.Relayed || codec.IsSystemTopic(r.Topic) {
 		return
 	}
-	m := &r.Messages()[0]
-	traits := record.TraitsOf(m.Properties, m.SysFlag)
-	if !traits.Delay.IsSet() || m.BornTime <= 0 || record.HasWaited(m.Properties) || r.Parties().To == record.ProxyParty {
+	messages := w.d.messagesOf(r)
+	if len(messages) == 0 {
 		return
 	}
-	due, valid := record.FromMillis(traits.Delay.Due(m.BornTime))
+	m := &messages[0]
+	if !m.traits.Delay.IsSet() || m.BornTime <= 0 || record.HasWaited(m.Properties) || r.Parties().To == record.ProxyParty {
+		return
+	}
+	due, valid := record.FromMillis(m.traits.Delay.Due(m.BornTime))
 	stored, _ := record.FromMillis(m.StoreTime)
 	early := due.Sub(max(stored, r.Time))
 	if !valid || early < timerSlack {
@@ -174,7 +183,7 @@ func (w *timers) delivered(r *record.Record) {
 	sum.add(w.d.mark(r))
 	sum.server = r.Conn.Server
 	sum.most = max(sum.most, early)
-	sum.example = cmp.Or(sum.example, messageName(traits))
+	sum.example = cmp.Or(sum.example, messageName(m.traits))
 }
 
 func (w *timers) reportStalled(out *reporter) {

@@ -5,6 +5,7 @@
 package ledger
 
 import (
+	"math"
 	"net/netip"
 	"time"
 
@@ -47,12 +48,14 @@ type Cluster struct {
 	// routed is set once a route has been seen.
 	routed bool
 	tidied capture.Time
+
+	// These are of the latest record. They are fields so that they need not be allocated.
+	change     Change
+	storedSend StoredSend
 }
 
 // Change is what one frame did to the ledger. Whatever it did not touch is empty.
 type Change struct {
-	Link   *Link
-	Server *Server
 	// Position is the place in a queue that the frame pulls, commits or answers about.
 	Position Position
 	// Committed is set if the frame gave a committed offset for that place.
@@ -63,12 +66,29 @@ type Change struct {
 	PullPause time.Duration
 	// PulledBack is by how many messages the frame begins before the previous pull, if it is one that does.
 	PulledBack int64
-	// Delay is that of the messages, if the frame says that a broker has stored some for later.
-	Delay record.Delay
+	// Stored is set if the frame answers a send, and says where its messages are stored.
+	Stored *StoredSend
 	// Joined is the members that a heartbeat added to their groups.
 	Joined []*Member
 	// Listed is the sorted ids, if the frame is a broker's list of a group's members.
 	Listed []string
+
+	link   *Link
+	server *Server
+}
+
+// StoredSend is a send that a broker has stored. It points into the two frames.
+type StoredSend struct {
+	record.Sending
+	// Traits comes from the send's Properties.
+	Traits record.Traits
+	// Place is that of its first message.
+	Place record.Placement
+}
+
+// NamesQueue reports whether the answer says which queue took the messages.
+func (s *StoredSend) NamesQueue() bool {
+	return s.Place.QueueID >= 0 && s.Place.QueueID <= math.MaxInt32
 }
 
 // Mark is a record, reduced to what is needed to cite it later.
@@ -130,27 +150,29 @@ func (c *Cluster) selects(r *record.Record) bool {
 // Record implements record.Sink.
 func (c *Cluster) Record(r *record.Record) { c.Apply(r) }
 
-// Apply enters a record in the ledger, and returns what that changed.
-func (c *Cluster) Apply(r *record.Record) Change {
+// Apply enters a record in the ledger, and returns what that changed. The result is valid as long as the record is.
+func (c *Cluster) Apply(r *record.Record) *Change {
+	change := &c.change
+	*change = Change{}
 	if !r.IsFrame() {
-		return Change{}
+		return change
 	}
 	c.advance(r.Time)
-	link := c.linkOf(r)
-	change := Change{Link: link, Server: link.server}
+	change.link = c.linkOf(r)
+	change.server = change.link.server
 	switch {
 	case r.IsRequest() && r.FromClient:
-		c.request(r, &change)
+		c.request(r, change)
 	case r.Type == record.Response && !r.FromClient:
-		c.response(r, &change)
+		c.response(r, change)
 	}
 	return change
 }
 
 func (c *Cluster) request(r *record.Record, change *Change) {
 	parties := r.Parties()
-	c.serverAsked(r, parties, change.Server)
-	c.clientAsked(r, parties, change.Link)
+	c.serverAsked(r, parties, change.server)
+	c.clientAsked(r, parties, change.link)
 	if r.Forwarded { // a relay that repeats its client's request is no consumer
 		return
 	}
@@ -162,16 +184,16 @@ func (c *Cluster) request(r *record.Record, change *Change) {
 	case record.Pull, record.CommitOffset:
 		c.read(r, change)
 	case record.Pop:
-		c.pop(r, change.Link)
+		c.pop(r, change.link)
 	case record.ListMembers:
-		c.groupAsking(r, change.Link)
+		c.groupAsking(r, change.link)
 	case record.RegisterBroker:
 		c.registration(r)
 	}
 }
 
 func (c *Cluster) response(r *record.Record, change *Change) {
-	c.serverAnswered(r, change.Server)
+	c.serverAnswered(r, change.server)
 	if r.IsDelivery() && r.Request != nil {
 		c.delivered(r)
 	}
@@ -185,11 +207,11 @@ func (c *Cluster) response(r *record.Record, change *Change) {
 	case record.QueryOffset:
 		c.offsetGiven(r, change)
 	case record.QueryQueueEnd:
-		c.endGiven(r, change.Server)
+		c.endGiven(r, change.server)
 	case record.QueryRoute, record.QueryCluster:
 		c.route(r)
 	case record.SendHeartbeat:
-		c.heartbeatAccepted(r, change.Link)
+		c.heartbeatAccepted(r, change.link)
 	case record.ListMembers:
 		c.listed(r, change)
 	}

@@ -133,7 +133,7 @@ func (c *Cluster) heartbeat(r *record.Record, change *Change) {
 		group.Broadcasts = consumer.Broadcasts
 		group.FromLastOffset = consumer.FromLastOffset
 		group.PullsItself = consumer.PullsItself
-		c.clientOf(r, change.Link).consumes.add(group.Name)
+		c.clientOf(r, change.link).consumes.add(group.Name)
 		c.announce(r, change, group, consumer.Subscriptions)
 	}
 }
@@ -146,7 +146,7 @@ func (c *Cluster) announce(r *record.Record, change *Change, group *GroupState, 
 	if returns {
 		c.members.Delete(key) // whoever holds the old member must still see that it left
 	}
-	m := c.memberOf(r, group, change.Link, recent.Routine)
+	m := c.memberOf(r, group, change.link, recent.Routine)
 	if m == nil {
 		return
 	}
@@ -164,7 +164,7 @@ func (c *Cluster) announce(r *record.Record, change *Change, group *GroupState, 
 		m.Since = since
 	}
 	if m.Accepted == 0 {
-		change.Link.awaitsAcceptance = true
+		change.link.awaitsAcceptance = true
 	}
 	subscriptions, fingerprint := tidySubscriptions(subscriptions)
 	if len(subscriptions) > 0 && fingerprint != m.Fingerprint {

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/insight/recent"
 	"rmqsniff/internal/record"
 )
 
@@ -82,6 +83,9 @@ func (p Position) Group() string { return p.Reading.Group.Name }
 func (p Position) Queue() Queue {
 	return Queue{Topic: p.Reading.Set.Topic, Broker: p.Reading.Set.Broker, ID: p.place.id}
 }
+
+// QueueKey stands for the queue in a recent.Window. It is the same for every group.
+func (p Position) QueueKey() recent.Key { return p.Reading.Set.hash.Int(int64(p.place.id)) }
 
 // Committed returns the latest committed offset.
 func (p Position) Committed() Offset { return offsetOf(p.place.committed) }

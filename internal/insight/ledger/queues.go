@@ -3,7 +3,6 @@ package ledger
 import (
 	"cmp"
 	"iter"
-	"math"
 	"net/netip"
 	"slices"
 	"time"
@@ -79,9 +78,11 @@ type QueueSet struct {
 
 	// sharesRoute is set if one route has listed this broker and another.
 	sharesRoute bool
-	topic       *TopicState
-	readings    int
-	charged     int // bytes
+	// hash stands for Topic and Broker.
+	hash     recent.Key
+	topic    *TopicState
+	readings int
+	charged  int // bytes
 }
 
 // QueueState is what a queue has stored.
@@ -211,7 +212,7 @@ func (c *Cluster) setOf(topic, broker string, urgency recent.Urgency) *QueueSet 
 		c.sets.Delete(key)
 		return nil
 	}
-	*set = QueueSet{Topic: topic, Broker: broker, topic: state}
+	*set = QueueSet{Topic: topic, Broker: broker, hash: recent.Key(0).Text(topic).Text(broker), topic: state}
 	state.Sets = append(state.Sets, set)
 	return set
 }
@@ -329,16 +330,23 @@ func (c *Cluster) stored(r *record.Record, change *Change) {
 		topic.stored += count
 	}
 	place, placed := r.StoredAt(0)
-	if !placed || place.QueueID < 0 || place.QueueID > math.MaxInt32 {
+	if !placed {
 		return
 	}
-	send := r.Request.Sending()
-	traits := record.TraitsOf(send.Properties, send.SysFlag)
-	change.Delay = traits.Delay
-	if traits.Parked { // the offset is in one of the broker's own topics
-		return
+	send := &c.storedSend
+	send.Sending = r.Request.Sending()
+	send.Traits = record.TraitsOf(send.Properties, send.SysFlag)
+	send.Place = place
+	change.Stored = send
+	// The offset of a parked message is in one of the broker's own topics.
+	if send.NamesQueue() && !send.Traits.Parked {
+		c.storedInQueue(r, change.server, place, count)
 	}
-	set := c.setOf(r.Topic, c.brokerOf(r, change.Server), recent.Urgent)
+}
+
+// storedInQueue notes that a queue has taken that many messages, the first of them at that place.
+func (c *Cluster) storedInQueue(r *record.Record, server *Server, place record.Placement, count int64) {
+	set := c.setOf(r.Topic, c.brokerOf(r, server), recent.Urgent)
 	if set == nil {
 		return
 	}

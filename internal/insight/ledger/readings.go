@@ -164,7 +164,7 @@ func (c *Cluster) positionOf(r *record.Record, server *Server) Position {
 
 // read takes a pull or a commit, which only the queue's consumer sends.
 func (c *Cluster) read(r *record.Record, change *Change) {
-	p := c.positionOf(r, change.Server)
+	p := c.positionOf(r, change.server)
 	if !p.Exists() {
 		return
 	}
@@ -172,12 +172,12 @@ func (c *Cluster) read(r *record.Record, change *Change) {
 	before := p.place.reader
 	reader := before
 	if !isRelayOf(before, r.Conn) {
-		reader = c.readerOf(r, change.Link, p)
+		reader = c.readerOf(r, change.link, p)
 	}
 	if reader != before {
 		change.TakenFrom = before
 		p.place.history.changeHands(before, reader, r.Time)
-		c.clientOf(r, change.Link).consumes.add(r.Group)
+		c.clientOf(r, change.link).consumes.add(r.Group)
 	}
 	p.place.reader = reader
 	p.place.readAt = r.Time
@@ -219,10 +219,10 @@ func isRelayOf(m *Member, conn *record.Conn) bool {
 
 func (c *Cluster) pulled(r *record.Record, change *Change) {
 	if r.Forwarded { // the consumer's own hop has its position
-		c.endGiven(r, change.Server)
+		c.endGiven(r, change.server)
 		return
 	}
-	p := c.positionOf(r, change.Server)
+	p := c.positionOf(r, change.server)
 	if !p.Exists() {
 		return
 	}
@@ -255,7 +255,7 @@ func (c *Cluster) offsetGiven(r *record.Record, change *Change) {
 	if !ok || offset == record.NoOffset || r.Forwarded {
 		return
 	}
-	p := c.positionOf(r, change.Server)
+	p := c.positionOf(r, change.server)
 	if p.Exists() {
 		c.commit(r, p, offset)
 		change.Position = p
