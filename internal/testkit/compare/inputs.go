@@ -32,7 +32,8 @@ const (
 	busyBytes  = 12_480_090
 )
 
-func copies(megabytes int) int { return max(1, megabytes*1e6/busyBytes) }
+// busyCopies returns how many copies of the recording fit in a capture of that size. It is at least 1.
+func busyCopies(megabytes int) int { return max(1, megabytes*1e6/busyBytes) }
 
 // writeCapture writes what the flags ask for, compressed if the name says so.
 func writeCapture(path string) error {
@@ -48,60 +49,90 @@ func writeCapture(path string) error {
 	case ".zst":
 		out, _ = zstd.NewWriter(file) // only bad options fail
 	}
+
 	w := capture.NewWriter(out, capture.Pcap)
 	var writeErr error
-	add := func(p *capture.Packet) { writeErr = cmp.Or(writeErr, w.Write(p)) }
-	if *shape != "" {
+	add := func(p *capture.Packet) {
+		if writeErr == nil {
+			writeErr = w.Write(p)
+		}
+	}
+	if *shapeName != "" {
 		err = buildShape(add)
 	} else {
 		err = repeatBusy(add)
 	}
-	return errors.Join(err, writeErr, w.Finish(), out.Close())
+	finishErr := w.Finish()
+	closeErr := out.Close()
+	return errors.Join(err, writeErr, finishErr, closeErr)
 }
 
+// buildShape gives add the packets of the hard input that the flags name.
 func buildShape(add func(*capture.Packet)) error {
-	for _, s := range wiretest.Shapes {
-		if s.Name == *shape {
+	for _, shape := range wiretest.Shapes {
+		if shape.Name == *shapeName {
 			c := wiretest.New()
 			c.Spill = add
-			s.Build(c, cmp.Or(*size, s.Size))
+			shape.Build(c, cmp.Or(*shapeSize, shape.Size))
 			return nil
 		}
 	}
-	return fmt.Errorf("no hard input is named %q", *shape)
+	return fmt.Errorf("no hard input is named %q", *shapeName)
 }
 
-// repeatBusy gives the recording over and over, each time later and with other clients.
+// repeatBusy gives add the recording over and over, each time later and with other clients.
 func repeatBusy(add func(*capture.Packet)) error {
-	source, err := capture.Open(capture.Input{Name: "busy", Reader: bytes.NewReader(busy)})
+	packets, err := readBusy()
 	if err != nil {
 		return err
 	}
-	var packets []capture.Packet
-	var clients [][]byte // the address of each packet's client, within its data
-	err = source.Run(context.Background(), func(b *capture.Batch) error {
-		for _, s := range b.Segments {
-			const sourceAt, destinationAt = 26, 30
-			at := sourceAt
-			if s.Dst.Port() > s.Src.Port() {
-				at = destinationAt
-			}
-			if s.Data = bytes.Clone(s.Data); s.IsTCP() {
-				packets, clients = append(packets, s.Packet), append(clients, s.Data[at:at+4])
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	period := packets[len(packets)-1].Time.Sub(packets[0].Time) + time.Second
-	for n := range copies(*megabytes) {
-		for i, p := range packets {
-			binary.BigEndian.PutUint16(clients[i][1:], uint16(0x8000+n))
+	first := packets[0].Time
+	last := packets[len(packets)-1].Time
+	period := last.Sub(first) + time.Second
+	for n := range busyCopies(*megabytes) {
+		for _, p := range packets {
+			p.moveClient(n)
 			p.Time = p.Time.Add(time.Duration(n) * period)
-			add(&p)
+			add(&p.Packet)
 		}
 	}
 	return nil
+}
+
+// busyPacket is a TCP packet of the recording.
+type busyPacket struct {
+	capture.Packet
+	// clientAt is the place of the client's address in Data.
+	clientAt int
+}
+
+// moveClient puts the client in the n-th network, by changing the two middle bytes of its address.
+func (p *busyPacket) moveClient(n int) {
+	const firstNetwork = 0x8000
+	binary.BigEndian.PutUint16(p.Data[p.clientAt+1:], uint16(firstNetwork+n))
+}
+
+func readBusy() ([]busyPacket, error) {
+	const sourceAt, destinationAt = 26, 30 // the addresses in an Ethernet packet with IPv4
+	source, err := capture.Open(capture.Input{Name: "busy", Reader: bytes.NewReader(busy)})
+	if err != nil {
+		return nil, err
+	}
+	var packets []busyPacket
+	err = source.Run(context.Background(), func(batch *capture.Batch) error {
+		for _, segment := range batch.Segments {
+			if !segment.IsTCP() {
+				continue
+			}
+			p := busyPacket{Packet: segment.Packet, clientAt: sourceAt}
+			p.Data = bytes.Clone(p.Data)
+			goesToClient := segment.Dst.Port() > segment.Src.Port()
+			if goesToClient {
+				p.clientAt = destinationAt
+			}
+			packets = append(packets, p)
+		}
+		return nil
+	})
+	return packets, err
 }

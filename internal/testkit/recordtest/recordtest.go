@@ -17,7 +17,9 @@ func Sample(name string) capture.Input { return capture.Input{Name: wiretest.Sam
 // Run feeds a capture to a sink, which it holds to the rules of a Sink.
 func Run(t testing.TB, input capture.Input, sink record.Sink) {
 	t.Helper()
-	if _, err := pipeline.Run(t.Context(), wiretest.Open(t, input), pipeline.Options{}, Strict(t, sink)); err != nil {
+	source := wiretest.Open(t, input)
+	_, err := pipeline.Run(t.Context(), source, pipeline.Options{}, Strict(t, sink))
+	if err != nil {
 		t.Fatal(err)
 	}
 }

@@ -56,7 +56,8 @@ func (c *Capture) Wait(d time.Duration) { c.Now = c.Now.Add(d) }
 // Idle lets time pass and adds an ARP packet, so that a reader sees that it has.
 func (c *Capture) Idle(d time.Duration) {
 	c.Wait(d)
-	c.Add(ethernet(etherARP, make([]byte, 28)))
+	const arpSize = 28
+	c.Add(ethernet(etherARP, make([]byte, arpSize)))
 }
 
 // Add appends an Ethernet packet.

@@ -1,6 +1,7 @@
 package wiretest
 
 import (
+	"math"
 	"net/netip"
 	"slices"
 
@@ -29,13 +30,23 @@ type End struct {
 // Join returns a connection and adds no packet, as if the handshake came before the capture.
 // Addresses are as for netip.ParseAddrPort.
 func (c *Capture) Join(client, server string) *Conn {
-	end := func(addr string) *End {
-		c.sent++
-		return &End{Addr: netip.MustParseAddrPort(addr), Seq: c.sent * 0x9e3779b1, Window: 0xffff, capture: c}
+	conn := &Conn{Client: c.newEnd(client), Server: c.newEnd(server)}
+	conn.Client.peer = conn.Server
+	conn.Client.acked = conn.Server.Seq
+	conn.Server.peer = conn.Client
+	conn.Server.acked = conn.Client.Seq
+	return conn
+}
+
+func (c *Capture) newEnd(addr string) *End {
+	const scatter = 0x9e3779b1 // sets the first sequence numbers of all ends far apart
+	c.sent++
+	return &End{
+		Addr:    netip.MustParseAddrPort(addr),
+		Seq:     c.sent * scatter,
+		Window:  math.MaxUint16,
+		capture: c,
 	}
-	a, b := end(client), end(server)
-	a.peer, a.acked, b.peer, b.acked = b, b.Seq, a, a.Seq
-	return &Conn{a, b}
 }
 
 // Dial returns a connection after its handshake.
@@ -62,9 +73,12 @@ func (c *Conn) Accept() {
 
 // Unreachable adds an ICMP "host unreachable" that quotes the SYN of an IPv4 connection.
 func (c *Conn) Unreachable() {
-	const ethernetSize, quoted = 14, 20 + 8
-	message := append([]byte{3, 1, 0, 0, 0, 0, 0, 0}, c.syn().packet()[ethernetSize:][:quoted]...)
-	c.Client.capture.Add(IP(c.Server.Addr.Addr(), c.Client.Addr.Addr(), protoICMP, 0, message))
+	const destinationUnreachable, hostUnreachable = 3, 1
+	const quotedSize = ipv4HeaderSize + 8
+	header := []byte{destinationUnreachable, hostUnreachable, 0, 0, 0, 0, 0, 0}
+	quoted := c.syn().packet()[ethernetHeaderSize:][:quotedSize]
+	packet := IP(c.Server.Addr.Addr(), c.Client.Addr.Addr(), protoICMP, 0, slices.Concat(header, quoted))
+	c.Client.capture.Add(packet)
 }
 
 // Close adds a FIN from the client, then one from the server.
@@ -105,10 +119,10 @@ func (e *End) Hold(b []byte) Segment {
 }
 
 // Ack acknowledges all that the peer has sent or holds.
-func (e *End) Ack() { e.AckTo(e.peer.Seq) }
+func (e *End) Ack() { e.ackTo(e.peer.Seq) }
 
-// AckTo acknowledges the peer's bytes before seq, as later packets of this end will.
-func (e *End) AckTo(seq uint32) {
+// ackTo acknowledges the peer's bytes before seq, as later packets of this end will.
+func (e *End) ackTo(seq uint32) {
 	e.acked = seq
 	e.Hold(nil).Send()
 }
@@ -116,7 +130,7 @@ func (e *End) AckTo(seq uint32) {
 // Advertise changes the window and says so. 0 closes it.
 func (e *End) Advertise(window uint16) {
 	e.Window = window
-	e.AckTo(e.acked)
+	e.ackTo(e.acked)
 }
 
 // Fin adds a FIN and the peer's acknowledgement.
@@ -140,7 +154,8 @@ type Segment struct {
 
 // Slice returns the part of s between two offsets in its payload.
 func (s Segment) Slice(from, to int) Segment {
-	s.Seq, s.Payload = s.Seq+uint32(from), s.Payload[from:to]
+	s.Seq += uint32(from)
+	s.Payload = s.Payload[from:to]
 	return s
 }
 

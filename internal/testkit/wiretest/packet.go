@@ -17,33 +17,67 @@ const (
 	protoTCP  = 6
 )
 
+const (
+	ethernetHeaderSize = 14
+	ipv4HeaderSize     = 20
+	tcpHeaderSize      = 20
+	hopLimit           = 64
+)
+
 var be = binary.BigEndian
 
 func ethernet(etherType uint16, payload []byte) []byte {
-	return slices.Concat(be.AppendUint16([]byte{2, 0, 0, 0, 0, 2, 2, 0, 0, 0, 0, 1}, etherType), payload)
+	header := []byte{
+		2, 0, 0, 0, 0, 2, // destination
+		2, 0, 0, 0, 0, 1, // source
+	}
+	header = be.AppendUint16(header, etherType)
+	return slices.Concat(header, payload)
 }
 
 // IP returns an Ethernet packet that holds an IPv4 or IPv6 datagram, with no checksum.
 // id is the IPv4 identification.
 func IP(src, dst netip.Addr, protocol byte, id uint16, payload []byte) []byte {
 	if src.Is6() {
-		header := append(be.AppendUint16([]byte{0x60, 0, 0, 0}, uint16(len(payload))), protocol, 64)
+		header := []byte{0x60, 0, 0, 0} // version, traffic class and flow label
+		header = be.AppendUint16(header, uint16(len(payload)))
+		header = append(header, protocol, hopLimit)
 		return ethernet(etherIPv6, slices.Concat(header, src.AsSlice(), dst.AsSlice(), payload))
 	}
-	header := be.AppendUint16(be.AppendUint16([]byte{0x45, 0}, uint16(20+len(payload))), id)
-	return ethernet(etherIPv4, slices.Concat(header, []byte{0, 0, 64, protocol, 0, 0}, src.AsSlice(), dst.AsSlice(), payload))
+	header := []byte{0x45, 0} // version, header size and type of service
+	header = be.AppendUint16(header, uint16(ipv4HeaderSize+len(payload)))
+	header = be.AppendUint16(header, id)
+	header = be.AppendUint16(header, 0) // not a fragment
+	header = append(header, hopLimit, protocol)
+	header = be.AppendUint16(header, 0) // checksum
+	return ethernet(etherIPv4, slices.Concat(header, src.AsSlice(), dst.AsSlice(), payload))
 }
 
 // packet returns a new transmission of the segment.
 func (s Segment) packet() []byte {
-	from, c := s.from, s.from.capture
-	c.sent++
-	header := be.AppendUint16(be.AppendUint16(nil, from.Addr.Port()), from.peer.Addr.Port())
-	header = be.AppendUint32(be.AppendUint32(header, s.Seq), from.acked)
-	header = append(be.AppendUint16(append(header, 5<<4, byte(s.Flags)), from.Window), 0, 0, 0, 0)
+	from, to := s.from, s.from.peer
+	from.capture.sent++
+	serial := from.capture.sent
+
+	var options []byte
 	if from.Addr.Addr().Is6() { // with no identification, only a timestamp tells a retransmission from a copy
-		header[12] = 8 << 4
-		header = append(be.AppendUint32(append(header, 1, 1, 8, 10), c.sent), 0, 0, 0, 0)
+		options = timestampOption(serial)
 	}
-	return IP(from.Addr.Addr(), from.peer.Addr.Addr(), protoTCP, uint16(c.sent), append(header, s.Payload...))
+	headerWords := byte(tcpHeaderSize+len(options)) / 4
+
+	header := be.AppendUint16(nil, from.Addr.Port())
+	header = be.AppendUint16(header, to.Addr.Port())
+	header = be.AppendUint32(header, s.Seq)
+	header = be.AppendUint32(header, from.acked)
+	header = append(header, headerWords<<4, byte(s.Flags))
+	header = be.AppendUint16(header, from.Window)
+	header = be.AppendUint32(header, 0) // checksum and urgent pointer
+	return IP(from.Addr.Addr(), to.Addr.Addr(), protoTCP, uint16(serial), slices.Concat(header, options, s.Payload))
+}
+
+func timestampOption(stamp uint32) []byte {
+	const padding, kind, size = 1, 8, 10
+	option := []byte{padding, padding, kind, size}
+	option = be.AppendUint32(option, stamp)
+	return be.AppendUint32(option, 0) // the echo of the peer's
 }

@@ -14,7 +14,8 @@ import (
 var root = func() string {
 	dir, _ := os.Getwd()
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+		_, err := os.Stat(filepath.Join(dir, "go.mod"))
+		if err == nil {
 			break
 		}
 	}
@@ -89,7 +90,8 @@ func Frames(t testing.TB, sample string) (frames []Frame) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for decoder := json.NewDecoder(lines); decoder.More(); {
+	decoder := json.NewDecoder(lines)
+	for decoder.More() {
 		var f Frame
 		if err := decoder.Decode(&f); err != nil {
 			t.Fatal(err)

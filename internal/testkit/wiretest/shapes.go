@@ -24,9 +24,23 @@ func NthClient(n int) string { return fmt.Sprintf("11.%d.%d.%d:40000", n>>16, n>
 
 // TypicalSend returns a send with all the fields that the Java client writes, and a body of that size.
 func TypicalSend(opaque int, topic string, size int) codec.Draft {
-	return WithBody(Request(codec.SendMessageV2, int32(opaque), "a", "shop", "b", topic, "c", "TBW102", "d", "4", "e", "2", "f", "0",
-		"g", "1735689600000", "h", "0", "i", Properties("UNIQ_KEY", fmt.Sprintf("0A1401024B434E0E2F2A7F4F%08X", opaque), "WAIT", "true"),
-		"j", "0", "k", "false", "m", "false", "n", "broker-a"), bytes.Repeat([]byte("x"), size))
+	id := fmt.Sprintf("0A1401024B434E0E2F2A7F4F%08X", opaque)
+	send := Request(codec.SendMessageV2, int32(opaque),
+		"a", "shop", // producerGroup
+		"b", topic,
+		"c", "TBW102", // defaultTopic
+		"d", "4", // defaultTopicQueueNums
+		"e", "2", // queueId
+		"f", "0", // sysFlag
+		"g", "1735689600000", // bornTimestamp
+		"h", "0", // flag
+		"i", Properties("UNIQ_KEY", id, "WAIT", "true"),
+		"j", "0", // reconsumeTimes
+		"k", "false", // unitMode
+		"m", "false", // batch
+		"n", "broker-a", // brokerName
+	)
+	return WithBody(send, bytes.Repeat([]byte("x"), size))
 }
 
 // TypicalReceipt returns the response to a TypicalSend.
@@ -36,62 +50,82 @@ func TypicalReceipt(opaque int) codec.Draft {
 
 const typicalBody = 256
 
-// Shapes lists them.
+// Shapes lists the hard inputs that the command compare measures.
 var Shapes = []Shape{
-	{"connections open at once", 50_000, func(c *Capture, n int) {
-		request, response := TypicalSend(1, "orders", typicalBody).Encode(), TypicalReceipt(1).Encode()
-		conns := make([]*Conn, n)
-		for i := range conns {
-			conns[i] = c.Dial(NthClient(i), Broker)
-			conns[i].Client.Write(request)
-		}
-		for _, conn := range conns {
-			conn.Server.Write(response)
-		}
-	}},
-	{"connections never closed", 1_000_000, func(c *Capture, n int) {
-		request, response := TypicalSend(1, "orders", typicalBody).Encode(), TypicalReceipt(1).Encode()
-		for i := range n {
-			conn := c.Dial(NthClient(i), Broker)
-			conn.Client.Write(request)
-			conn.Server.Write(response)
-		}
-	}},
-	{"requests never answered", 100_000, func(c *Capture, n int) {
-		conn := c.Dial(Client, Broker)
-		for i := range n {
-			conn.Client.Send(TypicalSend(i, "orders", typicalBody))
-		}
-		c.Idle(time.Minute)
-	}},
-	{"messages of 4 MB", 100, func(c *Capture, n int) {
-		conn := c.Dial(Client, Broker)
-		for i := range n {
-			conn.Client.Send(TypicalSend(i, "orders", 4e6))
-			conn.Server.Send(TypicalReceipt(i))
-		}
-	}},
-	{"segments in reverse order", 100_000, func(c *Capture, n int) {
-		const size = 64
-		notice := Oneway(codec.NotifyConsumerIdsChanged, 1, "consumerGroup", "billing")
-		frame := notice.Encode()
-		for _, s := range slices.Backward(c.Dial(Client, Broker).Server.Hold(bytes.Repeat(frame, n*size/len(frame))).Split(size)) {
-			s.Send()
-		}
-	}},
-	{"topics", 100_000, func(c *Capture, n int) {
-		conn := c.Dial(Client, Broker)
-		for i := range n {
-			conn.Client.Send(TypicalSend(i, "topic-"+strconv.Itoa(i), typicalBody))
-			conn.Server.Send(TypicalReceipt(i))
-		}
-	}},
-	{"megabytes of noise", 1000, func(c *Capture, n int) {
-		conn, random, noise := c.Dial(Client, Broker), rand.NewChaCha8([32]byte{}), make([]byte, 1e6)
-		conn.Client.Send(TypicalSend(1, "orders", typicalBody)) // so that all the rest is searched for frames
-		for range n {
-			random.Read(noise)
-			conn.Client.Write(noise)
-		}
-	}},
+	{Name: "connections open at once", Size: 50_000, Build: connectionsOpenAtOnce},
+	{Name: "connections never closed", Size: 1_000_000, Build: connectionsNeverClosed},
+	{Name: "requests never answered", Size: 100_000, Build: requestsNeverAnswered},
+	{Name: "messages of 4 MB", Size: 100, Build: largeMessages},
+	{Name: "segments in reverse order", Size: 100_000, Build: segmentsInReverse},
+	{Name: "topics", Size: 100_000, Build: manyTopics},
+	{Name: "megabytes of noise", Size: 1000, Build: megabytesOfNoise},
+}
+
+func connectionsOpenAtOnce(c *Capture, n int) {
+	request := TypicalSend(1, "orders", typicalBody).Encode()
+	response := TypicalReceipt(1).Encode()
+	conns := make([]*Conn, n)
+	for i := range conns {
+		conns[i] = c.Dial(NthClient(i), Broker)
+		conns[i].Client.Write(request)
+	}
+	for _, conn := range conns {
+		conn.Server.Write(response)
+	}
+}
+
+func connectionsNeverClosed(c *Capture, n int) {
+	request := TypicalSend(1, "orders", typicalBody).Encode()
+	response := TypicalReceipt(1).Encode()
+	for i := range n {
+		conn := c.Dial(NthClient(i), Broker)
+		conn.Client.Write(request)
+		conn.Server.Write(response)
+	}
+}
+
+func requestsNeverAnswered(c *Capture, n int) {
+	conn := c.Dial(Client, Broker)
+	for i := range n {
+		conn.Client.Send(TypicalSend(i, "orders", typicalBody))
+	}
+	c.Idle(time.Minute)
+}
+
+func largeMessages(c *Capture, n int) {
+	conn := c.Dial(Client, Broker)
+	for i := range n {
+		conn.Client.Send(TypicalSend(i, "orders", 4e6))
+		conn.Server.Send(TypicalReceipt(i))
+	}
+}
+
+func segmentsInReverse(c *Capture, n int) {
+	const segmentSize = 64
+	frame := Encode(Oneway(codec.NotifyConsumerIdsChanged, 1, "consumerGroup", "billing"))
+	stream := bytes.Repeat(frame, n*segmentSize/len(frame))
+	conn := c.Dial(Client, Broker)
+	segments := conn.Server.Hold(stream).Split(segmentSize)
+	for _, segment := range slices.Backward(segments) {
+		segment.Send()
+	}
+}
+
+func manyTopics(c *Capture, n int) {
+	conn := c.Dial(Client, Broker)
+	for i := range n {
+		conn.Client.Send(TypicalSend(i, "topic-"+strconv.Itoa(i), typicalBody))
+		conn.Server.Send(TypicalReceipt(i))
+	}
+}
+
+func megabytesOfNoise(c *Capture, n int) {
+	conn := c.Dial(Client, Broker)
+	conn.Client.Send(TypicalSend(1, "orders", typicalBody)) // so that all the rest is searched for frames
+	random := rand.NewChaCha8([32]byte{})
+	noise := make([]byte, 1e6)
+	for range n {
+		random.Read(noise)
+		conn.Client.Write(noise)
+	}
 }
