@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"rmqsniff/codec"
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
@@ -121,6 +122,26 @@ func TestHiddenRecordsNeedTheirTypeOrNumberNamed(t *testing.T) {
 	for text, want := range map[string]bool{"": false, "port == 8080": false, "type == refused": true, "frame == 1": true} {
 		if compile(t, text).Match(s) != want {
 			t.Errorf("%q matches: %t", text, !want)
+		}
+	}
+}
+
+func TestMessageFromAClockThatIsAheadHasANegativeAge(t *testing.T) {
+	born := wiretest.Start.Add(time.Minute).Std().UnixMilli()
+	delivery := wiretest.Stored(wiretest.Message{Topic: "orders", BornTime: born, StoreTime: born})
+	c := recordtest.Conversation(
+		wiretest.Request(codec.PullMessage, 1, "topic", "orders", "consumerGroup", "billing"),
+		wiretest.WithBody(wiretest.Response(codec.Success, 1), delivery),
+	)
+	s := &field.Subject{Record: recordtest.Records(t, c.Input())[1]}
+	for text, want := range map[string]bool{
+		"message.age < 0":         true,
+		"message.age < -2m":       false,
+		"message.age_ms <= -1000": true,
+		"message.wait < -30s":     true,
+	} {
+		if compile(t, text).Match(s) != want {
+			t.Errorf("%s matches: %t", text, !want)
 		}
 	}
 }

@@ -45,12 +45,22 @@ func (p *parser) quantity(f *field.Field, operator, literal token) check {
 	if strings.HasSuffix(f.Name, "port") && asksForEquality && isNoPort {
 		return p.refuse(literal, "a port is from 0 to 65535")
 	}
-	mayBeNegative := (f.Kind == field.Number || f.Kind == field.Loose) && f.Name != "queue_id"
 	needsNegative := operator.kind == less && wanted.low <= 0 || operator.is(equal, atMost) && wanted.high < 0
-	if needsNegative && !mayBeNegative {
+	if needsNegative && !mayBeNegative(f) {
 		return p.refuse(literal, "%s is never below 0", f.Name)
 	}
 	return func(v *field.Value) bool { return wanted.holds(operator.kind, v.Num) }
+}
+
+// mayBeNegative reports whether a value of the field can be below 0.
+func mayBeNegative(f *field.Field) bool {
+	switch f.Name {
+	case "message.age", "message.age_ms", "message.wait": // another host's clock may be ahead of the capture's
+		return true
+	case "queue_id":
+		return false
+	}
+	return f.Kind == field.Number || f.Kind == field.Loose
 }
 
 func parseQuantity(f *field.Field, text string) (span, error) {
