@@ -4,6 +4,7 @@
 package bothends
 
 import (
+	"cmp"
 	"net/netip"
 	"slices"
 	"time"
@@ -12,8 +13,8 @@ import (
 )
 
 const (
-	// memory is how long a time is kept: longer than any request stays open.
-	memory = 5 * time.Minute
+	// keepFor is how long a time is kept: longer than any request stays open.
+	keepFor = 5 * time.Minute
 	// maxMarks bounds all streams together, at 16 bytes each. At the limit, each stream keeps
 	// only its newest half, and the exchanges before that get no time.
 	maxMarks = 1 << 20
@@ -44,8 +45,10 @@ type mark struct {
 	time capture.Time
 }
 
-// after compares sequence numbers, which wrap.
-func after(a, b uint32) bool { return int32(a-b) > 0 }
+// compareSeq compares sequence numbers, which wrap.
+func compareSeq(a, b uint32) int { return int(int32(a - b)) }
+
+func after(a, b uint32) bool { return compareSeq(a, b) > 0 }
 
 // Empty reports whether there has been no sighting, as with a single capture.
 func (t *Table) Empty() bool { return t.streams == nil }
@@ -77,7 +80,7 @@ func (t *Table) add(seen *capture.Sighting) {
 	}
 
 	t.marks++
-	if t.marks > maxMarks || seen.Time.Sub(t.swept) > memory/4 {
+	if t.marks > maxMarks || seen.Time.Sub(t.swept) > keepFor/4 {
 		t.sweep(seen.Time)
 	}
 }
@@ -88,14 +91,12 @@ func (t *Table) Reached(src, dst netip.AddrPort, end uint32) (capture.Time, bool
 	if s == nil {
 		return 0, false
 	}
-	at, _ := slices.BinarySearchFunc(s.marks, end, func(m mark, end uint32) int { return int(int32(m.end - end)) })
-	if at == 0 {
+	at, _ := slices.BinarySearchFunc(s.marks, end, func(m mark, end uint32) int { return compareSeq(m.end, end) })
+	if at == 0 || at == len(s.marks) { // before the first byte that is remembered, or after the last
 		return 0, false
 	}
-	if at < len(s.marks) {
-		return s.marks[at].time, s.marks[at].time != unknown
-	}
-	return 0, false
+	seen := s.marks[at].time
+	return seen, seen != unknown
 }
 
 // unknown is the time of the bytes that the capture missed.
@@ -116,13 +117,19 @@ func (s *stream) add(seen *capture.Sighting) {
 		s.takeEarly(seen.Time)
 		return
 	}
-	at, repeated := slices.BinarySearchFunc(s.early, seen.Seq, func(e capture.Sighting, seq uint32) int { return int(int32(e.Seq - seq)) })
+	at, repeated := slices.BinarySearchFunc(s.early, *seen, comparePackets)
 	if !repeated {
 		s.early = slices.Insert(s.early, at, *seen)
 	}
 	if len(s.early) > maxEarly {
 		s.skipHolesBefore(s.early[0].Seq)
 	}
+}
+
+// comparePackets orders packets by their start, and then by their length. A bare acknowledgement
+// has the same sequence number as the data after it, and so that number alone shows no repetition.
+func comparePackets(a, b capture.Sighting) int {
+	return cmp.Or(compareSeq(a.Seq, b.Seq), cmp.Compare(a.Length, b.Length))
 }
 
 func (s *stream) extend(end uint32, time capture.Time) {
@@ -152,12 +159,14 @@ func (s *stream) skipHolesBefore(seq uint32) {
 // sweep forgets old times, and streams that have been silent for long.
 func (t *Table) sweep(now capture.Time) {
 	tooMany := t.marks > maxMarks
-	oldest := now.Add(-memory)
+	oldest := now.Add(-keepFor)
 	t.swept = now
 	t.marks = 0
 	for key, s := range t.streams {
 		keepFrom := slices.IndexFunc(s.marks, func(m mark) bool { return m.time >= oldest })
-		if keepFrom < 0 || tooMany && len(s.marks) <= 2 {
+		isSilent := keepFrom < 0
+		isTooShortToHalve := len(s.marks) <= 2
+		if isSilent || tooMany && isTooShortToHalve {
 			delete(t.streams, key)
 			continue
 		}

@@ -46,6 +46,10 @@ func TestTimeIsWhenAllBytesHadArrived(t *testing.T) {
 			seen: []capture.Sighting{sent(1, 0, 100), sent(2, 200, 300), answered(3, 300)},
 			want: map[uint32]capture.Time{200: 0, 300: 2},
 		},
+		"after a bare acknowledgement behind a hole": {
+			seen: []capture.Sighting{sent(1, 0, 100), sent(2, 200, 200), sent(3, 200, 300), answered(4, 300)},
+			want: map[uint32]capture.Time{200: 0, 300: 3},
+		},
 		"a new connection on the same ports": {
 			seen: []capture.Sighting{sent(1, 0, 100), sent(2, 1<<30, 1<<30+100)},
 			want: map[uint32]capture.Time{1<<30 + 100: 2},
