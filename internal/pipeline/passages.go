@@ -8,8 +8,8 @@ import (
 	"rmqsniff/internal/record"
 )
 
-// Deliveries and one-way requests have no open request to match them with.
-// They are remembered for a moment by their content.
+// This file finds the repeated frames that cannot be compared with an open request, as relays.go does:
+// one-way requests, pushes and deliveries. A hash of each is remembered for relayDelay.
 
 // passage is a frame that a relay may repeat.
 type passage struct {
@@ -19,13 +19,29 @@ type passage struct {
 	hop     hop
 }
 
+// markDelivery matches a response that carries messages. Its poll cannot be relied on for
+// that, since the relay may have passed it on before the capture began.
+func (s *stream) markDelivery(r *record.Record) {
+	if r.Status != record.OK || len(r.BodyBytes()) == 0 {
+		return
+	}
+	client := s.clientHost()
+	if !s.mayBeRelayed(client) || !r.IsDelivery() || len(r.Messages()) == 0 {
+		return
+	}
+	first := &r.Messages()[0]
+	repeats := s.repeatsDelivery(s.passageOf(r, first.ID(), first.QueueOffset), client)
+	r.Relayed = r.Relayed || repeats
+}
+
 // markPush matches a request in which a broker sends a message to a client, such as a transaction's check.
 func (s *stream) markPush(r *record.Record, client *relayHost) {
-	if s.mayBeRelayed(client) && len(r.Messages()) > 0 {
-		this := s.passageOf(r, r.Messages()[0].ID(), 0)
-		this.group = "" // a proxy names the group differently on its two hops
-		r.Forwarded = s.repeatsDelivery(this, client)
+	if !s.mayBeRelayed(client) || len(r.Messages()) == 0 {
+		return
 	}
+	this := s.passageOf(r, r.Messages()[0].ID(), 0)
+	this.group = "" // a proxy names the group differently on its two hops
+	r.Forwarded = s.repeatsDelivery(this, client)
 }
 
 // mayBeRelayed reports whether either end of the connection may be a relay. It spares decoding messages where none is.
@@ -39,10 +55,10 @@ func (s *stream) repeatsDelivery(this passage, client *relayHost) bool {
 	repeats := false
 	fromOwnHost := client == s.serverHost && s.hop().sidecar && !s.tcp.Redirected
 	if !fromOwnHost { // what a broker gives its own sidecar is the first hop
-		repeats = take(&s.serverHost.deliveries, this)
+		repeats = takeMatch(&s.serverHost.deliveries, this)
 	}
 	if s.tcp.Redirected && client != nil {
-		repeats = repeats || take(&client.deliveries, this)
+		repeats = repeats || takeMatch(&client.deliveries, this)
 	} else if client != nil {
 		client.deliveries.add(this)
 	}
@@ -55,12 +71,12 @@ func (s *stream) markOneWay(r *record.Record, client *relayHost) {
 	if client == nil && !isRelay && !s.tcp.Redirected {
 		return
 	}
-	this, matters := s.oneWayOf(r)
-	if !matters {
+	this, canMatch := s.oneWayOf(r)
+	if !canMatch {
 		return
 	}
 	if client != nil && !s.tcp.Redirected {
-		r.Forwarded = take(&client.oneWays, this)
+		r.Forwarded = takeMatch(&client.oneWays, this)
 	}
 	if r.Forwarded {
 		return
@@ -73,6 +89,7 @@ func (s *stream) markOneWay(r *record.Record, client *relayHost) {
 
 var contentSeed = maphash.MakeSeed()
 
+// passageOf describes a frame that is told from others by an id and a number, such as an offset.
 func (s *stream) passageOf(r *record.Record, id []byte, number int64) passage {
 	return passage{
 		time:    r.Time,
@@ -83,6 +100,7 @@ func (s *stream) passageOf(r *record.Record, id []byte, number int64) passage {
 }
 
 // oneWayOf describes the one-way requests that anything counts: sends, commits and the ends of transactions.
+// It reports false for any other, and for one that cannot be told from those like it.
 func (s *stream) oneWayOf(r *record.Record) (passage, bool) {
 	offset, commits := r.Commit()
 	messages := r.Messages()
@@ -98,8 +116,8 @@ func (s *stream) oneWayOf(r *record.Record) (passage, bool) {
 	return s.passageOf(r, end.MessageID, int64(end.Decision)), len(end.MessageID) > 0
 }
 
-// take reports whether the same content has lately passed on another hop, and forgets that it has.
-func take(earlier *window[passage], this passage) bool {
+// takeMatch reports whether the same content has lately passed on another hop, and forgets that it has.
+func takeMatch(earlier *window[passage], this passage) bool {
 	for age := range earlier.items {
 		that := earlier.latest(age)
 		if this.time.Sub(that.time) > relayDelay {

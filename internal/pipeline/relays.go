@@ -10,7 +10,15 @@ import (
 
 // A sidecar or a proxy passes requests on, so a capture may show each exchange twice: the
 // outer one between the client and the relay, and the inner one between the relay and the broker.
-// An inner request is recognised by coming from the host that has just received a request with the same content.
+// The frames that repeat others are marked Forwarded or Relayed, so that each is counted once.
+//
+// There are two ways to find the frame that another repeats, because only some frames are kept:
+//
+//   - A request that awaits its response is kept whole. This file compares a new request with those that
+//     its sender has just received, and links the two, so that their responses can be marked as well.
+//     No hash would do, since a proxy changes the protocol, and leaves out or renames some fields.
+//   - One-way requests and deliveries are not kept, and the requests that a broker pushes go the other way.
+//     passages.go remembers a hash of each for a moment. It links nothing.
 
 const (
 	// A relay passes a request on, and an answer back, within relayDelay.
@@ -39,9 +47,10 @@ type relays struct {
 
 // relayHost is what one host has lately received.
 type relayHost struct {
+	// requests and oneWays are those that it got as a server.
 	requests window[requestRef]
 	oneWays  window[passage]
-	// deliveries are the responses with messages that it got as a client.
+	// deliveries are the responses and pushes with messages that it got as a client.
 	deliveries window[passage]
 	// hasPassedOn is set once it has been seen to pass a request on.
 	hasPassedOn bool
@@ -60,10 +69,12 @@ func (s *stream) hop() hop {
 	return hop{server: s.conn.Server, sidecar: s.tcp.Redirected || fromOwnPod}
 }
 
+// differsFrom reports whether two connections may be the two hops of a relay.
 func (h hop) differsFrom(other hop) bool {
 	return h.server != other.server || h.sidecar || other.sidecar
 }
 
+// host returns the host at an address, which it adds if it is new.
 func (all *relays) host(address netip.Addr) *relayHost {
 	host := all.hosts[address]
 	if host == nil {
@@ -131,6 +142,7 @@ func (s *stream) markRelay(r *record.Record, asked *request) *request {
 	return outer
 }
 
+// markResponse marks the response to an outer request as Relayed, if the inner one has been answered.
 func (s *stream) markResponse(r *record.Record, asked *request) {
 	if asked != nil {
 		r.Relayed = asked.relay == answeredInside
@@ -139,17 +151,7 @@ func (s *stream) markResponse(r *record.Record, asked *request) {
 			outer.relay = answeredInside
 		}
 	}
-	if r.Status != record.OK || len(r.BodyBytes()) == 0 {
-		return
-	}
-	// A poll may have been passed on before the capture began, so deliveries are matched by their messages.
-	client := s.clientHost()
-	if !s.mayBeRelayed(client) || !r.IsDelivery() || len(r.Messages()) == 0 {
-		return
-	}
-	first := &r.Messages()[0]
-	repeats := s.repeatsDelivery(s.passageOf(r, first.ID(), first.QueueOffset), client)
-	r.Relayed = r.Relayed || repeats
+	s.markDelivery(r)
 }
 
 // outerOf returns the open request that inner passes on, or nil.
@@ -162,8 +164,11 @@ func (h *relayHost) outerOf(inner *record.Record, innerHop hop) *request {
 		if inner.Time.Sub(outer.time) > relayDelay {
 			return nil
 		}
-		isCandidate := outer.relay == notPassedOn && outer.stream.conn != inner.Conn && outer.held.Op.Action == inner.Op.Action
-		if isCandidate && innerHop.differsFrom(outer.stream.hop()) && passesOn(inner, &outer.held.Record) {
+		if outer.relay != notPassedOn || outer.held.Op.Action != inner.Op.Action {
+			continue
+		}
+		isOtherHop := outer.stream.conn != inner.Conn && innerHop.differsFrom(outer.stream.hop())
+		if isOtherHop && passesOn(inner, &outer.held.Record) {
 			return outer
 		}
 	}
@@ -180,7 +185,8 @@ func passesOn(inner, outer *record.Record) bool {
 		return false
 	}
 	if inner.Op.Action == record.Send {
-		mayBeRetry := sameProtocol && inner.Conn.Client.Addr() == outer.Conn.Client.Addr() && inner.Time.Sub(outer.Time) > retryDelay
+		sameClient := inner.Conn.Client.Addr() == outer.Conn.Client.Addr()
+		mayBeRetry := sameProtocol && sameClient && inner.Time.Sub(outer.Time) > retryDelay
 		return !mayBeRetry && sameFirstMessage(inner, outer)
 	}
 	if inner.Group == "" || inner.Group != outer.Group {
