@@ -91,14 +91,15 @@ func (c *connection) open(opened *call, opens opening) {
 	if opened.hasPath {
 		opened.method = methodAt(opens.path)
 	}
-	opened.isForeign = opens.isNotGRPC || opened.hasPath && opened.method == nil
+	isOtherService := opened.hasPath && opened.method == nil
+	opened.isForeign = opens.isNotGRPC || isOtherService
 
 	switch {
 	case opened.isForeign:
 		c.recognition.foreignCalls++
 		c.ends[c.client].release(opened)
 	case opened.hasPath:
-		c.weigh(certain)
+		c.noteEvidence(certain)
 	}
 	if opened.method == telemetry {
 		opened.clientID = []byte(textfmt.Head(opens.clientID, maxClientID))
@@ -210,7 +211,6 @@ func (e *end) cancel(current *call, at *http2.Extent) {
 			Side:   e.side,
 			Opaque: int32(current.stream),
 			Offset: at.Offset,
-			Wire:   at.Wire,
 			Time:   at.Time,
 		}})
 	}

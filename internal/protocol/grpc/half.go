@@ -64,6 +64,12 @@ func (h *half) hasBadPrefix() bool {
 	return !ok && (len(h.body) >= prefixSize || h.missing > 0)
 }
 
+// hasFailedStatus reports whether the headers or trailers have a gRPC status other than OK.
+func (h *half) hasFailedStatus() bool {
+	status := headerIn(h.headers, grpcStatusHeader)
+	return status != nil && string(status) != "0"
+}
+
 // firstPlainMessage returns the first message without gRPC's compression.
 func (h *half) firstPlainMessage() message {
 	first, _ := firstMessage(h.body)

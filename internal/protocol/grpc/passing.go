@@ -7,58 +7,7 @@ import (
 	"rmqsniff/reassembly"
 )
 
-// examine learns what it can from the shape of a half's first message: the call's method,
-// which end is the client, and whether a body without its headers begins with a message.
-func (e *end) examine(h *half) {
-	c, current := e.connection, h.call
-	h.isExamined = true
-	isKnown := current.hasPath || current.method != nil || current.hasRequest
-	if h.isAligned && isKnown {
-		return
-	}
-
-	first := h.firstPlainMessage()
-	if e.isServer() {
-		e.examineResponse(h, first)
-		return
-	}
-	found := methodByShape(first)
-	if found == nil || found == telemetry && !c.knowsClient && hasStatus(first) {
-		if !c.knowsClient {
-			e.examineResponse(h, first)
-		}
-		return
-	}
-	if current.hasPath && found != current.method {
-		return
-	}
-
-	c.learnClient(e.side)
-	h.isAligned = true
-	current.method = found
-	if current.isFromSDK || isOnlyRocketMQs(first.as(found.request)) {
-		c.weigh(certain)
-	} else {
-		c.weigh(likely)
-	}
-}
-
-func (e *end) examineResponse(h *half, first message) {
-	c, current := e.connection, h.call
-	mayBeTelemetry := current.method == telemetry || current.method == nil && !current.hasRequest
-	switch {
-	case mayBeTelemetry && isCommand(first):
-		current.method = telemetry
-	case isDelivery(first):
-		// A status came before it, unless the server writes that last.
-		h.mayLackMessages = !h.isAligned
-	case !hasStatus(first):
-		return
-	}
-	c.learnClient(e.side.Peer())
-	h.isAligned = true
-	c.weigh(likely)
-}
+// This file turns the halves of calls into envelopes, and passes them on.
 
 // finish passes on a half as it stands, if it is of any use, and lets go of it.
 // isEnded says that its sender has ended the stream.
@@ -103,8 +52,7 @@ func (e *end) passResponse(h *half, isEnded bool) {
 	c, current := e.connection, h.call
 	lacking := h.lacking(isEnded)
 	isWhole := isEnded && h.isAligned && lacking == 0
-	grpcStatus := headerIn(h.headers, grpcStatusHeader)
-	saysFailure := h.wasReset || grpcStatus != nil && string(grpcStatus) != "0"
+	saysFailure := h.wasReset || h.hasFailedStatus()
 	if !isWhole && !saysFailure && !saysAnything(h.body) {
 		return
 	}
@@ -113,7 +61,7 @@ func (e *end) passResponse(h *half, isEnded bool) {
 	}
 	c.finishRequest(current)
 	if !c.recognition.isClaimed && deliversWithReceipt(h.body) {
-		c.weigh(certain)
+		c.noteEvidence(certain)
 	}
 	e.pass(h, record.Response, h.body, lacking)
 }
@@ -121,7 +69,8 @@ func (e *end) passResponse(h *half, isEnded bool) {
 // saysAnything reports whether the body of a response has a status or a message.
 func saysAnything(body []byte) bool {
 	for m := range messagesOf(body) {
-		if m.isCompressed && m.missing == 0 || hasStatus(m) || isDelivery(m) {
+		mayHideStatus := m.isCompressed && m.missing == 0
+		if mayHideStatus || hasStatus(m) || isDelivery(m) {
 			return true
 		}
 	}
@@ -172,9 +121,7 @@ func (e *end) passCommands(h *half) {
 
 // finishCommands passes on a command that was cut, or the failure with which a server ends the stream.
 func (e *end) finishCommands(h *half, isEnded bool) {
-	grpcStatus := headerIn(h.headers, grpcStatusHeader)
-	saysFailure := grpcStatus != nil && string(grpcStatus) != "0"
-	if len(h.body) > prefixSize || saysFailure {
+	if len(h.body) > prefixSize || h.hasFailedStatus() {
 		e.pass(h, record.Oneway, h.body, h.lacking(isEnded))
 	}
 }

@@ -24,7 +24,6 @@ type Cancellation struct {
 	Side   reassembly.Side // the client's
 	Opaque int32           // of the call's request
 	Offset int64           // in the client's stream
-	Wire   reassembly.Range
 	Time   capture.Time
 }
 

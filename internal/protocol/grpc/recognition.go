@@ -30,6 +30,7 @@ const (
 	maxUnclaimedBytes = 64 << 20
 )
 
+// recognition is what is known of whose connection it is, and the output that waits for the answer.
 type recognition struct {
 	evidence     evidence
 	isClaimed    bool
@@ -39,8 +40,8 @@ type recognition struct {
 	waitingBytes int
 }
 
-// output is a frame, a cancellation or damage. It is a frame if that has Data, and
-// else a cancellation if that has an Opaque.
+// output is one of three things: a frame if frame.Data is set, a cancellation
+// if cancellation.Opaque is set, and otherwise damage.
 type output struct {
 	frame        reassembly.Frame
 	cancellation Cancellation
@@ -52,6 +53,7 @@ func (o *output) size() int {
 	return ownSize + len(o.frame.Data)
 }
 
+// isHopeless reports whether so much has gone by without a sign of RocketMQ that reading should stop.
 func (r *recognition) isHopeless() bool {
 	return r.foreignCalls > maxForeignCalls || r.bytesSeen > maxUnclaimedBytes
 }
@@ -75,8 +77,8 @@ func (r *recognition) keep(o output) {
 	}
 }
 
-// weigh takes note of a sign that the connection is RocketMQ's.
-func (c *connection) weigh(sign evidence) {
+// noteEvidence takes a sign that the connection is RocketMQ's.
+func (c *connection) noteEvidence(sign evidence) {
 	c.recognition.evidence = max(c.recognition.evidence, sign)
 	c.claimIfSure()
 }

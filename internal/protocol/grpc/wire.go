@@ -42,10 +42,10 @@ const maxHeaders = 512
 func (f *frame) Headers() []record.Header {
 	f.headers = f.headers[:0]
 	for name, value := range headersIn(f.envelope.headers) {
-		isRepeated := slices.ContainsFunc(f.headers, func(h record.Header) bool { return h.Name == string(name) })
 		if len(f.headers) == maxHeaders {
 			break
 		}
+		isRepeated := slices.ContainsFunc(f.headers, func(h record.Header) bool { return h.Name == string(name) })
 		if isRepeated {
 			continue
 		}

@@ -37,9 +37,9 @@ func (p *pseudonyms) rawAddress(raw []byte) {
 	switch {
 	case addr.IsLoopback() || addr.IsUnspecified():
 	case addr.Is4() || addr.Is4In6():
-		p.replace('4', raw[len(raw)-net.IPv4len:], p.ipv4)
+		p.replace(ipv4Text, raw[len(raw)-net.IPv4len:], p.ipv4)
 	default:
-		p.replace('6', raw, p.ipv6)
+		p.replace(ipv6Text, raw, p.ipv6)
 	}
 }
 
@@ -160,7 +160,8 @@ func (p *pseudonyms) addressAt(text []byte) int {
 	}
 	candidate := strings.TrimRight(string(text[:end]), ".:")
 	after := text[len(candidate):]
-	if !strings.ContainsAny(candidate, ".:") || len(after) > 0 && isWordByte(after[0]) {
+	endsInsideWord := len(after) > 0 && isWordByte(after[0])
+	if !strings.ContainsAny(candidate, ".:") || endsInsideWord {
 		return 0
 	}
 
@@ -203,14 +204,16 @@ func (p *pseudonyms) addressText(text []byte) bool {
 	}
 	// "::" stands for groups of zeros, so those after it are counted from the end.
 	before, after, _ := bytes.Cut(groups, []byte("::"))
+	groupsAfter := bytes.Count(after, []byte(":")) + 1
 	writeGroups(before, raw[:])
-	writeGroups(after, raw[net.IPv6len-2*(bytes.Count(after, []byte(":"))+1):])
+	writeGroups(after, raw[net.IPv6len-groupsAfter*int16Size:])
 	return true
 }
 
 // writeGroups overwrites each group of hex digits with the next two bytes of raw.
 func writeGroups(text, raw []byte) {
 	for i, group := range bytes.Split(text, []byte(":")) {
-		copy(group, fmt.Sprintf("%0*x", len(group), int(raw[2*i])<<8|int(raw[2*i+1])))
+		value := binary.BigEndian.Uint16(raw[i*int16Size:])
+		copy(group, fmt.Sprintf("%0*x", len(group), value))
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/codec"
+	"rmqsniff/internal/protocol/grpc/http2"
 	"rmqsniff/reassembly"
 )
 
@@ -73,10 +74,11 @@ func (c *connection) Event(e reassembly.Event) {
 	}
 	for i, start := range c.starts {
 		side := reassembly.Side(i)
-		isUnheard := c.tcp.Health(side.Peer()).Bytes == 0 && c.tcp.Health(side.Peer()).Packets > 0
+		peer := c.tcp.Health(side.Peer())
+		isUnheard := peer.Packets > 0 && peer.Bytes == 0
 		switch {
 		case len(start) == 0 || !c.tcp.Dialled:
-		case isUnheard && bytes.HasPrefix(start, []byte(http2Preface)):
+		case isUnheard && bytes.HasPrefix(start, []byte(http2.Preface)):
 			c.replace(side, 0, unheardCalls(start))
 		default:
 			c.replace(side, 0, c.reader.frames.preamble(start, side == c.tcp.Dialer))

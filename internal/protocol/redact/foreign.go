@@ -5,22 +5,12 @@ import (
 	"regexp"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/protocol/tls"
 	"rmqsniff/reassembly"
 )
 
 // signature matches the few bytes by which a protocol other than Remoting is known.
 var signature = regexp.MustCompile(`^(PRI \* HTTP/2\.0\r\n\r\nSM\r\n\r\n|HTTP/1\.[01] \d{3}|(GET|POST|HEAD|PUT|DELETE|PATCH) /|OPTIONS |CONNECT )`)
-
-// The layout of a TLS record, and the types of those that are not encrypted.
-const (
-	tlsHeaderSize = 5
-	tlsFirstType  = 0x14
-	tlsAlert      = 0x15
-	tlsHandshake  = 0x16
-	tlsLastType   = 0x17
-	tlsAlertSize  = 2
-	tlsMostLength = 1<<14 + 2048
-)
 
 // foreign is a reassembly.Consumer that sees the streams that are not Remoting, and lets
 // stay what identifies their protocol: a signature, or the headers of TLS records.
@@ -45,7 +35,7 @@ func (f *foreign) Data(chunk *reassembly.Chunk) {
 	}
 	at := max(0, f.nextRecord[chunk.Side]-chunk.Offset)
 	for at < int64(len(chunk.Data)) {
-		shown, size := tlsRecord(chunk.Data[at:], chunk.Opening && at == 0)
+		shown, size := tls.PublicStart(chunk.Data[at:], chunk.Opening && at == 0)
 		if size == 0 {
 			break
 		}
@@ -65,28 +55,6 @@ func slaveSignatureSize(chunk *reassembly.Chunk) int {
 		return int32Size
 	}
 	return 0
-}
-
-// tlsRecord returns how many bytes may stay of the record that b begins, and its size, or 0 if b begins none.
-// Besides the header, that is an alert in clear, and the type of the stream's first handshake message.
-func tlsRecord(b []byte, isFirst bool) (shown, size int) {
-	if len(b) < tlsHeaderSize {
-		return 0, 0
-	}
-	kind := b[0]
-	length := int(bigEndian(b[3:tlsHeaderSize]))
-	hasVersion := b[1] == 3 && b[2] <= 4
-	if kind < tlsFirstType || kind > tlsLastType || !hasVersion || length > tlsMostLength {
-		return 0, 0
-	}
-	shown = tlsHeaderSize
-	switch {
-	case kind == tlsAlert && length == tlsAlertSize:
-		shown += tlsAlertSize
-	case kind == tlsHandshake && isFirst:
-		shown += int8Size
-	}
-	return min(shown, len(b)), tlsHeaderSize + length
 }
 
 func (*foreign) Hole(reassembly.Hole)                       {}

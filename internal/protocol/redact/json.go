@@ -231,7 +231,7 @@ func (r *jsonRewriter) write(token scalar) {
 			content = token.text
 		}
 		written = fmt.Appendf(nil, `"%s"`, content)
-	} else if len(bytes.Trim(written, "0")) == 0 {
+	} else if len(bytes.Trim(written, "0")) == 0 { // JSON has no number 000
 		written = written[:1]
 	}
 	size := copy(token.room, written)

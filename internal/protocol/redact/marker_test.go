@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/protocol/grpc/http2"
 	"rmqsniff/internal/testkit/wiretest"
 )
 
@@ -169,11 +170,30 @@ func FuzzFrame(f *testing.F) {
 		out, _ := rewriter.rewrite(frame)
 		if len(frame) > 0 {
 			rewriter.preamble(frame, true)
-			unheardCalls(append([]byte(http2Preface), frame...))
+			unheardCalls(append([]byte(http2.Preface), frame...))
 			rewriter.remark(bytes.Clone(frame))
 		}
 		if len(out) != len(frame) || !bytes.Equal(frame, original) {
 			t.Errorf("%d bytes became %d, or the original was changed", len(frame), len(out))
+		}
+	})
+}
+
+// FuzzConnection lets both ends say anything. Every packet is still written.
+func FuzzConnection(f *testing.F) {
+	f.Add([]byte("\x16\x03\x01\x00\x02\x01x\x17\x03"), []byte("\x15\x03\x03\x00\x02\x02"))
+	f.Add([]byte("\x05\x01\x00\x05\x01\x00\x04"), []byte("\x05\x00\x05"))
+	f.Add([]byte("CONNECT a:1 HTTP/1.1\r\n\r\n"), []byte("HTTP/1.1 200\r\n\r\n"))
+	f.Add([]byte(http2.Preface+"\x00\x00\x01\x01\x24\x00\x00\x00\x01\x83"), []byte{})
+	f.Add([]byte(proxyV2+"\x21\x21\x00\x01"), make([]byte, 24))
+	f.Fuzz(func(t *testing.T, fromClient, fromServer []byte) {
+		c := wiretest.New()
+		conn := c.Dial(wiretest.Client, wiretest.Broker)
+		conn.Client.Write(fromClient)
+		conn.Server.Write(fromServer)
+		_, result := redacted(t, c.Input())
+		if result.Packets != int64(len(c.Packets)) {
+			t.Errorf("%d packets became %d", len(c.Packets), result.Packets)
 		}
 	})
 }

@@ -15,7 +15,8 @@ const (
 	socksVersion = 5
 )
 
-// mayBeginPreamble tells by its first byte whether a stream's start is worth keeping.
+// mayBeginPreamble tells by its first byte whether a stream's start is worth keeping. The bytes are the first
+// of PROXY (and of HTTP/2's PRI), of PROXY version 2, of SOCKS5, of CONNECT, and of HTTP's answer to that.
 func mayBeginPreamble(first byte) bool { return bytes.IndexByte([]byte("P\r\x05CH"), first) >= 0 }
 
 // preamble returns the redacted form of what a side said to or as a proxy before the real
@@ -51,8 +52,9 @@ func (p *pseudonyms) proxyLine(c *copier) {
 
 func (p *pseudonyms) proxyBlock(c *copier) {
 	c.keep(len(proxyV2) + int8Size) // and the command
-	widths := map[int]int{1: net.IPv4len, 2: net.IPv6len}
-	width := widths[c.keepNumber(int8Size)>>4]
+	widthByFamily := map[int]int{1: net.IPv4len, 2: net.IPv6len}
+	family := c.keepNumber(int8Size) >> 4 // the other half of the byte is the transport
+	width := widthByFamily[family]
 	fields := c.part(c.keepNumber(int16Size))
 	clear(fields.out)
 	if width == 0 || len(fields.in) < 2*(width+int16Size) {

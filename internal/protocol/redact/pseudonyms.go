@@ -50,14 +50,25 @@ func (p *pseudonyms) random(parts ...[]byte) *mathrand.Rand {
 	return mathrand.New(&p.generator)
 }
 
-// replace changes text in place, unless the result is remembered. Each kind of text has its own memory.
-func (p *pseudonyms) replace(kind byte, text []byte, change func([]byte)) {
+// textKind keeps apart the remembered results of different treatments of the same text.
+type textKind byte
+
+const (
+	wordText textKind = iota
+	nameText
+	remarkText
+	ipv4Text
+	ipv6Text
+)
+
+// replace changes text in place, unless the result is remembered.
+func (p *pseudonyms) replace(kind textKind, text []byte, change func([]byte)) {
 	const longestRemembered = 512
 	if len(text) > longestRemembered {
 		change(text)
 		return
 	}
-	key := string(kind) + string(text)
+	key := string(rune(kind)) + string(text)
 	known, found := p.remembered[key]
 	if found {
 		copy(text, known)

@@ -16,7 +16,9 @@ import (
 	"rmqsniff/capture"
 	"rmqsniff/codec"
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/protocol/grpc/http2"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/testkit/grpctest"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
 )
@@ -273,7 +275,7 @@ func TestGRPCCallThatWasNeverHeardKeepsOnlyItsMethod(t *testing.T) {
 	var block bytes.Buffer
 	encoder := hpack.NewEncoder(&block)
 	for _, header := range [][2]string{
-		{":method", "POST"}, {":path", messagingService + "QueryRoute"}, {"content-type", "application/grpc"},
+		{":method", "POST"}, {":path", grpctest.Service + "QueryRoute"}, {"content-type", "application/grpc"},
 		{"authorization", strings.Repeat(marker, 50)},
 	} {
 		encoder.WriteField(hpack.HeaderField{Name: header[0], Value: header[1]})
@@ -284,7 +286,7 @@ func TestGRPCCallThatWasNeverHeardKeepsOnlyItsMethod(t *testing.T) {
 	const message = "\x00\x00\x00\x00\x0d\x0a\x0b\x12\x09" + marker // its topic
 	c := wiretest.New()
 	conn := c.Dial(wiretest.Client, wiretest.Broker)
-	conn.Client.Write([]byte(http2Preface + frame(http2Settings, 0, 0, "") + frame(http2Headers, endsHeaders, 1, block.String()) + frame(http2Data, 1, 1, message)))
+	conn.Client.Write([]byte(http2.Preface + frame(http2Settings, 0, 0, "") + frame(http2Headers, endsHeaders, 1, block.String()) + frame(http2Data, 1, 1, message)))
 	conn.Server.Fin()
 
 	file, _ := redacted(t, c.Input())

@@ -93,7 +93,7 @@ func (p *pseudonyms) text(text []byte, mayStay phrases) {
 		}
 		if size == 0 {
 			size = wordSize(text)
-			p.replace('w', text[:size], p.word)
+			p.replace(wordText, text[:size], p.word)
 		}
 		text = text[size:]
 	}
@@ -101,7 +101,7 @@ func (p *pseudonyms) text(text []byte, mayStay phrases) {
 
 // name replaces a topic, a group, an id or any other name.
 func (p *pseudonyms) name(name []byte) {
-	p.replace('n', name, func(name []byte) {
+	p.replace(nameText, name, func(name []byte) {
 		original := string(name)
 		p.text(name, ownNames)
 		p.note(original, string(name))
@@ -110,13 +110,14 @@ func (p *pseudonyms) name(name []byte) {
 
 // remark replaces all that is not known to be RocketMQ's own wording.
 func (p *pseudonyms) remark(remark []byte) {
-	p.replace('r', remark, func(remark []byte) { p.text(remark, ownRemarks) })
+	p.replace(remarkText, remark, func(remark []byte) { p.text(remark, ownRemarks) })
 }
 
 // hosts replaces a list of addresses or host names. Their ports stay.
 func (p *pseudonyms) hosts(list []byte) {
 	for item := range bytes.FieldsFuncSeq(list, func(r rune) bool { return r == ';' || r == ',' }) {
-		if p.addressAt(bytes.Clone(item)) < len(item) {
+		isAddress := p.addressAt(bytes.Clone(item)) == len(item) // name keeps the port of an address by itself
+		if !isAddress {
 			host, _ := cutPort(string(item))
 			item = item[:len(host)]
 		}

@@ -8,13 +8,11 @@ import (
 	"golang.org/x/net/http2/hpack"
 
 	"rmqsniff/internal/protocol/grpc"
-	"rmqsniff/internal/record"
+	"rmqsniff/internal/protocol/grpc/http2"
 )
 
 // The parts of HTTP/2 that are needed here, from RFC 9113.
 const (
-	http2Preface = "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
-
 	http2Data         = 0
 	http2Headers      = 1
 	http2Reset        = 3
@@ -32,15 +30,13 @@ const (
 	hpackTableSize = 4096
 )
 
-const messagingService = "/apache.rocketmq.v2.MessagingService/"
-
 // unheardCalls redacts what a gRPC client sent to a server that never said a byte, as happens when
 // it was given the wrong port. The methods stay, since they show that it is RocketMQ's own client.
 // On a connection with answers they cannot: without those, every call would look unanswered.
 func unheardCalls(start []byte) []byte {
 	c := copier{in: start, out: blankCopy(start)}
 	out := c.out
-	c.keep(len(http2Preface))
+	c.keep(len(http2.Preface))
 	rewriter := newHeaderRewriter()
 	for beginsHTTP2Frame(c.in) {
 		length := c.keepNumber(lengthSize)
@@ -117,7 +113,8 @@ func (h *headerRewriter) rewrite(payload *copier, flags *byte) {
 	}
 	headers, err := h.decoder.DecodeFull(payload.in)
 	path := slices.IndexFunc(headers, callsRocketMQ)
-	if err != nil || path < 0 || *flags&(isPadded|endsHeaders) != endsHeaders {
+	isUsualForm := *flags&endsHeaders != 0 && *flags&isPadded == 0
+	if err != nil || path < 0 || !isUsualForm {
 		return
 	}
 	h.block.Reset()
@@ -133,8 +130,7 @@ func (h *headerRewriter) rewrite(payload *copier, flags *byte) {
 }
 
 func callsRocketMQ(header hpack.HeaderField) bool {
-	isCalled := func(op *record.Op) bool { return header.Value == messagingService+op.Name }
-	return header.Name == ":path" && slices.ContainsFunc(grpc.Ops(), isCalled)
+	return header.Name == ":path" && grpc.IsKnownPath(header.Value)
 }
 
 // fill makes the new block as long as the old one, with headers of filler and then with padding.

@@ -98,10 +98,11 @@ func (p *pseudonyms) receipt(receipt []byte) {
 
 // recallHandle treats the base64 of "v1 topic broker time id".
 func (p *pseudonyms) recallHandle(handle []byte) {
+	const wordCount = 5
 	plain, err := base64.URLEncoding.DecodeString(string(handle))
 	blank(handle)
 	words := bytes.Split(plain, []byte(" "))
-	if err != nil || len(words) != 5 || string(words[0]) != "v1" {
+	if err != nil || len(words) != wordCount || string(words[0]) != "v1" {
 		return
 	}
 	p.name(words[1])

@@ -23,17 +23,17 @@ type consumer struct {
 	link   *reassembly.Link
 	report func(*reassembly.Link, Message)
 
-	// suspects is nil once the link is recognised.
-	suspects *[2]suspect
-	searched int
+	// candidates is nil once the link is recognised.
+	candidates *[2]candidate
+	searched   int
 
 	masterSide reassembly.Side
 	master     masterReader
 	slave      slaveReader
 }
 
-// suspect is one side of a connection that may be a replication link.
-type suspect struct {
+// candidate is one side of a connection that may be a replication link.
+type candidate struct {
 	finder finder
 	// notSlave says that it has sent something other than reports.
 	notSlave bool
@@ -44,12 +44,12 @@ type suspect struct {
 // A link is recognised by the master's second or third message, on any port and at any
 // point. The messages before that are reported then, with the times that they had.
 func NewConsumer(link *reassembly.Link, report func(*reassembly.Link, Message)) reassembly.Consumer {
-	return &consumer{link: link, report: report, suspects: &[2]suspect{}}
+	return &consumer{link: link, report: report, candidates: &[2]candidate{}}
 }
 
 func (c *consumer) Data(chunk *reassembly.Chunk) {
 	switch {
-	case c.suspects != nil:
+	case c.candidates != nil:
 		c.recognise(chunk)
 	case chunk.Side == c.masterSide:
 		c.master.read(chunk, c.emit)
@@ -62,12 +62,13 @@ func (c *consumer) Data(chunk *reassembly.Chunk) {
 func (c *consumer) emit(m Message) { c.report(c.link, m) }
 
 func (c *consumer) recognise(chunk *reassembly.Chunk) {
-	own, peer := &c.suspects[chunk.Side], &c.suspects[chunk.Side.Peer()]
+	own, peer := &c.candidates[chunk.Side], &c.candidates[chunk.Side.Peer()]
 	own.remember(chunk)
 	c.searched += len(chunk.Data)
 	opensOtherwise := chunk.Opening && chunk.Data[0] != 0
+	hasNoSlave := own.notSlave && peer.notSlave
 	// RocketMQ has no TLS for this link.
-	if chunk.Encrypted || opensOtherwise || own.notSlave && peer.notSlave || c.searched > maxSearched {
+	if chunk.Encrypted || opensOtherwise || hasNoSlave || c.searched > maxSearched {
 		c.link.Decline()
 		return
 	}
@@ -89,11 +90,8 @@ func (c *consumer) recognise(chunk *reassembly.Chunk) {
 // begin claims the connection, and reports the messages by which it was recognised.
 func (c *consumer) begin(found chain, fromSlave []reassembly.Chunk) {
 	last := found[len(found)-1]
-	format := classic
-	if last.Controller {
-		format = controller
-	}
-	c.suspects = nil
+	format := last.format()
+	c.candidates = nil
 	c.masterSide = last.Side
 	c.master = masterReader{format: format, aligned: true, nextAt: last.Body.End}
 	c.slave = slaveReader{format: format}
@@ -110,7 +108,7 @@ func (c *consumer) begin(found chain, fromSlave []reassembly.Chunk) {
 }
 
 // remember keeps a chunk that may hold a slave's reports, or its handshake.
-func (s *suspect) remember(chunk *reassembly.Chunk) {
+func (s *candidate) remember(chunk *reassembly.Chunk) {
 	if !mayBeFromSlave(chunk) {
 		s.notSlave = true
 		s.early = nil
@@ -150,7 +148,7 @@ func isAllReports(b []byte, f format) bool {
 // agreesWith reports whether a chain from the other side is enough to take this one for its
 // slave. It is if this side has reported one of its offsets. A slave that has stopped reports
 // nothing, so a longer chain will do as well.
-func (s *suspect) agreesWith(found chain) bool {
+func (s *candidate) agreesWith(found chain) bool {
 	if len(found) > 2 && found.carriesLog() {
 		return true
 	}
@@ -158,7 +156,7 @@ func (s *suspect) agreesWith(found chain) bool {
 		offset := be.AppendUint64(nil, uint64(m.Offset))
 		for i := range s.early {
 			report := s.early[i].Data
-			isOneReport := len(report) == classic.reportSize && !m.Controller || len(report) == controller.reportSize && m.Controller
+			isOneReport := len(report) == m.format().reportSize
 			if isOneReport && bytes.HasSuffix(report, offset) {
 				return true
 			}
@@ -169,8 +167,8 @@ func (s *suspect) agreesWith(found chain) bool {
 
 func (c *consumer) Hole(hole reassembly.Hole) {
 	switch {
-	case c.suspects != nil:
-		c.suspects[hole.Side].finder.tail = nil // a chain may go on beyond the hole
+	case c.candidates != nil:
+		c.candidates[hole.Side].finder.tail = nil // a chain may go on beyond the hole
 	case hole.Side == c.masterSide:
 		c.master.lose(hole)
 	default:
@@ -180,9 +178,9 @@ func (c *consumer) Hole(hole reassembly.Hole) {
 
 func (c *consumer) Shed() {
 	c.master.finder = finder{}
-	if c.suspects != nil {
-		for side := range c.suspects {
-			c.suspects[side].finder = finder{}
+	if c.candidates != nil {
+		for side := range c.candidates {
+			c.candidates[side].finder = finder{}
 		}
 	}
 	c.link.Hold(0)

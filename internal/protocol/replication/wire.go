@@ -19,6 +19,14 @@ var (
 	controller = format{controller: true, reportSize: 12, headerSize: 36}
 )
 
+// format returns the way in which the message was written.
+func (m Message) format() format {
+	if m.Controller {
+		return controller
+	}
+	return classic
+}
+
 const (
 	// stateTransfer is the state of a link in controller mode once its handshake is over.
 	stateTransfer = 2

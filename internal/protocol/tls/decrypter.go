@@ -23,25 +23,25 @@ type Reason uint8
 
 // The reasons.
 const (
-	NoKey           Reason = iota // the key log has no line for it
-	NoHandshake                   // its handshake is not in the capture
-	UnknownCipher                 // its cipher suite is not supported
-	WrongKey                      // the secret for it opens none of its records
-	HandshakeFailed               // it ended before anything was encrypted
-	Incomplete                    // no record of it was captured whole
+	noKey           Reason = iota // the key log has no line for it
+	noHandshake                   // its handshake is not in the capture
+	unknownCipher                 // its cipher suite is not supported
+	wrongKey                      // the secret for it opens none of its records
+	handshakeFailed               // it ended before anything was encrypted
+	incomplete                    // no record of it was captured whole
 )
 
-var phrases = map[Reason]string{
-	NoKey:           "the key log has no key for it",
-	NoHandshake:     "its handshake was not captured",
-	UnknownCipher:   "its cipher is not supported",
-	WrongKey:        "the key for it in the key log does not fit",
-	HandshakeFailed: "its handshake did not finish",
-	Incomplete:      "too many of its packets are cut or missing",
+var reasonTexts = map[Reason]string{
+	noKey:           "the key log has no key for it",
+	noHandshake:     "its handshake was not captured",
+	unknownCipher:   "its cipher is not supported",
+	wrongKey:        "the key for it in the key log does not fit",
+	handshakeFailed: "its handshake did not finish",
+	incomplete:      "too many of its packets are cut or missing",
 }
 
 // String gives a phrase that can follow "the connection cannot be read: ".
-func (r Reason) String() string { return phrases[r] }
+func (r Reason) String() string { return reasonTexts[r] }
 
 // Unread describes a connection that cannot be read.
 type Unread struct {
@@ -55,7 +55,7 @@ type Unread struct {
 
 // String gives the reason, and names a cipher that is not supported.
 func (u Unread) String() string {
-	if u.Reason == UnknownCipher {
+	if u.Reason == unknownCipher {
 		return "its cipher " + stdtls.CipherSuiteName(u.suiteID) + " is not supported"
 	}
 	return u.Reason.String()
@@ -64,7 +64,7 @@ func (u Unread) String() string {
 // Stats counts what a Decrypter has met.
 type Stats struct {
 	Decrypted int64
-	Unread    [Incomplete + 1]int64 // by Reason
+	Unread    [incomplete + 1]int64 // by Reason
 	// ForgottenKeys counts the oldest secrets of a very long log, which made way for newer ones.
 	ForgottenKeys int64
 }

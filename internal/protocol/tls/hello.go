@@ -38,8 +38,9 @@ func (h hello) suiteID() uint16   { return binary.BigEndian.Uint16(h[h.sessionEn
 
 // mayBeginClientHello reports whether b, as far as it goes, begins a record with a ClientHello.
 func mayBeginClientHello(b []byte) bool {
+	hasOtherVersion := len(b) > 1 && b[1] != versionMajor
 	switch {
-	case b[0] != handshake || len(b) > 1 && b[1] != 3:
+	case b[0] != handshake || hasOtherVersion:
 		return false
 	case len(b) <= headerSize:
 		return true

@@ -54,7 +54,7 @@ func (s *session) fail(record *reassembly.Chunk) {
 	}
 	neverOpens := !s.hasOpened() && own.opener.lost == 0 && own.unopened > maxHandshakeRecords
 	if neverOpens || own.unopened > maxFailures {
-		s.giveUp(WrongKey)
+		s.giveUp(wrongKey)
 	}
 }
 

@@ -29,9 +29,10 @@ const (
 	trialOverhead = 256
 )
 
+// earn allows more trials, since that many bytes have been read.
 func (e *effort) earn(bytes int) { e.spent = max(e.spent-effortPerByte*int64(bytes), 0) }
 
-// spend reports whether a trial on that many bytes can be afforded.
+// spend counts a trial on that many bytes. It reports false if the limit forbids it.
 func (e *effort) spend(bytes int) bool {
 	if e.spent >= maxEffort {
 		return false
@@ -69,7 +70,8 @@ func (o *opener) open(out, record []byte, budget *effort) (plaintext, bool) {
 	if !ok {
 		p, ok = o.search(out, record, budget)
 	}
-	if ok || !o.opened && o.lost == 0 {
+	mayBeHandshake := !o.opened && o.lost == 0
+	if ok || mayBeHandshake {
 		return p, ok
 	}
 	if o.failed == 0 { // its header may have been a false one, which hid real records

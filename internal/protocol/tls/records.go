@@ -14,6 +14,10 @@ const (
 	maxRecord  = headerSize + 16<<10 + 2<<10 // TLS 1.2 allows 2 KiB on top of the content
 	// minSealed is the size of the smallest encrypted record.
 	minSealed = headerSize + tagSize
+
+	// On the wire, SSL 3 is version 3.0 and TLS 1.3 is 3.4.
+	versionMajor    = 3
+	maxVersionMinor = 4
 )
 
 // The types of record.
@@ -24,6 +28,28 @@ const (
 	applicationData  = 23
 )
 
+// PublicStart looks at the record with which b begins. size is that of the whole record, or 0 if b begins none.
+// public is how many of b's first bytes hold nothing private: the header, an alert that is not
+// encrypted, and the type of the handshake message if it is the first of its stream.
+func PublicStart(b []byte, isFirst bool) (public, size int) {
+	const alertSize = 2
+	if len(b) < headerSize {
+		return 0, 0
+	}
+	size = recordSize(b)
+	switch {
+	case size == 0:
+		return 0, 0
+	case b[0] == alert && size == headerSize+alertSize:
+		public = size
+	case b[0] == handshake && isFirst:
+		public = headerSize + 1
+	default:
+		public = headerSize
+	}
+	return min(public, len(b)), size
+}
+
 // sealedPrefix begins every record of application data, in TLS 1.2 and 1.3.
 const sealedPrefix = "\x17\x03\x03"
 
@@ -33,8 +59,8 @@ type splitter struct {
 	partial reassembly.Chunk
 	// skip is what is still to come of a record of which a part was lost.
 	skip int64
-	// adrift says that it is not known where the next record begins.
-	adrift bool
+	// searching is set while it is not known where the next record begins.
+	searching bool
 }
 
 // recordSink takes what a splitter finds.
@@ -48,7 +74,8 @@ type recordSink interface {
 func recordSize(b []byte) int {
 	size := headerSize + int(binary.BigEndian.Uint16(b[lengthAt:]))
 	isKnownType := b[0] >= changeCipherSpec && b[0] <= applicationData
-	if !isKnownType || b[1] != 3 || b[2] > 4 || size > maxRecord {
+	isKnownVersion := b[1] == versionMajor && b[2] <= maxVersionMinor
+	if !isKnownType || !isKnownVersion || size > maxRecord {
 		return 0
 	}
 	return size
@@ -72,7 +99,7 @@ func (s *splitter) step(chunk *reassembly.Chunk, sink recordSink) int {
 		return int(used)
 	}
 	if len(s.partial.Data) == 0 {
-		if s.adrift && data[0] != applicationData {
+		if s.searching && data[0] != applicationData {
 			return untilByte(data, applicationData)
 		}
 		s.partial = *chunk
@@ -107,7 +134,7 @@ func untilByte(b []byte, c byte) int {
 // begins reports whether a record begins with that header. After a loss only application data
 // is looked for, which random bytes resemble at one place in 60 million.
 func (s *splitter) begins(header []byte) bool {
-	if s.adrift {
+	if s.searching {
 		return bytes.HasPrefix(header, []byte(sealedPrefix)) && recordSize(header) >= minSealed
 	}
 	return recordSize(header) > 0
@@ -120,8 +147,8 @@ func (s *splitter) readHeader(chunk *reassembly.Chunk, sink recordSink) int {
 	switch {
 	case len(header) < headerSize:
 	case !s.begins(header):
-		if !s.adrift {
-			s.adrift = true
+		if !s.searching {
+			s.searching = true
 			sink.takeHole(reassembly.Hole{Kind: reassembly.Gap, Side: chunk.Side, Size: headerSize, Time: chunk.Time})
 		}
 		// The real header may begin within these bytes.
@@ -138,7 +165,7 @@ func (s *splitter) readHeader(chunk *reassembly.Chunk, sink recordSink) int {
 
 // emit passes on a record that began with s.partial, and ends in the last chunk.
 func (s *splitter) emit(data []byte, last *reassembly.Chunk, sink recordSink) {
-	s.adrift = false
+	s.searching = false
 	s.partial.Data = data
 	s.partial.Wire.End = s.partial.Wire.Start + int64(len(data))
 	s.partial.Time = last.Time
@@ -150,14 +177,14 @@ func (s *splitter) emit(data []byte, last *reassembly.Chunk, sink recordSink) {
 func (s *splitter) lose(size int64) {
 	if len(s.partial.Data) >= headerSize {
 		s.skip = int64(recordSize(s.partial.Data) - len(s.partial.Data))
-		s.adrift = false
+		s.searching = false
 	} else if len(s.partial.Data) > 0 {
-		s.adrift = true
+		s.searching = true
 	}
 	s.partial.Data = nil
 	s.skip -= size
 	if s.skip < 0 {
 		s.skip = 0
-		s.adrift = true
+		s.searching = true
 	}
 }

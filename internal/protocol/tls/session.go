@@ -19,8 +19,8 @@ const (
 const (
 	// sessionCost is about what a session takes with its keys and its inner stream.
 	sessionCost = 4 << 10
-	// maxHandshakeRecords is more than the encrypted records of any handshake. If a side's first so
-	// many do not open, the key is wrong. Once some have opened, maxFailures in a row end the reading.
+	// No handshake has maxHandshakeRecords encrypted records. If that many fail before any has
+	// opened, the key is wrong. Once some have opened, maxFailures in a row end the reading.
 	maxHandshakeRecords = 24
 	maxFailures         = 1 << 12
 	// These are the most encrypted records that each side's TLS 1.3 handshake usually has.
@@ -49,8 +49,8 @@ type side struct {
 	splitter splitter
 	hello    hello
 	opener   opener
-	// sealing says that in TLS 1.2 its records of every type are encrypted by now.
-	sealing bool
+	// encryptsAll says that in TLS 1.2 its records of every type are encrypted by now.
+	encryptsAll bool
 	// unopened counts its encrypted records since the last that opened.
 	unopened int
 	// missed is the bytes lost before any record opened. They may have been the handshake's only.
@@ -71,7 +71,7 @@ func (s *session) Data(chunk *reassembly.Chunk) {
 	}
 	s.decrypter.effort.earn(len(chunk.Data))
 	s.sides[chunk.Side].splitter.read(chunk, s)
-	s.account()
+	s.reportMemory()
 }
 
 // recognise claims a connection at its ClientHello, which need not come after a captured SYN.
@@ -88,7 +88,7 @@ func (s *session) recognise(chunk *reassembly.Chunk) {
 		s.sides = &[2]side{}
 		s.link.Claim(reassembly.TLS)
 	case isTLS:
-		s.giveUp(NoHandshake)
+		s.giveUp(noHandshake)
 	case conn.Protocol != reassembly.Undecided:
 		s.decline()
 	}
@@ -98,12 +98,12 @@ func (s *session) Hole(hole reassembly.Hole) {
 	if s.state == undecided {
 		return
 	}
-	s.spoilRecord(hole)
-	s.account()
+	s.dropRecordAt(hole)
+	s.reportMemory()
 }
 
-// spoilRecord drops the record that a hole falls in.
-func (s *session) spoilRecord(hole reassembly.Hole) {
+// dropRecordAt drops the record that a hole falls in.
+func (s *session) dropRecordAt(hole reassembly.Hole) {
 	splitter := &s.sides[hole.Side].splitter
 	partial := splitter.partial.Data
 	if s.state == handshaking && len(partial) > headerSize && partial[0] == handshake {
@@ -124,15 +124,15 @@ func (s *session) takeRecord(record *reassembly.Chunk) {
 			own.earlyData = true
 			own.missed += int64(len(record.Data))
 		case kind == applicationData:
-			s.giveUp(NoHandshake)
+			s.giveUp(noHandshake)
 		}
 		return
 	}
 	if kind == changeCipherSpec {
-		own.sealing = !isTLS13(s.suiteID)
+		own.encryptsAll = !isTLS13(s.suiteID)
 		return
 	}
-	if kind == applicationData || own.sealing {
+	if kind == applicationData || own.encryptsAll {
 		s.take(event{kind: recordEvent, chunk: *record})
 	}
 }
@@ -143,7 +143,7 @@ func (s *session) takeHole(hole reassembly.Hole) {
 		return
 	}
 	if hole.Side != s.client || !s.sides[s.client].hello.isClients() {
-		s.giveUp(NoHandshake)
+		s.giveUp(noHandshake)
 	}
 }
 
@@ -156,11 +156,11 @@ func (s *session) readHello(from reassembly.Side, record []byte) {
 	}
 	s.suiteID = answered.suiteID()
 	if suites[s.suiteID] == nil {
-		s.giveUp(UnknownCipher)
+		s.giveUp(unknownCipher)
 		return
 	}
 	s.state = waitingForKey
-	s.keysTried = -1
+	s.keysTried = -1 // never yet
 }
 
 func (s *session) Acked(side reassembly.Side, offset int64, at capture.Time) {
@@ -210,8 +210,10 @@ func (s *session) Unfinished(side reassembly.Side) (offset int64, ok bool) {
 	}
 	own := &s.sides[side]
 	// What follows records that do not open is as good as unread.
-	isStuck := own.opener.opened && own.unopened > 0 || own.unopened > maxServerHandshake
-	return own.splitter.partial.Wire.Start, len(own.splitter.partial.Data) > 0 || isStuck
+	stoppedOpening := own.opener.opened && own.unopened > 0
+	isStuck := stoppedOpening || own.unopened > maxServerHandshake
+	partial := &own.splitter.partial
+	return partial.Wire.Start, len(partial.Data) > 0 || isStuck
 }
 
 func (s *session) Shed() {
@@ -222,7 +224,7 @@ func (s *session) Shed() {
 		s.dropPartialRecords()
 		s.inner.Shed()
 	}
-	s.account()
+	s.reportMemory()
 }
 
 func (s *session) dropPartialRecords() {
@@ -231,7 +233,8 @@ func (s *session) dropPartialRecords() {
 		partial := splitter.partial
 		if len(partial.Data) >= headerSize {
 			splitter.lose(0)
-			s.lose(reassembly.Hole{Kind: reassembly.Gap, Side: partial.Side, Size: int64(cap(partial.Data)), Time: partial.Time})
+			wholeSize := int64(cap(partial.Data)) // the buffer was made for the whole record
+			s.lose(reassembly.Hole{Kind: reassembly.Gap, Side: partial.Side, Size: wholeSize, Time: partial.Time})
 		}
 	}
 }
@@ -240,22 +243,22 @@ func (s *session) End(capture.Time) {
 	switch s.state {
 	case handshaking:
 		if s.seesServer() {
-			s.giveUp(HandshakeFailed)
+			s.giveUp(handshakeFailed)
 		} else {
-			s.giveUp(NoHandshake)
+			s.giveUp(noHandshake)
 		}
 	case waitingForKey:
 		if s.queue.mayHoldData() {
 			s.stopWaiting()
 		} else {
-			s.giveUp(HandshakeFailed)
+			s.giveUp(handshakeFailed)
 		}
 	}
 	if s.state == decrypting && !s.hasOpened() {
 		if s.sides[0].missed > 0 || s.sides[1].missed > 0 {
-			s.giveUp(Incomplete)
+			s.giveUp(incomplete)
 		} else if s.sentMoreThanHandshake() {
-			s.giveUp(WrongKey)
+			s.giveUp(wrongKey)
 		}
 	}
 	s.state = over
@@ -273,8 +276,8 @@ func (s *session) sentMoreThanHandshake() bool {
 	return unopened > 0
 }
 
-// account tells the assembler what the session holds.
-func (s *session) account() {
+// reportMemory tells the assembler what the session holds.
+func (s *session) reportMemory() {
 	if s.sides == nil {
 		return
 	}

@@ -289,7 +289,7 @@ func TestAgentsSecretsAreFoundThoughTicketsHideTheirIDs(t *testing.T) {
 	r.feed(t, openCapture(t, "testdata/tickets.pcap.gz"), nil)
 	r.assembler.Close()
 	want := Stats{Decrypted: 3}
-	want.Unread[HandshakeFailed] = 1
+	want.Unread[handshakeFailed] = 1
 	if r.decrypter.Stats() != want || len(r.opaques) == 0 || r.gaps > 0 {
 		t.Errorf("got %+v, %d frames and %d gaps", r.decrypter.Stats(), len(r.opaques), r.gaps)
 	}

@@ -89,16 +89,16 @@ func (s *session) retry(now capture.Time) {
 		return
 	}
 	if !s.resume() && now.Sub(s.queue.since) > keyWait {
-		s.giveUp(NoKey)
+		s.giveUp(noKey)
 	}
-	s.account()
+	s.reportMemory()
 }
 
 // stopWaiting looks for the key one last time.
 func (s *session) stopWaiting() {
 	s.decrypter.refresh()
 	if !s.resume() {
-		s.giveUp(NoKey)
+		s.giveUp(noKey)
 	}
 }
 

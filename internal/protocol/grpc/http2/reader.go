@@ -120,7 +120,7 @@ func (r *Reader) begin(first *reassembly.Chunk) {
 	case !first.Opening:
 		r.step = searching
 		r.search.isAtEdge = true
-	case first.Data[0] == preface[0]:
+	case first.Data[0] == Preface[0]:
 		r.step = inPreface
 	default:
 		r.step = inFrameHeader
@@ -156,7 +156,7 @@ func (r *Reader) read(chunk *reassembly.Chunk, from int) {
 func (r *Reader) wanted() int {
 	switch r.step {
 	case inPreface:
-		return len(preface) - len(r.buf)
+		return len(Preface) - len(r.buf)
 	case inFrameHeader:
 		return headerSize - len(r.buf)
 	case inPadLength:
@@ -172,9 +172,9 @@ func (r *Reader) take(b []byte) {
 	switch r.step {
 	case inPreface:
 		r.buf = append(r.buf, b...)
-		if string(r.buf) != preface[:len(r.buf)] {
+		if string(r.buf) != Preface[:len(r.buf)] {
 			r.step = notHTTP2
-		} else if len(r.buf) == len(preface) {
+		} else if len(r.buf) == len(Preface) {
 			r.hasFrame = true
 			r.expectFrame()
 		}
@@ -208,7 +208,8 @@ func (r *Reader) expectFrame() {
 func (r *Reader) beginFrame() {
 	r.frame = parseFrameHeader(r.buf)
 	isPlausible := r.frame.isPlausible() && r.headers.allows(r.frame)
-	if !r.hasFrame && !(isPlausible && r.frame.kind == settingsFrame) {
+	isSettings := isPlausible && r.frame.kind == settingsFrame
+	if !r.hasFrame && !isSettings {
 		r.step = notHTTP2 // a server begins with its settings
 		return
 	}

@@ -42,7 +42,7 @@ func TestFieldsAreFoundByName(t *testing.T) {
 		t.Errorf("got the queue %q", queue.Bytes)
 	}
 	hold := request.Get("long_polling_timeout").Duration()
-	if hold != 20500*time.Millisecond || !request.Get("auto_renew").Bool() {
+	if hold != 20500*time.Millisecond || request.Get("auto_renew").Int() != 1 {
 		t.Errorf("got the hold %v", hold)
 	}
 	if request.Get("attempt_id").Exists() || request.Get("no_such_field").Get("name").Exists() {

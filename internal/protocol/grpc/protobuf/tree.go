@@ -110,7 +110,7 @@ func (t *Tree) known(v Value, depth int) codec.Value {
 	case bytesKind:
 		return text(fmt.Sprintf("(%d bytes)", len(v.Bytes)+v.Missing))
 	case boolKind:
-		return codec.Value{Kind: codec.Bool, Text: strconv.FormatBool(v.Bool())}
+		return codec.Value{Kind: codec.Bool, Text: strconv.FormatBool(v.Int() != 0)}
 	case floatKind:
 		return float(math.Float32frombits(uint32(v.integer)))
 	}

@@ -28,9 +28,6 @@ func (t *Type) Read(b []byte) Value {
 	return Value{Bytes: b, typ: t, wire: protowire.BytesType, exists: true}
 }
 
-// Type returns the value's type, or nil.
-func (v Value) Type() *Type { return v.typ }
-
 // Exists reports whether the field was present. Protobuf leaves out zeros and empty strings.
 func (v Value) Exists() bool { return v.exists }
 
@@ -80,9 +77,6 @@ func (v Value) Text() []byte {
 
 // Int returns an integer, or the number of an enum's value.
 func (v Value) Int() int64 { return int64(v.integer) }
-
-// Bool returns a bool.
-func (v Value) Bool() bool { return v.integer != 0 }
 
 // Enum returns the name of an enum's value, or "" if the field is absent or the value unknown.
 func (v Value) Enum() string {

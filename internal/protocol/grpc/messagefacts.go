@@ -10,7 +10,7 @@ import (
 	"rmqsniff/internal/record"
 )
 
-// This file says what becomes of messages: the rest of record.MessageFacts.
+// This file says what becomes of messages: how they are sent, stored, acknowledged and returned.
 
 func (f *frame) Sending() record.Sending {
 	if !f.asks(record.Send) || len(f.Messages()) == 0 {
@@ -63,6 +63,7 @@ func (f *frame) StoredAt(i int) (record.Placement, bool) {
 	if entries == 0 {
 		return record.Placement{}, false
 	}
+	// A single entry stands for a whole batch, whose offsets follow each other.
 	index := 0
 	for entry := range f.first().All("entries") {
 		if index != i && entries > 1 {

@@ -1,0 +1,167 @@
+package redact
+
+import (
+	"cmp"
+	"encoding/gob"
+
+	"rmqsniff/capture"
+	"rmqsniff/codec"
+	"rmqsniff/internal/protocol/replication"
+	"rmqsniff/reassembly"
+)
+
+// reader makes the first pass: it reads the capture into the two temporary files.
+type reader struct {
+	assembler *reassembly.Assembler
+	frames    frameRewriter
+	probe     codec.Command
+	conns     map[uint64]*connection // by Serial
+	result    Result
+
+	outlines, redacted *scratch
+	encoder            *gob.Encoder
+	redactedSize       int64
+
+	// current is the packet that the assembler is working on, and payload is its payload.
+	current outline
+	payload []byte
+	// lastTime is that of the newest packet. If that is not TCP, timeIsNoted is false.
+	lastTime    capture.Time
+	timeIsNoted bool
+}
+
+func newReader(options Options) (*reader, error) {
+	outlines, err := newScratch()
+	if err != nil {
+		return nil, err
+	}
+	redacted, err := newScratch()
+	if err != nil {
+		outlines.close()
+		return nil, err
+	}
+	r := &reader{
+		frames:   frameRewriter{pseudonyms: newPseudonyms()},
+		conns:    map[uint64]*connection{},
+		outlines: outlines,
+		redacted: redacted,
+		encoder:  gob.NewEncoder(outlines),
+	}
+	if options.ListPseudonyms {
+		r.result.Pseudonyms = map[string]string{}
+		r.frames.used = r.result.Pseudonyms
+	}
+	r.assembler = reassembly.New(reassembly.Config{
+		Open:      r.open,
+		Placed:    r.placed,
+		MaxFrame:  options.MaxFrame,
+		Consumers: []func(*reassembly.Link) reassembly.Consumer{r.newForeign, r.newReplication},
+	})
+	return r, nil
+}
+
+func (r *reader) close() {
+	r.outlines.close()
+	r.redacted.close()
+}
+
+func (r *reader) conn(serial uint64) *connection {
+	c := r.conns[serial]
+	if c == nil {
+		c = &connection{reader: r}
+		r.conns[serial] = c
+	}
+	return c
+}
+
+func (r *reader) open(tcp *reassembly.Conn) reassembly.Stream {
+	c := r.conn(tcp.Serial)
+	c.tcp = tcp
+	return c
+}
+
+func (r *reader) newForeign(link *reassembly.Link) reassembly.Consumer {
+	return &foreign{conn: r.conn(link.Conn().Serial), tcp: link.Conn()}
+}
+
+// newReplication lets the offsets of a replication link stay. The rest is the commit log itself.
+func (r *reader) newReplication(link *reassembly.Link) reassembly.Consumer {
+	return replication.NewConsumer(link, func(link *reassembly.Link, m replication.Message) {
+		r.conn(link.Conn().Serial).patches[m.Side].keep(m.Header)
+	})
+}
+
+func (r *reader) batch(b *capture.Batch) error {
+	r.result.Capture = b.Stats
+	for i := range b.Segments {
+		err := r.segment(&b.Segments[i])
+		if err != nil {
+			return scratchError(err)
+		}
+	}
+	return nil
+}
+
+// segment notes a packet. Of those that are not TCP only the first and the last are noted,
+// and only their times, because a diagnosis depends on how long the capture ran.
+func (r *reader) segment(segment *capture.Segment) error {
+	isFirst := r.lastTime == 0
+	r.lastTime = segment.Time
+	r.timeIsNoted = isFirst || segment.IsTCP()
+	if !segment.IsTCP() {
+		r.assembler.Advance(segment.Time)
+		if isFirst {
+			return r.encoder.Encode(&outline{Time: segment.Time})
+		}
+		return nil
+	}
+	r.current = r.frames.outline(segment)
+	r.payload = segment.Payload
+	r.assembler.Add(segment)
+	r.payload = nil
+	return r.encoder.Encode(&r.current)
+}
+
+func (r *reader) placed(segment *capture.Segment, place reassembly.Place) {
+	if len(segment.Payload) == 0 {
+		return
+	}
+	r.current.Conn = place.Conn
+	r.current.Side = place.Side
+	r.current.Offset = place.Offset
+	c := r.conn(place.Conn)
+	if !c.remoting {
+		r.current.Original = segment.Payload
+	}
+	if !place.Opaque {
+		c.packet(place.Side, place.Offset, segment.Payload)
+	}
+}
+
+// currentFrom returns the current packet's payload from a place in a stream on, or nil if it does not have that place.
+func (r *reader) currentFrom(c *connection, side reassembly.Side, offset int64) []byte {
+	skipped := offset - r.current.Offset
+	isSameStream := r.conns[r.current.Conn] == c && r.current.Side == side
+	if !isSameStream || skipped < 0 || skipped > int64(len(r.payload)) {
+		return nil
+	}
+	return r.payload[skipped:]
+}
+
+// store adds bytes to the file of redacted ones, and returns their position there.
+func (r *reader) store(redacted []byte) (position int64) {
+	position = r.redactedSize
+	_, _ = r.redacted.Write(redacted) // finish gets the error
+	r.redactedSize += int64(len(redacted))
+	return position
+}
+
+// finish ends the reading.
+func (r *reader) finish() error {
+	r.assembler.Close()
+	var err error
+	if r.lastTime != 0 && !r.timeIsNoted {
+		err = r.encoder.Encode(&outline{Time: r.lastTime})
+	}
+	return scratchError(cmp.Or(err, r.outlines.Flush(), r.redacted.Flush()))
+}
