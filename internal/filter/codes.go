@@ -53,8 +53,11 @@ func (p *parser) codes(words []token) test {
 		if slices.Contains(families, s.Op.Family) {
 			return true
 		}
-		// The two differ where a binary header has cut a large code to 16 bits.
-		return slices.Contains(codes, s.RequestCode) || s.Op.Name != "" && slices.Contains(codes, s.Op.Code)
+		if slices.Contains(codes, s.RequestCode) {
+			return true
+		}
+		// The Op's code differs from the request's where a binary header has cut a large code to 16 bits.
+		return s.Op.Name != "" && slices.Contains(codes, s.Op.Code)
 	}
 }
 

@@ -45,7 +45,9 @@ func (p *parser) quantity(f *field.Field, operator, literal token) check {
 	if strings.HasSuffix(f.Name, "port") && asksForEquality && isNoPort {
 		return p.refuse(literal, "a port is from 0 to 65535")
 	}
-	needsNegative := operator.kind == less && wanted.low <= 0 || operator.is(equal, atMost) && wanted.high < 0
+	isBelowZero := operator.kind == less && wanted.low <= 0
+	isNegative := operator.is(equal, atMost) && wanted.high < 0
+	needsNegative := isBelowZero || isNegative
 	if needsNegative && !mayBeNegative(f) {
 		return p.refuse(literal, "%s is never below 0", f.Name)
 	}

@@ -57,7 +57,8 @@ func (n needle) inMessage(m *codec.Message) bool {
 	if n.in(m.Topic) {
 		return true
 	}
-	var offsetID [56]byte
+	const longestOffsetID = 56 // hex digits, with an IPv6 address
+	var offsetID [longestOffsetID]byte
 	if m.Stored && n.in(m.OffsetID().Append(offsetID[:0])) {
 		return true
 	}

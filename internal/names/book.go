@@ -111,11 +111,13 @@ func (b *Book) LearnBroker(listens netip.AddrPort, name string) {
 	}
 }
 
+// remember adds a name to one of the book's tables, which it makes on first use.
 func remember[Key comparable](b *Book, table *map[Key]string, key Key, name string) {
 	const longestName = 255
 	name = name[:min(len(name), longestName)]
 	known, isKnown := (*table)[key]
-	if name == known || !isKnown && len(*table) >= maxLearned {
+	hasNoRoom := !isKnown && len(*table) >= maxLearned
+	if name == known || hasNoRoom {
 		return
 	}
 	if *table == nil {

@@ -174,3 +174,14 @@ func TestOwnSocketIsFound(t *testing.T) {
 		t.Errorf("got %q", conn.Process)
 	}
 }
+
+func FuzzCommandLine(f *testing.F) {
+	f.Add("java -cp lib/* -jar /app/orders.jar secret")
+	f.Add("java --module= @options -p")
+	f.Fuzz(func(t *testing.T, commandLine string) {
+		name := programName("java", strings.Fields(commandLine))
+		if name != "java" && !strings.Contains(commandLine, name) {
+			t.Errorf("%q is named %q", commandLine, name)
+		}
+	})
+}

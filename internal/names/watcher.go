@@ -101,7 +101,7 @@ func (w *processWatcher) scan() *scan {
 }
 
 func (w *processWatcher) run() {
-	var rested time.Time // when the scans so far will have been paid for
+	var restUntil time.Time // by then, the scans so far will have taken only their share of the time
 	for first := range w.questions {
 		// Only the questions from before the scan are answered by it.
 		waiting := []*question{first}
@@ -117,10 +117,10 @@ func (w *processWatcher) run() {
 			}
 			q.answer.Store(&owner)
 		}
-		if rested.Before(began) {
-			rested = began
+		if restUntil.Before(began) {
+			restUntil = began
 		}
-		rested = rested.Add(scanShare * result.ended.Sub(began))
-		time.Sleep(time.Until(rested) - scanShare*scanBurst)
+		restUntil = restUntil.Add(scanShare * result.ended.Sub(began))
+		time.Sleep(time.Until(restUntil) - scanShare*scanBurst)
 	}
 }
