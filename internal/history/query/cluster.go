@@ -36,7 +36,8 @@ func (f *clusterFollower) run(j *Job[Cluster]) {
 		isLast := f.scope.isComplete(f.session)
 		now := f.scope.axis(f.session, 1).To
 		first, last := withEarlier.bounds(f.session)
-		if !j.run(scan[Cluster]{first: max(next, first), last: last, visit: f.visit, preview: preview}) {
+		fresh := scan[Cluster]{first: max(next, first), last: last, visit: f.visit, preview: preview}
+		if !j.run(fresh) {
 			return
 		}
 		began := time.Now()
@@ -57,7 +58,7 @@ func (f *clusterFollower) visit(number int64) {
 	if r == nil {
 		return
 	}
-	f.reached = r.Time
+	f.reached = max(f.reached, r.Time)
 	if r.Time < f.scope.Range.From {
 		return
 	}
@@ -77,7 +78,7 @@ func (f *clusterFollower) review(j *Job[Cluster]) bool {
 		head, held := f.session.Head(number)
 		switch {
 		case !held:
-		case head.Outcome == record.Open && isOpen(head):
+		case head.Outcome == record.Open && lacksResponse(head):
 			stillOpen = append(stillOpen, number)
 		case head.Outcome == record.Unanswered:
 			r, err := f.replay.whole.Record(number)

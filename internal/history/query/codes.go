@@ -33,7 +33,7 @@ func (counts codeCounts) add(_ Key, s *field.Subject) {
 		return
 	}
 	number := s.RequestCode
-	if s.Op.Name != "" { // its code is whole, even where the header cut it
+	if s.Op.Name != "" { // a known Op has the whole code, even where a binary header has cut it to 16 bits
 		number = s.Op.Code
 	}
 	code := counts[number]
@@ -42,7 +42,7 @@ func (counts codeCounts) add(_ Key, s *field.Subject) {
 		counts[number] = code
 	}
 	code.Count++
-	if lastOf(s).Status == record.Error {
+	if LastOf(s).Status == record.Error {
 		code.Errors++
 	}
 }

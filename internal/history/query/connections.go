@@ -13,11 +13,11 @@ import (
 // maxGroupsOfConn is how many groups are listed for one connection.
 const maxGroupsOfConn = 8
 
-// Connection is one, with the figures of its exchanges that match the filter.
+// Connection is a connection, with the figures of its exchanges that match the filter.
 type Connection struct {
 	*record.Conn
 	Broker string
-	// Release is the client's.
+	// Release is the client's version of RocketMQ.
 	Release                      string
 	Groups                       []string
 	Requests, Errors, Unanswered int64
@@ -64,7 +64,7 @@ func (c *Connection) add(s *field.Subject) {
 	if s.Outcome == record.Unanswered {
 		c.Unanswered++
 	}
-	last := lastOf(s)
+	last := LastOf(s)
 	if last.Status == record.Error {
 		c.Errors++
 	}
@@ -106,7 +106,7 @@ func (c *Connection) noteGroup(group string) {
 	}
 }
 
-// Connections starts to list them in the order of their numbers, and keeps the list up to date.
+// Connections starts to list the connections in the order of their numbers, and keeps the list up to date.
 func (s *Session) Connections(scope Scope) *Job[[]Connection] {
 	return repeat(s, scope, func(int64) pass[[]Connection] {
 		found := connectionsByNumber{}

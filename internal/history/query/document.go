@@ -21,7 +21,7 @@ func (s *Session) SaveDocument(path, what string, write func(io.Writer, Replayer
 		report := s.Status().Report
 		first, last := s.Bounds()
 		replay := func(sink record.Sink) {
-			saver{job: j}.each(first, last, s.replayWithProgress(sink, report))
+			saveEach(j, first, last, s.replayWithProgress(sink, report))
 			final := report
 			final.Final = true
 			_ = sink.Progress(&final) // a sink that only gathers does not fail
@@ -39,7 +39,9 @@ func (s *Session) replayWithProgress(sink record.Sink, report record.Report) fun
 	report.Final = false
 	isFirst := true
 	return func(number int64) {
-		if head, held := s.Head(number); held && (isFirst || number%recordsPerProgress == 0) {
+		head, held := s.Head(number)
+		isDue := isFirst || number%recordsPerProgress == 0
+		if held && isDue {
 			isFirst = false
 			report.Now = head.Time
 			_ = sink.Progress(&report) // a sink that only gathers does not fail

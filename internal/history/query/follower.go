@@ -39,7 +39,7 @@ type openRequest struct {
 func newFollower(s *Session, l Listing) *follower {
 	m := s.newMatcher(l.Filter, l.Unit)
 	if l.Filter.SharedOnly() { // the response could not change the answer
-		m.alone = true
+		m.loaded = Frames
 	}
 	return &follower{session: s, listing: l, matcher: m}
 }
@@ -53,7 +53,8 @@ func (f *follower) run(j *Job[Rows]) {
 		first, last := f.listing.bounds(f.session)
 		f.forgetBefore(first)
 		fresh := scan[Rows]{first: max(next, first), last: last, visit: f.visit, preview: preview}
-		if !j.run(fresh) || !f.review(j) {
+		wanted := j.run(fresh) && f.review(j)
+		if !wanted {
 			return
 		}
 		j.finish(f.rows())
@@ -89,12 +90,13 @@ func (f *follower) visit(number int64) {
 	f.counts[slot] += f.listing.Unit.unfilteredRowsOf(head)
 
 	f.matcher.match(number, head, func(key Key, _ *field.Subject) { f.keys = append(f.keys, key) })
-	if isOpen(head) && !f.listing.Filter.SharedOnly() {
+	if lacksResponse(head) && !f.listing.Filter.SharedOnly() {
 		f.open = append(f.open, openRequest{number: number, outcome: head.Outcome})
 	}
 }
 
-func isOpen(head store.Head) bool { return head.Type == record.Request && head.Partner == 0 }
+// lacksResponse reports whether a record is a request to which no response has come.
+func lacksResponse(head store.Head) bool { return head.Type == record.Request && head.Partner == 0 }
 
 // forgetBefore drops the rows of the records that have left the history.
 func (f *follower) forgetBefore(first int64) {
@@ -118,10 +120,10 @@ func (f *follower) review(j *Job[Rows]) bool {
 		if !held {
 			return
 		}
-		if isOpen(head) && now.Sub(head.Time) < answerable {
+		if lacksResponse(head) && now.Sub(head.Time) < answerable {
 			stillOpen = append(stillOpen, openRequest{number: request.number, outcome: head.Outcome})
 		}
-		if isOpen(head) && head.Outcome == request.outcome {
+		if lacksResponse(head) && head.Outcome == request.outcome {
 			return
 		}
 		var rows []Key

@@ -4,7 +4,6 @@ import (
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/history/store"
-	"rmqsniff/internal/record"
 )
 
 // rowVisitor is given a row, and what its fields are read from. The subject is valid only during the call.
@@ -17,17 +16,17 @@ type matcher struct {
 	unit    Unit
 	// deep says that frames' bytes are read.
 	deep bool
-	// alone leaves a request without its response.
-	alone   bool
+	// loaded is the unit whose records are read for a row. It is Frames where a request's response is not needed.
+	loaded  Unit
 	recall  *store.Recaller
 	subject field.Subject
 }
 
 // newMatcher returns a matcher that reads frames' bytes only if the filter or one of the fields needs them.
 func (s *Session) newMatcher(f *filter.Filter, unit Unit, fields ...*field.Field) *matcher {
-	m := &matcher{session: s, filter: f, unit: unit, alone: unit == Frames, recall: s.Recall(store.Shallow)}
-	// A message may name another topic or queue than its frame does.
-	needsBytes := f.Needs(field.Deep) || unit == Messages && f != nil
+	m := &matcher{session: s, filter: f, unit: unit, loaded: unit, recall: s.Recall(store.Shallow)}
+	testsMessages := unit == Messages && f != nil // a message may name another topic or queue than its frame does
+	needsBytes := f.Needs(field.Deep) || testsMessages
 	for _, read := range fields {
 		needsBytes = needsBytes || read.Is(field.Deep)
 	}
@@ -47,7 +46,11 @@ func (m *matcher) readBytes() *matcher {
 // match hands visit each matching row that a record begins.
 func (m *matcher) match(number int64, head store.Head, visit rowVisitor) {
 	rows := m.unit.rowsOf(head)
-	if rows == 0 || !m.load(number, head) {
+	if rows == 0 {
+		return
+	}
+	err := m.loaded.LoadRow(&m.subject, m.recall, number, head)
+	if err != nil { // it has just left the history
 		return
 	}
 	if m.unit == Messages && m.deep {
@@ -61,19 +64,6 @@ func (m *matcher) match(number int64, head store.Head, visit rowVisitor) {
 	}
 }
 
-// load reports whether the record could be read. If not, it has just left the history.
-func (m *matcher) load(number int64, head store.Head) bool {
-	s := &m.subject
-	var err error
-	if m.alone || head.Type != record.Request {
-		s.Partner = nil
-		s.Record, err = m.recall.Record(number)
-	} else {
-		s.Record, s.Partner, err = m.recall.Exchange(number)
-	}
-	return err == nil
-}
-
 // visitor returns match in the form that a scan takes.
 func (m *matcher) visitor(visit rowVisitor) func(number int64) {
 	return func(number int64) {
@@ -81,12 +71,4 @@ func (m *matcher) visitor(visit rowVisitor) func(number int64) {
 			m.match(number, head, visit)
 		}
 	}
-}
-
-// lastOf returns the record that tells how a row ended: the response, if it has one.
-func lastOf(s *field.Subject) *record.Record {
-	if s.Partner != nil {
-		return s.Partner
-	}
-	return s.Record
 }

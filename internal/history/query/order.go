@@ -84,16 +84,8 @@ func (r *ranking) add(key Key, s *field.Subject) {
 	r.rows = append(r.rows, row)
 }
 
-// ExchangeSize returns the bytes of a record and of its response.
-func ExchangeSize(s *field.Subject) int {
-	if s.Partner == nil {
-		return s.Length
-	}
-	return s.Length + s.Partner.Length
-}
-
 func latencyRank(s *field.Subject) int64 {
-	elapsed, answered := lastOf(s).Elapsed()
+	elapsed, answered := LastOf(s).Elapsed()
 	switch {
 	case !answered && s.Outcome == record.Unanswered:
 		return beyondAll

@@ -49,7 +49,7 @@ func (s *Session) SaveRows(path string, count int, begin func(*bufio.Writer) fun
 	return s.startSaving(path, func(j *Job[Saved], file io.Writer) Saved {
 		out := bufio.NewWriter(file) // it keeps its first error for Flush
 		write := begin(out)
-		saver{job: j}.each(0, int64(count)-1, func(row int64) { write(int(row)) })
+		saveEach(j, 0, int64(count)-1, func(row int64) { write(int(row)) })
 		return Saved{What: record.Count(count, "row"), Err: out.Flush()}
 	})
 }
@@ -70,6 +70,13 @@ func (s *Session) startSaving(path string, write func(*Job[Saved], io.Writer) Sa
 	})
 }
 
+// saveEach visits the numbers from first to last, and meanwhile publishes how far it is.
+func saveEach(j *Job[Saved], first, last int64, visit func(int64)) {
+	onlyProgress := func() Saved { return Saved{} }
+	j.run(scan[Saved]{first: first, last: last, visit: visit, preview: onlyProgress})
+}
+
+// saver writes the rows of a listing.
 type saver struct {
 	session *Session
 	job     *Job[Saved]
@@ -78,13 +85,9 @@ type saver struct {
 
 func (w saver) matcher() *matcher { return w.session.newMatcher(w.listing.Filter, w.listing.Unit) }
 
-func (w saver) each(first, last int64, visit func(int64)) {
-	w.job.run(scan[Saved]{first: first, last: last, visit: visit, preview: func() Saved { return Saved{} }})
-}
-
 func (w saver) eachRow(m *matcher, visit rowVisitor) {
 	first, last := w.listing.bounds(w.session)
-	w.each(first, last, m.visitor(visit))
+	saveEach(w.job, first, last, m.visitor(visit))
 }
 
 func (w saver) packets(out *capture.Writer) Saved {
@@ -159,7 +162,7 @@ func (w saver) recordsAsJSON(file io.Writer) Saved {
 	var subject field.Subject
 	out := bufio.NewWriter(file) // it keeps its first error for Flush
 	recall := w.session.Whole()
-	w.each(0, int64(len(numbers))-1, func(i int64) {
+	saveEach(w.job, 0, int64(len(numbers))-1, func(i int64) {
 		r, err := recall.Record(numbers[i])
 		if err != nil {
 			saved.Lost++

@@ -71,7 +71,7 @@ func (s *seeker) try(steps int64) {
 	}
 	visit := s.matcher.visitor(func(key Key, subject *field.Subject) {
 		if key == here.Key {
-			s.judge(here, lastOf(subject))
+			s.judge(here, LastOf(subject))
 		}
 	})
 	visit(here.Key.Number())

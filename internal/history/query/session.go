@@ -103,7 +103,7 @@ func (s *Session) read(options pipeline.Options) {
 	close(s.sourceEnded)
 }
 
-// Status returns the latest.
+// Status returns how far the source has been read. The value never changes.
 func (s *Session) Status() *Status { return s.status.Load() }
 
 // Diagnosis returns what the doctor makes of the traffic so far.
@@ -112,7 +112,7 @@ func (s *Session) Diagnosis() *doctor.Report { return s.diagnosis.Load() }
 // Whole returns a Recaller of records with their bytes, masked or not as the session's options say.
 func (s *Session) Whole() *store.Recaller { return s.Recall(s.wholeDepth) }
 
-// Busy reports whether anything is still going on in the background.
+// Busy reports whether anything is still going on in the background. Tests wait for that to end.
 func (s *Session) Busy() bool { return s.running.Load() > 0 }
 
 // Close stops all work, but lets a file that is being saved be finished. It deletes the spool.

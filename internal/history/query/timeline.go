@@ -60,7 +60,8 @@ func (s *Session) Chart(q Charting) *Job[Timeline] {
 		for {
 			began := time.Now()
 			isLast := q.List.hasEnded()
-			if rows := q.List.Latest(); rows != nil && !s.chartRows(j, q, rows.Value.Keys) {
+			rows := q.List.Latest()
+			if rows != nil && !s.chartRows(j, q, rows.Value.Keys) {
 				return
 			}
 			if isLast || !j.restUntil(q.List.ended, max(leastRest, restFactor*time.Since(began))) {
@@ -123,22 +124,4 @@ func earlier(old, key Key) Key {
 		return key
 	}
 	return min(old, key)
-}
-
-// hasFailed reports whether a record is an error, a request that got no response, or a failure to connect.
-func hasFailed(r *record.Record) bool {
-	return r.Status == record.Error || r.Outcome == record.Unanswered || isUnreached(r)
-}
-
-func isUnreached(r *record.Record) bool {
-	return r.Type == record.Refused || r.Type == record.Unreachable || r.Type == record.Timeout
-}
-
-// Waited returns how long a request has been waiting, if it is still open or was when the capture ended.
-func Waited(r *record.Record, now capture.Time) (time.Duration, bool) {
-	isOpen := r.Outcome == record.Open || r.Outcome == record.Pending
-	if r.Type != record.Request || !isOpen {
-		return 0, false
-	}
-	return max(0, now.Sub(r.Time)), true
 }

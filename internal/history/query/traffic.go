@@ -72,7 +72,7 @@ type trafficCounter struct {
 	clients map[clientKey]*tally
 	members map[memberKey]*tally
 	queues  map[queueKey]int64
-	// names holds those of the addresses that have one.
+	// clientNames and serverNames hold the names of the addresses that have one.
 	clientNames map[netip.Addr]string
 	serverNames map[netip.AddrPort]string
 	// full is set once a table had no room for a new part.

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"rmqsniff/capture"
 	"rmqsniff/internal/record"
 )
 
@@ -71,7 +70,7 @@ func (c *Recaller) Record(number int64) (*record.Record, error) {
 	return r, nil
 }
 
-// pair gives a response its request. A response has a known Op only while it has that.
+// pair gives a response its request. If that is no longer held, the response's Op becomes unknown, as if the capture had missed it.
 func (c *Recaller) pair(response *record.Record, stored *row) {
 	_, distance := stored.outcome()
 	request, err := c.Record(c.history.partner(response.Number, record.Response, distance))
@@ -100,50 +99,4 @@ func (c *Recaller) Exchange(number int64) (first, response *record.Record, err e
 		return nil, nil, errGone
 	}
 	return r, nil, nil
-}
-
-// WriteAll writes the packets of every record that is held and all others among and
-// after them, and returns their number.
-func (h *History) WriteAll(w *capture.Writer) (packets int64, err error) {
-	from := reader{ring: h.spool.ring}
-	held := h.spool.ring.bounds()
-	position := held.firstEntry
-	if held.oldest > 0 {
-		position, err = h.startOfRecords(&from, held.end)
-	}
-	if err == nil {
-		err = w.WriteNames(h.Names.All())
-	}
-	for err == nil && position < held.end {
-		var e *entry
-		e, err = from.entry(position)
-		if err != nil {
-			break
-		}
-		position += int64(e.size)
-		if e.isPacket() {
-			packets++
-			err = w.Write(&e.Packet)
-		}
-	}
-	return packets, err
-}
-
-// startOfRecords returns the position of the oldest record's first packet, or end if there is no record.
-func (h *History) startOfRecords(from *reader, end int64) (int64, error) {
-	oldest, _ := h.find(h.first.Load())
-	if oldest == nil {
-		return end, nil
-	}
-	if oldest.captured == 0 {
-		return oldest.position, nil
-	}
-	e, err := from.entry(oldest.position)
-	if err != nil {
-		return 0, err
-	}
-	if e.kind == listEntry && len(e.Data) > 0 {
-		return int64(order.Uint64(e.Data)), nil
-	}
-	return oldest.position, nil
 }

@@ -108,10 +108,10 @@ func (r *ring) append(parts ...[]byte) int64 {
 
 // flush moves the buffer into the medium.
 func (r *ring) flush() {
-	err := r.writeBuffer(r.extent)
+	err := r.writeTo(r.extent)
 	isFirstRound := r.written <= r.extent.size
 	if err != nil && isFirstRound {
-		err = r.writeBuffer(r.extentOnFullDisk())
+		err = r.writeTo(r.extentOnFullDisk())
 	}
 
 	r.mu.Lock()
@@ -129,8 +129,8 @@ func (r *ring) flush() {
 	}
 }
 
-// writeBuffer gives up the bytes that the buffer will overwrite, and then writes it.
-func (r *ring) writeBuffer(to extent) error {
+// writeTo gives up the bytes that the buffer will overwrite, and then writes the buffer.
+func (r *ring) writeTo(to extent) error {
 	r.mu.Lock()
 	r.extent = to
 	r.oldest = max(r.oldest, r.written+int64(len(r.buffer))-to.size)

@@ -36,8 +36,8 @@ type Selection struct {
 	// deadlines are the times, in order, that the excerpt must reach to show that requests went unanswered.
 	deadlines []capture.Time
 
-	next   int64        // the position of the first entry that has not had its turn
-	passed capture.Time // of the last packet that has
+	next   int64        // the position of the first entry that has been neither written nor skipped
+	passed capture.Time // of the last packet before that position
 }
 
 // Select returns an empty selection.
@@ -110,7 +110,8 @@ func (s *Selection) addOutcome(r *record.Record) {
 		return
 	}
 	wasSlow := r.Type == record.Response && !r.Poll && r.Start.Sub(request.Acked) >= tellingAck
-	wasNotAnswered := request.Outcome == record.Unanswered || request.Outcome == record.Pending && !r.Poll
+	wasLeftWaiting := request.Outcome == record.Pending && !r.Poll
+	wasNotAnswered := request.Outcome == record.Unanswered || wasLeftWaiting
 	if request.Acked != 0 && (wasSlow || wasNotAnswered) {
 		s.conn(r).addMoment(request.Acked)
 	}
@@ -124,8 +125,9 @@ func (s *Selection) addOutcome(r *record.Record) {
 // Write writes all that is chosen.
 func (s *Selection) Write(w *capture.Writer) error { return s.writeOld(w, 0, endOfTime) }
 
-// writeOld gives their turn to the packets that lie before a position, and then to those that are older than a time.
-func (s *Selection) writeOld(w *capture.Writer, position int64, age capture.Time) error {
+// writeOld goes through the spool and writes the chosen packets. It stops at the first packet
+// that can wait: one that lies at keptFrom or later, and is no older than keptSince.
+func (s *Selection) writeOld(w *capture.Writer, keptFrom int64, keptSince capture.Time) error {
 	w.Excerpt = true
 	if len(s.unwritten) > 0 {
 		err := w.WriteNames(s.unwritten)
@@ -145,7 +147,7 @@ func (s *Selection) writeOld(w *capture.Writer, position int64, age capture.Time
 		if err != nil {
 			return err
 		}
-		if s.next >= position && e.Time >= age {
+		if s.next >= keptFrom && e.Time >= keptSince {
 			break
 		}
 		s.next += int64(e.size)

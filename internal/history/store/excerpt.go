@@ -1,0 +1,139 @@
+package store
+
+import (
+	"io"
+	"maps"
+	"time"
+
+	"rmqsniff/capture"
+	"rmqsniff/internal/filter"
+	"rmqsniff/internal/filter/field"
+	"rmqsniff/internal/pipeline"
+	"rmqsniff/internal/record"
+	"rmqsniff/reassembly"
+)
+
+// liveDelay is how far a live excerpt is written behind the capture, because a
+// response that matches may still bring in a request so old.
+const liveDelay = 3 * time.Minute
+
+// Excerpt says what SaveMatching saves.
+type Excerpt struct {
+	Filter    *filter.Filter
+	SpoolSize int64
+	// Live has the file grow while the run goes on. Otherwise it is written as late as the spool allows.
+	Live bool
+}
+
+// SaveMatching returns a Saver of the exchanges of which either half matches a filter.
+// It sets the hook in options that it needs.
+func SaveMatching(w io.Writer, format capture.Format, excerpt Excerpt, options *pipeline.Options) Saver {
+	s := &excerptSaver{
+		Excerpt: excerpt,
+		output:  output{writer: capture.NewWriter(w, format)},
+		spool:   newSpool(excerpt.SpoolSize),
+		awaited: map[int64]capture.Time{},
+	}
+	s.selection = s.spool.newSelection(NewNames(options))
+	options.Placed = func(segment *capture.Segment, place reassembly.Place) { s.spool.keepPacket(segment, place) }
+	return s
+}
+
+type excerptSaver struct {
+	record.Ignore
+	Excerpt
+	output
+	spool     *spool
+	selection *Selection
+	subject   field.Subject
+	// awaited holds the numbers of the chosen requests that have no response yet, and when that is due.
+	awaited map[int64]capture.Time
+	tidied  capture.Time
+}
+
+func (s *excerptSaver) matches(r *record.Record) bool {
+	s.subject.Record = r
+	matches, known := s.Filter.MatchNow(&s.subject)
+	return matches && known
+}
+
+// matchesLate tests a request again, if the filter reads what became known only with its outcome.
+func (s *excerptSaver) matchesLate(request *record.Record) bool {
+	return s.Filter.Needs(field.Late) && s.matches(request)
+}
+
+func (s *excerptSaver) chooseRequest(request *record.Record) {
+	s.selection.Add(request)
+	s.awaited[request.Number] = request.Time.Add(request.Hold)
+}
+
+func (s *excerptSaver) Record(r *record.Record) {
+	s.selection.names.Note(r.Conn)
+	switch {
+	case r.Request != nil:
+		s.answered(r)
+	case !s.matches(r):
+	case r.Type == record.Request:
+		s.chooseRequest(r)
+	default:
+		s.selection.Add(r)
+	}
+}
+
+func (s *excerptSaver) answered(response *record.Record) {
+	request := response.Request
+	_, isChosen := s.awaited[request.Number]
+	switch {
+	case isChosen:
+		delete(s.awaited, request.Number)
+		s.selection.Add(response)
+	case s.matches(response) || s.matchesLate(request):
+		s.selection.Add(request)
+		s.selection.Add(response)
+	}
+}
+
+func (s *excerptSaver) Settled(request *record.Record) {
+	_, isChosen := s.awaited[request.Number]
+	if isChosen {
+		s.selection.addOutcome(request)
+	} else if s.matchesLate(request) {
+		s.chooseRequest(request)
+	}
+}
+
+func (s *excerptSaver) Progress(report *record.Report) error {
+	if s.err == nil {
+		s.err = s.write(report)
+	}
+	s.tidy(report.Now)
+	return s.progress(report)
+}
+
+// write writes everything at the end. Before that, it writes only what is old or will soon leave the spool.
+func (s *excerptSaver) write(report *record.Report) error {
+	if report.Final {
+		return s.selection.Write(s.writer)
+	}
+	keptFrom := s.spool.end - s.spool.ring.bounds().size/2
+	var keptSince capture.Time
+	if s.Live {
+		keptSince = report.Now.Add(-liveDelay)
+	}
+	return s.selection.writeOld(s.writer, keptFrom, keptSince)
+}
+
+// tidy frees, now and then, what will not be needed again.
+func (s *excerptSaver) tidy(now capture.Time) {
+	if now.Sub(s.tidied) < time.Minute {
+		return
+	}
+	s.tidied = now
+	s.selection.forgetWritten()
+	maps.DeleteFunc(s.awaited, func(_ int64, due capture.Time) bool { return now.Sub(due) > liveDelay })
+}
+
+func (s *excerptSaver) Close() (Saved, error) {
+	s.spool.ring.close()
+	return s.selection.Saved, s.err
+}
