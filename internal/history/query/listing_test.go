@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"rmqsniff/capture"
+	"rmqsniff/codec"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/testkit/wiretest"
 	"rmqsniff/internal/textfmt"
@@ -92,6 +94,30 @@ func TestAListingKeptUpToDateIsTheOneMadeAfterwards(t *testing.T) {
 		want := answer(t, s.List(l))
 		if !slices.Equal(got.Keys, want.Keys) || got.Of != requests || len(want.Keys) == 0 {
 			t.Errorf("%+v: %d of %d rows, and afterwards %d of %d", l, len(got.Keys), got.Of, len(want.Keys), want.Of)
+		}
+	}
+}
+
+func TestARangeKeepsItsRowsAroundARecordThatIsDatedBack(t *testing.T) {
+	c := wiretest.New()
+	conn := c.Dial(wiretest.Client, wiretest.Broker)
+	var sent []capture.Time
+	for i := range int32(60) {
+		if i%4 == 0 { // these time out much later, with the time of their SYN
+			c.Join(wiretest.NthClient(int(i)), wiretest.Broker).Syn()
+		}
+		conn.Client.Send(send(i, "orders", "body"))
+		sent = append(sent, c.Now)
+		conn.Server.Send(wiretest.Response(codec.Success, i))
+		c.Idle(time.Second)
+	}
+	s := read(t, c.Input())
+	for i, at := range sent {
+		scope := where(t, "send")
+		scope.Range.From = at.Add(-time.Millisecond)
+		got := len(answer(t, s.List(Listing{Scope: scope})).Keys)
+		if got != len(sent)-i {
+			t.Errorf("from send %d on there are %d sends, want %d", i, got, len(sent)-i)
 		}
 	}
 }

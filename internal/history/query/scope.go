@@ -39,13 +39,24 @@ func (sc Scope) bounds(s *Session) (first, last int64) {
 	return first, last
 }
 
-// firstFrom returns the first of some records whose time is t or later, or last+1.
+// firstFrom returns the first of some records that came at the time t or later, or last+1.
 func (s *Session) firstFrom(t capture.Time, first, last int64) int64 {
 	skipped := sort.Search(int(max(0, last-first+1)), func(i int) bool {
-		head, _ := s.Head(first + int64(i))
-		return head.Time >= t
+		return s.timeReachedAt(first+int64(i)) >= t
 	})
 	return first + int64(skipped)
+}
+
+// timeReachedAt returns how far the capture had got when a record came. The record's own time
+// may be seconds older: a failure to connect, for one, has the time of its last packet.
+func (s *Session) timeReachedAt(number int64) capture.Time {
+	const mostLookedAt = 256
+	var reached capture.Time
+	for earlier := number; earlier > number-mostLookedAt; earlier-- {
+		head, _ := s.Head(earlier)
+		reached = max(reached, head.Time)
+	}
+	return reached
 }
 
 // isComplete reports whether no further record can come into the scope.
@@ -60,8 +71,8 @@ func (sc Scope) axis(s *Session, slots int) Axis {
 	if oldest, held := s.Head(first); held && first > 1 {
 		from = oldest.Time
 	}
-	if newest, held := s.Head(last); held && sc.Until != 0 {
-		to = newest.Time
+	if last >= first && sc.Until != 0 {
+		to = s.timeReachedAt(last)
 	}
 	return Axis{From: cmp.Or(sc.Range.From, from), To: cmp.Or(sc.Range.To, to), Slots: slots}
 }
