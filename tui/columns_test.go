@@ -1,13 +1,18 @@
 package tui
 
 import (
+	"fmt"
 	"os"
 	"regexp"
 	"strings"
 	"testing"
 	"time"
 
+	"rmqsniff/codec"
+	"rmqsniff/internal/history/query"
+	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/testkit/clitest"
+	"rmqsniff/internal/testkit/wiretest"
 	"rmqsniff/tui/internal/terminal"
 )
 
@@ -138,4 +143,20 @@ func TestStatsGroupByTypedFields(t *testing.T) {
 	d := openBuilt(t, fiveSends(), 160, 48).press("4", "B", "topc", "enter").shows("did you mean topic")
 	d.press("ctrl+u", "topic, result", "enter").shows("Requests by topic and result", "4 rows")
 	d.press("f", "busy", "enter", "enter").shows("1 of 5").selects("key-1")
+}
+
+func TestTheEnlargedListNamesItsRowWhateverTheColumns(t *testing.T) {
+	openBuilt(t, fiveSends(), 120, 30).press("C", "ctrl+u", "time,topic", "enter", "j", "z").shows("Row 3 ")
+}
+
+func TestStatsSayWhenTheirFiguresMayBeTooLow(t *testing.T) {
+	c := wiretest.New()
+	conn := c.Dial(wiretest.Client, wiretest.Broker)
+	for i := range int32(1000) {
+		conn.Client.Send(send(i, fmt.Sprint("topic-", i), "key", "body"))
+		conn.Server.Send(wiretest.Response(codec.Success, i))
+	}
+	session := query.Start(c.Source(t), query.Config{Pipeline: pipeline.Options{Memory: 1 << 20}})
+	idle(session)
+	newDriver(t, session, 120, 30).press("4").lacks("too low").press("b").shows("figures may be too low")
 }

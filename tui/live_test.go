@@ -102,3 +102,13 @@ func TestAPanicInTheBackgroundEndsTheProgramWithItsCause(t *testing.T) {
 		t.Error(d.failure)
 	}
 }
+
+func TestAPausedScreenGivesNoVerdictOnTheWholeCapture(t *testing.T) {
+	f, d := openFeed(t, 0)
+	f.one(1)
+	d.eventually("1 exchange").press("5", "space")
+	f.one(2)
+	f.pipe.Close()
+	idle(d.session)
+	d.settle().shows("No finding so far").press("space").shows("No incident found")
+}

@@ -62,7 +62,7 @@ func TestTheTimelineLeadsToPeaksAndErrors(t *testing.T) {
 func TestARangeNarrowsEveryViewUntilEsc(t *testing.T) {
 	d := openBuilt(t, steadySends(), 120, 30).press("}", "r").shows("end range").press("esc").lacks("end range")
 	d.press("r", "}", "r").shows(" 51 exchanges", "00:00:20 to 00:01:10")
-	d.press("2").shows(" 51 messages").press("3").selects(" 51 ").press("4").selects("all", " 51 ")
+	d.press("2").shows(" 51 messages").press("3").selects(" 51 ").press("4").selects("total", " 51 ")
 	d.press("6").shows("Topics").press("1").shows(" 51 exchanges").press("esc").shows(" 100 exchanges").lacks(" to 00:01:10")
 }
 

@@ -165,3 +165,8 @@ func expectEvidence(t *testing.T, paths []string) {
 		t.Errorf("only %d findings were tried", found)
 	}
 }
+
+func TestTheVerdictStandsUnderFindingsThatAreOnlyNotices(t *testing.T) {
+	path := wiretest.External(t, "captures/healthy/tls-mixed.pcap.gz")
+	open(t, capture.Input{Name: path}, 160, 48).press("5").shows("encrypted", "too short to judge consumers")
+}

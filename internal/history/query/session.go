@@ -106,6 +106,9 @@ func (s *Session) read(options pipeline.Options) {
 // Status returns how far the source has been read. The value never changes.
 func (s *Session) Status() *Status { return s.status.Load() }
 
+// StillReadingFile reports whether the source is a file whose end has not been reached.
+func (s *Session) StillReadingFile() bool { return !s.Source.Streaming() && !s.Status().Ended }
+
 // Diagnosis returns what the doctor makes of the traffic so far.
 func (s *Session) Diagnosis() *doctor.Report { return s.diagnosis.Load() }
 

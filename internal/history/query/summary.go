@@ -26,6 +26,8 @@ type Summary struct {
 	Groups []Group
 	// Axis is that of each Shape.
 	Axis Axis
+	// Incomplete says that some groups' figures may be too low, because part of them was counted under Other.
+	Incomplete bool
 }
 
 // Group is the figures of some exchanges.
@@ -149,6 +151,7 @@ func (c *counter) summary() Summary {
 	for _, g := range c.groups.Sorted(stats.FigureNamed("count"), 0) {
 		groups = append(groups, Group{Row: g.Row(), Shape: *c.shapeOf(g), Filter: c.filterFor(g), Span: span})
 		total.Merge(g)
+		summary.Incomplete = summary.Incomplete || g.Incomplete
 	}
 	summary.Groups = append([]Group{{Row: total.Row(), Shape: c.all, Span: span}}, groups...)
 	return summary

@@ -103,7 +103,14 @@ func New(session *query.Session, options Options) *Model {
 		commands: commands.New(session, options.Columns),
 		findings: findings.New(session),
 	}
-	m.tabs = []view.View{m.commands, messages.New(session), connections.New(session), statistics.New(session), m.findings, cluster.New(session)}
+	m.tabs = []view.View{
+		m.commands,
+		messages.New(session),
+		connections.New(session),
+		statistics.New(session),
+		m.findings,
+		cluster.New(session),
+	}
 	m.current = m.commands
 	m.refreshed = m.commands
 	m.setFilter(options.Filter)

@@ -8,16 +8,10 @@ import (
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
-	"rmqsniff/capture"
-	"rmqsniff/internal/history/query"
-	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/helppage"
 	"rmqsniff/tui/internal/keys"
 	"rmqsniff/tui/internal/picker"
-	"rmqsniff/tui/internal/saver"
 	"rmqsniff/tui/internal/terminal"
-	"rmqsniff/tui/internal/text"
-	"rmqsniff/tui/internal/view"
 )
 
 // keyMap is the keys that work in every view. No view uses any of them.
@@ -33,7 +27,7 @@ type keyMap struct {
 
 func (m *Model) keys() keyMap {
 	k := keyMap{
-		Back:   keys.When(m.backHint() != "", keys.New("go back, step by step; then clear the filter", "esc")),
+		Back:   keys.When(m.wayBack().take != nil, keys.New("go back, step by step; then clear the filter", "esc")),
 		Filter: keys.New("type a filter", "/"),
 		Codes:  keys.New("pick request codes to show", "c"),
 		Pause:  keys.When(m.ctx.Live || m.pausedAt != 0, keys.New("live: pause the screen, or resume; the capture goes on", " ")),
@@ -55,7 +49,7 @@ func (m *Model) pressInView(msg tea.KeyMsg) {
 	case tab >= 0:
 		m.switchTo(m.tabs[tab])
 	case key.Matches(msg, k.Back):
-		m.stepBack()
+		m.wayBack().take()
 	case key.Matches(msg, k.Filter):
 		m.editFilter()
 	case key.Matches(msg, k.Codes):
@@ -106,12 +100,13 @@ func (m *Model) footer() string {
 	}
 	inPane := m.current == m.commands && m.commands.InPane() // its own keys need the room
 	early := []key.Binding{
-		keys.Hint(k.Back, m.backHint()),
+		keys.Hint(k.Back, m.wayBack().hint),
 		keys.When(!inPane, keys.Hint(k.Filter, "filter")),
 		keys.Hint(k.Pause, pause),
 	}
 	hints := slices.Concat(early, m.current.ShortHelp(), []key.Binding{keys.Hint(k.Codes, "codes")})
-	return keys.Footer(width, hints, keys.Hint(k.Save, "save"), keys.Hint(k.Help, "help"), keys.When(!m.canGoBack(), keys.Hint(k.Quit, "quit")))
+	quit := keys.When(!m.wayBack().isInside, keys.Hint(k.Quit, "quit"))
+	return keys.Footer(width, hints, keys.Hint(k.Save, "save"), keys.Hint(k.Help, "help"), quit)
 }
 
 func (m *Model) editFilter() {
@@ -126,64 +121,4 @@ func (m *Model) togglePause() {
 	}
 	_, last := m.session.Bounds()
 	m.pausedAt = last + 1
-}
-
-var timeFormatMeanings = map[textfmt.TimeFormat]string{
-	textfmt.Local:    "local time",
-	textfmt.UTC:      "time in UTC",
-	textfmt.Relative: "seconds since the capture began",
-	textfmt.Delta:    "seconds since the row before",
-}
-
-func (m *Model) cycleTime() {
-	m.zero = 0
-	m.setTime((m.time + 1) % textfmt.Epoch)
-	m.do(view.Say(text.Plain, timeFormatMeanings[m.time]))
-}
-
-func (m *Model) setTime(format textfmt.TimeFormat) {
-	m.time = format
-	m.bar.SetZone(format.Zone())
-}
-
-// toggleZero counts time from a moment, or goes back to the format from before.
-func (m *Model) toggleZero(moment capture.Time) {
-	if m.zero == moment {
-		m.zero = 0
-		m.time = m.timeBeforeZero
-		return
-	}
-	if m.zero == 0 {
-		m.timeBeforeZero = m.time
-	}
-	m.zero = moment
-	m.time = textfmt.Relative // the filter keeps its zone
-	m.do(view.Say(text.Plain, "time counts from this row; press 0 on it again to stop that"))
-}
-
-// saveRequest is for the view as it is shown.
-func (m *Model) saveRequest() saver.Request {
-	began := m.ctx.Status.First.Std().In(m.time.Zone())
-	return saver.Request{
-		Export: m.current.Export(),
-		Scope:  m.ctx.Scope,
-		Time:   m.time,
-		Stem:   "rmqsniff-" + began.Format("20060102-150405"),
-	}
-}
-
-// askToSaveAll offers all packets, whatever the view and the filter.
-func (m *Model) askToSaveAll() {
-	request := m.saveRequest()
-	request.Listing = &query.Listing{}
-	request.Report = false
-	m.do(m.saver.Ask(request))
-}
-
-func (m *Model) askToSave() {
-	request := m.saveRequest()
-	if !m.filterApplies() {
-		request.Scope.Filter = nil
-	}
-	m.do(m.saver.Ask(request))
 }

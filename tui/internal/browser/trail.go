@@ -52,51 +52,38 @@ func (m *Model) back() {
 	m.commands.Restore(last.inCommands)
 }
 
-// backHint says in a word what stepBack would do, or returns "" if there is no way back.
-func (m *Model) backHint() string {
-	nested, isNested := m.current.(view.Nested)
-	switch {
-	case isNested && nested.BackHint() != "":
-		return nested.BackHint()
-	case len(m.trail) > 0:
-		return "back"
-	case m.bar.Text() != "" && m.filterApplies():
-		return "unfilter"
-	case m.span != query.Range{}:
-		return "whole time"
-	case m.options.FromStart:
-		return "sources"
-	}
-	return ""
+// step is what Esc does at the moment. The zero value is for where it does nothing.
+type step struct {
+	// hint says it in a word or two.
+	hint string
+	take func()
+	// isInside says that the user is inside something, or came by a jump. Then q takes this step too, and does not quit.
+	isInside bool
 }
 
-// stepBack closes what is open within the view, or else undoes a visit, or else clears the filter or the range,
+// wayBack closes what is open within the view, or else undoes a visit, or else clears the filter or the range,
 // or else goes back to the start screen.
-func (m *Model) stepBack() {
+func (m *Model) wayBack() step {
 	nested, isNested := m.current.(view.Nested)
 	switch {
 	case isNested && nested.BackHint() != "":
-		nested.Back()
+		return step{hint: nested.BackHint(), take: nested.Back, isInside: true}
 	case len(m.trail) > 0:
-		m.back()
+		return step{hint: "back", take: m.back, isInside: true}
 	case m.bar.Text() != "" && m.filterApplies():
-		m.setFilter("")
+		return step{hint: "unfilter", take: func() { m.setFilter("") }}
 	case m.span != query.Range{}:
-		m.span = query.Range{}
-	default:
-		m.leave(view.Exit{ToStart: true})
+		return step{hint: "whole time", take: func() { m.span = query.Range{} }}
+	case m.options.FromStart:
+		return step{hint: "sources", take: func() { m.leave(view.Exit{ToStart: true}) }}
 	}
-}
-
-// canGoBack reports whether the user is inside something, or came by a jump.
-func (m *Model) canGoBack() bool {
-	nested, isNested := m.current.(view.Nested)
-	return isNested && nested.BackHint() != "" || len(m.trail) > 0
+	return step{}
 }
 
 func (m *Model) backOrQuit() {
-	if m.canGoBack() {
-		m.stepBack()
+	way := m.wayBack()
+	if way.isInside {
+		way.take()
 	} else {
 		m.leave(view.Exit{})
 	}
@@ -122,7 +109,7 @@ func (m *Model) leave(exit view.Exit) {
 // switchTo goes to a tab. It first undoes the jumps that began there, and those whose filter would mean nothing there.
 // The filter that the user made and the range stay.
 func (m *Model) switchTo(tab view.View) {
-	if tab == m.commands && m.isOnTab() {
+	if tab == m.commands && m.isOnTab() { // every filter means something there, so no jump is undone
 		m.current = tab
 	}
 	span := m.span

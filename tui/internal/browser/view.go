@@ -108,7 +108,9 @@ func (m *Model) barLine() text.Line {
 		right = text.Join(text.Blank(2), view.Meter(tally.Percent), right)
 	}
 	left := text.New(text.Dim, "   the whole capture")
-	if _, isStory := m.current.(*story.Model); m.span != (query.Range{}) && !isStory {
+	_, isStory := m.current.(*story.Model)
+	rangeApplies := m.span != query.Range{} && !isStory
+	if rangeApplies {
 		span := " " + m.ctx.Clock.Short(m.span.From) + " to " + m.ctx.Clock.Short(m.span.To) + " "
 		right = text.Join(text.Blank(1), text.New(text.Accent|text.Reverse, span), right)
 		left = text.New(text.Dim, "   all traffic in the range")

@@ -112,9 +112,7 @@ func (m *Model) Update(msg tea.Msg) view.Action {
 		l.focused().table.Hold()
 		return view.ShowLadder{Filter: l.focused().table.Selected().filter()}
 	case keys.Pressed(msg, k.NextTrouble):
-		if !l.focused().table.SelectNext(1, (*row).isInTrouble) {
-			return view.Say(text.Plain, "no row of this table has an error or a warning")
-		}
+		return l.focused().table.SelectNextTrouble()
 	default:
 		return m.pass(msg)
 	}

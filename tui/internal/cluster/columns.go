@@ -49,12 +49,7 @@ func lagCell(r *row) cells.Cell {
 }
 
 func p99Column() table.Column[row] {
-	column := figure("p99", 6, func(r *row) cells.Cell {
-		if r.P99 == 0 {
-			return cells.Cell{}
-		}
-		return cells.Millis(r.P99)
-	})
+	column := figure("p99", 6, func(r *row) cells.Cell { return table.Latency(r.P99) })
 	column.Name = "p99_ms"
 	return column
 }

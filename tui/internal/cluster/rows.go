@@ -34,8 +34,6 @@ type row struct {
 	below func() *level
 }
 
-func (r *row) isInTrouble() bool { return r.tone == textfmt.Warn || r.tone == textfmt.Bad }
-
 // filter returns one for the row's frames. It also tells the row from the others.
 func (r *row) filter() string {
 	q := r.queue
@@ -76,24 +74,31 @@ func (r *row) setBacklog(b query.Backlog) {
 	r.hasLag = b.Queues > 0
 	r.lag = b.Lag
 	r.atLeast = b.AtLeast
+	words := trendOf(b)
+	if words != "" {
+		_, tone := b.Outlook() // as the lag command colours it
+		r.remark(tone, words)
+	}
+}
+
+// trendOf says what is notable about some queues' lag, or returns "".
+func trendOf(b query.Backlog) string {
+	outlook, _ := b.Outlook()
 	switch b.Trend {
 	case ledger.Unread:
-		r.remark(textfmt.Bad, "nobody reads "+record.Count(b.Unread, "queue"))
-	case ledger.Gone:
-		r.remark(textfmt.Warn, "no member is left")
-	case ledger.Refused:
-		r.remark(textfmt.Bad, "a broker refuses its pulls")
+		return "nobody reads " + record.Count(b.Unread, "queue")
 	case ledger.Stuck:
-		r.remark(textfmt.Bad, "a queue is stuck")
-	case ledger.Silent:
-		r.remark(textfmt.Plain, "no recent commit")
+		return "a queue is stuck"
+	case ledger.Gone, ledger.Refused, ledger.Silent:
+		return outlook
 	case ledger.Rising:
-		r.remark(textfmt.Warn, fmt.Sprintf("lag rising %+.1f/s", b.Rate))
+		return "lag " + outlook
 	case ledger.Falling:
 		if b.Lag.Value > 0 {
-			r.remark(textfmt.Plain, fmt.Sprintf("lag falling %+.1f/s", b.Rate))
+			return "lag " + outlook
 		}
 	}
+	return ""
 }
 
 // cite names the rules of the findings about the row.
@@ -185,7 +190,8 @@ func serverRows(from source) []row {
 		if s.Label != s.Address.String() {
 			about = append(about, s.Address.String())
 		}
-		r.remark(textfmt.Plain, strings.Join(strings.Fields(strings.Join(about, " ")), " "))
+		about = slices.DeleteFunc(about, func(part string) bool { return part == "" })
+		r.remark(textfmt.Plain, strings.Join(about, " "))
 		rows = append(rows, r)
 	}
 	return rows
@@ -207,8 +213,8 @@ func clientRows(from source) []row {
 		}
 		for _, program := range c.Programs {
 			if c.Process == "" { // the ledger does not tell the processes of a host apart
-				r.remark(textfmt.Plain, listed("produces as", program.Produces))
-				r.remark(textfmt.Plain, listed("consumes as", program.Consumes))
+				r.remark(textfmt.Plain, listed("sends as", program.Produces))
+				r.remark(textfmt.Plain, listed("reads as", program.Consumes))
 				r.remark(textfmt.Plain, strings.TrimSpace(program.Language+" "+program.Release))
 			}
 		}
@@ -230,8 +236,8 @@ func memberRows(from source, group string) []row {
 }
 
 func memberRow(from source, group string, m query.Member) row {
-	connections := strings.Trim(fmt.Sprint(m.Connections), "[]")
-	r := newRow(from, m.Name, m.Traffic, filter.Equal("group", group)+" && conn in {"+connections+"}")
+	frames := filter.And(filter.Equal("group", group), view.OneOf("conn", m.Connections))
+	r := newRow(from, m.Name, m.Traffic, frames)
 	r.count = m.Queues
 	if m.Queues > 0 {
 		r.below = func() *level {

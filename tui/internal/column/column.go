@@ -28,12 +28,7 @@ type Row struct {
 }
 
 // Last returns the record that tells how the row ended: the response, if the row has one.
-func (r *Row) Last() *record.Record {
-	if r.Partner != nil {
-		return r.Partner
-	}
-	return r.Record
-}
+func (r *Row) Last() *record.Record { return query.LastOf(&r.Subject) }
 
 // Column is one column of a list.
 type Column struct {

@@ -9,7 +9,6 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"rmqsniff/internal/history/query"
-	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/keys"
 	"rmqsniff/tui/internal/layout"
 	"rmqsniff/tui/internal/pager"
@@ -80,25 +79,17 @@ func (m *Model) FullHelp() [][]key.Binding {
 // Update implements view.View.
 func (m *Model) Update(msg tea.Msg) view.Action {
 	if keys.Pressed(msg, m.keys().NextTrouble) {
-		return m.nextTrouble()
+		return m.table.SelectNextTrouble()
 	}
 	if keys.Pressed(msg, m.keys().Ladder) {
-		return view.ShowLadder{Filter: fmt.Sprint("conn == ", m.table.Selected().Number)}
+		return view.ShowLadder{Filter: view.OfConnection(m.table.Selected().Number)}
 	}
 	m.facts.Update(msg)
 	return m.table.Update(msg, showFrames)
 }
 
 func showFrames(c *query.Connection) view.Action {
-	return view.Narrow{Filter: fmt.Sprint("conn == ", c.Number)}
-}
-
-func (m *Model) nextTrouble() view.Action {
-	found := m.table.SelectNext(1, func(c *query.Connection) bool { return m.tone(c) >= textfmt.Warn })
-	if !found {
-		return view.Say(text.Plain, "no connection has an error or a warning")
-	}
-	return nil
+	return view.Narrow{Filter: view.OfConnection(c.Number)}
 }
 
 // Refresh implements view.View.
@@ -114,7 +105,8 @@ func (m *Model) Refresh(ctx view.Context) view.Action {
 	}
 	above, below := ctx.Area.Bottom(factRows)
 	m.table.Show(above, true)
-	if c := m.table.Selected(); c != nil {
+	c := m.table.Selected()
+	if c != nil {
 		title := fmt.Sprintf("Connection %d  %s → %s %s", c.Number, c.Client, c.Server, c.Broker)
 		m.facts.Show(below, text.New(text.Bold, title), text.Render(facts(c, ctx.Clock, below.Width)))
 	}

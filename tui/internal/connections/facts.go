@@ -31,7 +31,8 @@ func facts(c *query.Connection, clock view.Clock, width int) []text.Line {
 
 func client(c *query.Connection) string {
 	words := cmp.Or(c.ClientID, "no heartbeat seen")
-	if local := strings.TrimSpace(c.ClientName + " " + c.Process); local != "" {
+	local := strings.TrimSpace(c.ClientName + " " + c.Process)
+	if local != "" {
 		words = local + ", " + words
 	}
 	if c.Release != "" {

@@ -50,18 +50,11 @@ func columns() []table.Column[query.Connection] {
 	}, {
 		Column: grid.Column{Title: "Slowest", Least: 8, Most: 8, Rank: 5, Right: true},
 		Name:   "slowest_ms",
-		Cell:   slowest,
+		Cell:   func(c *query.Connection) cells.Cell { return table.Latency(c.Slowest) },
 	}, {
 		Column: grid.Column{Title: "TCP", Least: 6, Rank: 9},
 		Cell:   func(c *query.Connection) cells.Cell { return cells.String(tcpSummary(c)) },
 	}}
-}
-
-func slowest(c *query.Connection) cells.Cell {
-	if c.Slowest == 0 {
-		return cells.Cell{}
-	}
-	return cells.Millis(c.Slowest)
 }
 
 func (m *Model) tone(c *query.Connection) textfmt.Tone {
@@ -80,18 +73,22 @@ func (m *Model) tone(c *query.Connection) textfmt.Tone {
 
 // tcpSummary puts what is wrong first, because a narrow screen cuts off the rest.
 func tcpSummary(c *query.Connection) string {
+	zeroWindows := c.FromClient.ZeroWindows + c.FromServer.ZeroWindows
+	resent := c.FromClient.Retransmissions + c.FromServer.Retransmissions
+	missed := c.FromClient.LostBytes + c.FromServer.LostBytes
+
 	var parts []string
 	if c.Failure != "" {
 		parts = append(parts, c.Failure)
 	}
-	if n := c.FromClient.ZeroWindows + c.FromServer.ZeroWindows; n > 0 {
-		parts = append(parts, record.Count(n, "zero window"))
+	if zeroWindows > 0 {
+		parts = append(parts, record.Count(zeroWindows, "zero window"))
 	}
-	if n := c.FromClient.Retransmissions + c.FromServer.Retransmissions; n > 0 {
-		parts = append(parts, textfmt.Commas(n)+" resent")
+	if resent > 0 {
+		parts = append(parts, textfmt.Commas(resent)+" resent")
 	}
-	if n := c.FromClient.LostBytes + c.FromServer.LostBytes; n > 0 {
-		parts = append(parts, textfmt.Size(n)+" missed")
+	if missed > 0 {
+		parts = append(parts, textfmt.Size(missed)+" missed")
 	}
 	switch {
 	case c.Failure != "":

@@ -96,10 +96,16 @@ func (m *Model) Show(area layout.Rect, selected int64, subjects ...tree.Subject)
 	if m.showsHex {
 		area, hexArea = area.Bottom(m.hexHeight(area))
 	}
-	onlyOne := len(subjects) == 1 || m.zoomed || m.showsHex && !area.Wide()
+	hexTakesTheRoom := m.showsHex && !area.Wide()
+	onlyOne := len(subjects) == 1 || m.zoomed || hexTakesTheRoom
 	m.sideBySide = !onlyOne && area.Wide()
 	show := func(p pane, own layout.Rect) {
-		m.trees[p].Show(tree.Placement{Area: own, Focused: m.focus == p, Zoomed: m.zoomed, Summarised: area.Width < infoFitsFrom})
+		m.trees[p].Show(tree.Placement{
+			Area:       own,
+			Focused:    m.focus == p,
+			Zoomed:     m.zoomed,
+			Summarised: area.Width < infoFitsFrom,
+		})
 	}
 	switch {
 	case onlyOne:
@@ -190,7 +196,8 @@ func (m *Model) ShowsHex() bool { return m.showsHex }
 
 // NeedsRoom reports whether the panes want all of an area that the list can spare.
 func (m *Model) NeedsRoom(area layout.Rect) bool {
-	return m.zoomed || m.Focused() && area.Height < tall
+	isCramped := m.Focused() && area.Height < tall
+	return m.zoomed || isCramped
 }
 
 // Release lets go of the decoded records.

@@ -10,16 +10,15 @@ import (
 	"rmqsniff/tui/internal/view"
 )
 
-// KeyMap is the keys of the panes. All but Zoom and Copy also work from the list.
-type KeyMap struct {
+// keyMap is the keys of the panes. All but Zoom and Copy also work from the list.
+type keyMap struct {
 	NextPane, PreviousPane key.Binding
 	Hex, Zoom              key.Binding
 	Copy                   key.Binding
 }
 
-// Keys returns the keys of the panes.
-func (m *Model) Keys() KeyMap {
-	return KeyMap{
+func (m *Model) keys() keyMap {
+	return keyMap{
 		NextPane:     keys.New("the next pane", "tab"),
 		PreviousPane: keys.New("the pane before", "shift+tab"),
 		Hex:          keys.New("show the frame's bytes, with the selected field's marked", "x"),
@@ -30,13 +29,13 @@ func (m *Model) Keys() KeyMap {
 
 // Takes reports whether a key is for the panes and not for the list.
 func (m *Model) Takes(msg tea.KeyMsg) bool {
-	k := m.Keys()
+	k := m.keys()
 	return m.Focused() || key.Matches(msg, k.NextPane, k.PreviousPane, k.Hex)
 }
 
 // Hints lists the keys for the footer.
 func (m *Model) Hints() []key.Binding {
-	k := m.Keys()
+	k := m.keys()
 	hints := append(m.trees[m.current].Keys().Hints(),
 		keys.Hint(k.NextPane, "pane"),
 		keys.Hint(k.Hex, "hex"),
@@ -48,7 +47,7 @@ func (m *Model) Hints() []key.Binding {
 
 // AllKeys lists the keys for the help page.
 func (m *Model) AllKeys() []key.Binding {
-	k := m.Keys()
+	k := m.keys()
 	return append(m.trees[m.current].Keys().All(), k.NextPane, k.Hex, k.Zoom, k.Copy)
 }
 
@@ -79,7 +78,7 @@ func (m *Model) Back() {
 
 // Press takes a key.
 func (m *Model) Press(msg tea.KeyMsg) view.Action {
-	k := m.Keys()
+	k := m.keys()
 	current := m.trees[m.current]
 	switch {
 	case key.Matches(msg, k.NextPane):

@@ -3,6 +3,8 @@
 package explorer
 
 import (
+	"fmt"
+
 	"rmqsniff/internal/history/query"
 	"rmqsniff/tui/internal/detail"
 	"rmqsniff/tui/internal/layout"
@@ -106,6 +108,7 @@ func (m *Model) wholeText() string {
 		return layout.Lines(m.below)
 	}
 	lines := text.Paragraph(text.Blank(3), text.Plain, cells[len(cells)-1], m.below.Width)
-	title := layout.Title{Text: text.New(text.Bold, "Row "+cells[0])}
+	selected, _ := m.List.Selected()
+	title := layout.Title{Text: text.New(text.Bold, fmt.Sprint("Row ", selected.Number()))}
 	return layout.Pane(m.below, title, layout.Lines(m.below.Inside(), lines...))
 }

@@ -1,7 +1,6 @@
 package explorer
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/charmbracelet/bubbles/key"
@@ -156,5 +155,5 @@ func (m *Model) connection() (filter string, number int64) {
 	if err != nil {
 		return "", 0
 	}
-	return fmt.Sprint("conn == ", r.Conn.Number), r.Number
+	return view.OfConnection(r.Conn.Number), r.Number
 }

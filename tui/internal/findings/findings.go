@@ -22,6 +22,8 @@ type Model struct {
 	session *query.Session
 	ctx     view.Context
 	table   *table.Model[row]
+	// filled is what the table was last filled from.
+	filled source
 	// report is the text under the table. It has the keys while it is Focused.
 	report pager.Model
 	// reported is the ID of the row that the report is about.
@@ -55,10 +57,11 @@ func (m *Model) Export() view.Export { return view.Export{Sheet: m.table.Sheet()
 
 // selected returns the finding under the cursor, or nil on the last row.
 func (m *Model) selected() *doctor.Finding {
-	if r := m.table.Selected(); r != nil {
-		return r.finding
+	r := m.table.Selected()
+	if r == nil {
+		return nil
 	}
-	return nil
+	return r.finding
 }
 
 type keyMap struct {
@@ -130,10 +133,11 @@ func (m *Model) showEvidence(r *row) view.Action {
 
 // Refresh implements view.View.
 func (m *Model) Refresh(ctx view.Context) view.Action {
-	old := m.ctx
 	m.ctx = ctx
-	if ctx.Diagnosis != old.Diagnosis || ctx.Clock != old.Clock || ctx.Scope.Range != old.Scope.Range || ctx.Status.Ended != old.Status.Ended {
-		m.table.SetValues(rowsOf(ctx))
+	from := sourceOf(ctx)
+	if from != m.filled {
+		m.filled = from
+		m.table.SetValues(from.rows())
 	}
 	const headingAndSpareLine = 2
 	above, below := ctx.Area.Top(min(m.table.Len()+headingAndSpareLine, ctx.Area.Height*2/5))
@@ -146,7 +150,8 @@ func (m *Model) Refresh(ctx view.Context) view.Action {
 	}
 	const widestProse = 120
 	width := min(below.Width-1, widestProse)
-	if f := selected.finding; f != nil {
+	f := selected.finding
+	if f != nil {
 		title := text.New(styleOf(f.Severity), f.Severity.String()+": "+f.Rule)
 		m.report.Show(below, title, text.Render(m.explain(f, width)))
 	} else {

@@ -2,15 +2,13 @@ package findings
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/insight/doctor"
-	"rmqsniff/internal/record"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/present/diagnosis"
 	"rmqsniff/tui/internal/text"
 )
 
@@ -66,16 +64,13 @@ func (m *Model) evidence(f *doctor.Finding) string {
 
 // coverage returns the text about the capture as a whole: what was checked, and what could not be.
 func (m *Model) coverage(width int) []text.Line {
-	status := m.ctx.Status
-	coverage := &m.ctx.Diagnosis.Coverage
-	opening := fmt.Sprintf("%s in %s over %s.",
-		record.Count(status.Frames, "frame"), record.Count(status.Capture.Packets, "packet"), textfmt.Duration(status.Now.Sub(status.First)))
-
-	lines := text.Paragraph(text.Blank(2), text.Plain, opening, width)
-	return slices.Concat(lines,
-		checks(coverage.Checks, width),
-		section("Not judged", coverage.Unjudged, width),
-		section("What the capture lacks", status.Warnings(), width),
+	report := m.ctx.Diagnosis
+	opening := diagnosis.CaptureLine(report, m.ctx.Clock.Format.Zone()) + "."
+	return slices.Concat(
+		text.Paragraph(text.Blank(2), text.Plain, opening, width),
+		checks(report.Coverage.Checks, width),
+		section("What this capture cannot show", report.Coverage.Unjudged, width),
+		section("Warnings about the capture", m.ctx.Status.Warnings(), width),
 	)
 }
 

@@ -1,6 +1,7 @@
 package findings
 
 import (
+	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/insight/doctor"
 	cells "rmqsniff/internal/present/table"
 	"rmqsniff/internal/record"
@@ -61,30 +62,55 @@ func newTable() *table.Model[row] {
 	})
 }
 
-func rowsOf(ctx view.Context) []row {
+// source is all that the rows are made from.
+type source struct {
+	report *doctor.Report
+	clock  view.Clock
+	span   query.Range
+	// isFinal says that the report is of the whole capture: that has ended, and the screen is not paused.
+	isFinal bool
+}
+
+func sourceOf(ctx view.Context) source {
+	isPaused := ctx.Scope.Until != 0
+	return source{
+		report:  ctx.Diagnosis,
+		clock:   ctx.Clock,
+		span:    ctx.Scope.Range,
+		isFinal: ctx.Status.Ended && !isPaused,
+	}
+}
+
+func (from source) rows() []row {
 	var rows []row
-	for i := range ctx.Diagnosis.Findings {
-		f := &ctx.Diagnosis.Findings[i]
-		if !ctx.Scope.Range.Overlaps(f.First, f.Last) {
+	for i := range from.report.Findings {
+		f := &from.report.Findings[i]
+		if !from.span.Overlaps(f.First, f.Last) {
 			continue
 		}
 		rows = append(rows, row{
 			finding:  f,
 			severity: cells.String(f.Severity.String()),
 			rule:     cells.String(f.Rule),
-			first:    cells.String(ctx.Clock.Time(f.First)),
+			first:    cells.String(from.clock.Time(f.First)),
 			count:    cells.Int(f.Count),
 			summary:  cells.String(f.Summary),
 		})
 	}
-	summary := "What was checked, and what could not be judged"
+	return append(rows, row{summary: cells.String(from.lastSummary(len(rows)))})
+}
+
+// lastSummary returns the words of the last row, under so many findings.
+func (from source) lastSummary(shown int) string {
+	outside := len(from.report.Findings) - shown
+	foundFault := from.report.Verdict.Severity >= doctor.Warning
 	switch {
-	case len(rows) < len(ctx.Diagnosis.Findings):
-		summary = record.Count(len(ctx.Diagnosis.Findings)-len(rows), "finding") + " outside this range of time"
-	case len(rows) == 0 && ctx.Status.Ended:
-		summary = ctx.Diagnosis.Verdict.Headline + "."
-	case len(rows) == 0:
-		summary = "No finding so far."
+	case outside > 0:
+		return record.Count(outside, "finding") + " outside this range of time"
+	case from.isFinal && !foundFault: // the verdict says how far to trust that
+		return from.report.Verdict.Headline + "."
+	case shown == 0:
+		return "No finding so far."
 	}
-	return append(rows, row{summary: cells.String(summary)})
+	return "What was checked, and what could not be judged"
 }

@@ -8,6 +8,7 @@ import (
 	"rmqsniff/internal/record"
 	"rmqsniff/tui/internal/column"
 	"rmqsniff/tui/internal/grid"
+	"rmqsniff/tui/internal/table"
 	"rmqsniff/tui/internal/text"
 )
 
@@ -45,9 +46,7 @@ func pause(r *column.Row) cells.Cell {
 	if r.Previous == 0 {
 		return cells.Cell{}
 	}
-	cell := cells.Millis(max(0, r.Time.Sub(r.Previous)))
-	cell.Text = "+" + cell.Text
-	return cell
+	return table.Later(max(0, r.Time.Sub(r.Previous)))
 }
 
 func what(r *column.Row) cells.Cell {

@@ -1,4 +1,5 @@
 // Package ladder is the view that draws frames as arrows between their clients and servers, for a connection or a group.
+// The ladder of one message is another thing: package story shows that, in the words of present/ladder.
 package ladder
 
 import (
@@ -60,7 +61,8 @@ func (m *Model) Update(msg tea.Msg) view.Action {
 		return m.Model.Update(msg)
 	}
 	number, group := m.SelectedGroup()
-	if groups := m.connections.Value[0].Groups; group == "" && len(groups) > 0 {
+	groups := m.connections.Value[0].Groups
+	if group == "" && len(groups) > 0 {
 		group = groups[0]
 	}
 	if group == "" {

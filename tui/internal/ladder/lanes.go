@@ -92,10 +92,11 @@ func limited(side []lane, most int) []lane {
 // placeOf returns the place of an end's lane within its side.
 func placeOf(side []lane, e end) int {
 	place := slices.IndexFunc(side, func(l lane) bool { return l.end == e })
-	if place < 0 { // a client's id may have become known since, or it is one of the others
-		place = slices.IndexFunc(side, func(l lane) bool { return l.end.host == e.host && l.end.clientID == "" })
+	if place < 0 { // a client's id may have become known since its lane was made
+		withoutID := end{host: e.host, port: e.port}
+		place = slices.IndexFunc(side, func(l lane) bool { return l.end == withoutID })
 	}
-	if place < 0 {
+	if place < 0 { // it is one of the others
 		return len(side) - 1
 	}
 	return place
@@ -133,7 +134,7 @@ func (l lanes) rung(r *record.Record) string {
 	right := (len(l.clients) + placeOf(l.servers, serverEnd(r.Conn))) * l.width
 
 	stroke := '─'
-	if r.Type != record.Request && r.Type != record.Oneway {
+	if !r.IsRequest() {
 		stroke = '┄'
 	}
 	for x := left + 1; x < right; x++ {

@@ -26,7 +26,7 @@ func (m *Model) applyColumns() {
 		added, _ := m.set.Lookup(string(m.place.order)) // an order is a column's
 		columns = column.Insert(columns, added)
 	}
-	m.shown = &layoutOfRows{unit: m.unit, columns: columns, clock: m.ctx.Clock, tone: m.tone}
+	m.format = &rowFormat{unit: m.unit, columns: columns, clock: m.ctx.Clock, tone: m.tone}
 
 	var headings []grid.Column
 	for _, c := range columns {

@@ -33,10 +33,11 @@ type Model struct {
 
 	set    column.Set
 	orders []query.Order
-	// chosen is the columns that the user asked for. shown adds the one that the list is sorted by.
-	chosen  []column.Column
-	shown   *layoutOfRows
-	deep    *query.Memo[deepKey, deepCells]
+	// chosen is the columns that the user asked for. format adds the one that the list is sorted by.
+	chosen []column.Column
+	format *rowFormat
+	// deep makes the cells that need a frame's bytes, and shallow reads the records for all others.
+	deep    *query.Memo[rowVersion, deepCells]
 	shallow *store.Recaller
 	widths  measuring
 	// tone, if set, says how much attention a row deserves, from its frame's bytes.
@@ -109,9 +110,6 @@ func (m *Model) SetUnit(unit query.Unit) {
 		m.GoTo(selected.Number())
 	}
 }
-
-// Order returns that of the rows.
-func (m *Model) Order() query.Order { return m.place.order }
 
 // SetOrder changes the order. In that of time the selection stays; in another the first row is selected.
 func (m *Model) SetOrder(order query.Order) {
@@ -187,8 +185,9 @@ func (m *Model) moved() {
 
 // Update takes keys and the mouse. It reports whether the selected row was clicked again.
 func (m *Model) Update(msg tea.Msg) (action view.Action, clickedAgain bool) {
-	if clicked := m.Grid.HeadingClicked(msg); clicked >= 0 {
-		m.SetOrder(m.shown.columns[clicked].Order)
+	clicked := m.Grid.HeadingClicked(msg)
+	if clicked >= 0 {
+		m.SetOrder(m.format.columns[clicked].Order)
 		return nil, false
 	}
 	event := m.Grid.Update(msg)
@@ -208,7 +207,7 @@ func (m *Model) Refresh(ctx view.Context, area layout.Rect) view.Action {
 	action := m.collectSearch()
 
 	listing := m.listing()
-	if ctx.Clock != m.shown.clock {
+	if ctx.Clock != m.format.clock {
 		m.applyColumns()
 	}
 	if m.rows.Question() != listing {

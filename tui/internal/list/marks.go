@@ -3,8 +3,6 @@ package list
 import (
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"rmqsniff/tui/internal/text"
 	"rmqsniff/tui/internal/view"
@@ -36,9 +34,9 @@ func (m *Model) goToNextMark() view.Action {
 
 // markedFilter returns a filter for the records of the marked rows.
 func (m *Model) markedFilter() string {
-	var numbers []string
-	for _, key := range slices.Sorted(maps.Keys(m.marks)) {
-		numbers = append(numbers, strconv.FormatInt(key.Number(), 10))
+	var numbers []int64
+	for key := range m.marks {
+		numbers = append(numbers, key.Number())
 	}
-	return "frame in {" + strings.Join(slices.Compact(numbers), " ") + "}"
+	return view.OneOf("frame", numbers)
 }

@@ -41,12 +41,13 @@ func (o *Outline) addDigest(header *Node, indent int) {
 		pair := text.Join(text.New(text.Accent, name+" "), value.Fit(min(value.Width(), longestValue)))
 
 		last := &lines[len(lines)-1]
-		if *last != nil && last.Width()+2+pair.Width() <= width {
-			*last = text.Join(*last, text.Blank(2), pair)
-			continue
-		}
 		if *last == nil {
 			*last = pair
+			continue
+		}
+		extended := text.Join(*last, text.Blank(2), pair)
+		if extended.Width() <= width {
+			*last = extended
 			continue
 		}
 		if len(lines) >= o.DigestLines {

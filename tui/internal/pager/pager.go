@@ -39,7 +39,11 @@ func (m *Model) Scrolls() bool { return m.scroll.Scrolls() }
 // Update scrolls by the wheel over the pane, and by keys if it has the focus.
 func (m *Model) Update(msg tea.Msg) {
 	mouse, isMouse := msg.(tea.MouseMsg)
-	if isMouse && m.area.Contains(mouse) || !isMouse && m.Focused {
+	isForPane := m.Focused
+	if isMouse {
+		isForPane = m.area.Contains(mouse)
+	}
+	if isForPane {
 		m.scroll.Update(msg)
 	}
 }

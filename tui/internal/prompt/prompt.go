@@ -20,8 +20,8 @@ type Prompt interface {
 	Lines(width int) []text.Line
 }
 
-// Text asks for a line of text.
-type Text struct {
+// textPrompt asks for a line of text.
+type textPrompt struct {
 	ask   view.Ask
 	input input.Model
 	// hint stands after the input: first the question's own, then why an answer was refused.
@@ -29,8 +29,8 @@ type Text struct {
 }
 
 // NewText returns the prompt for a question.
-func NewText(ask view.Ask) *Text {
-	return &Text{
+func NewText(ask view.Ask) Prompt {
+	return &textPrompt{
 		ask:   ask,
 		input: input.New(ask.Value),
 		hint:  text.New(text.Dim, ask.Hint),
@@ -41,23 +41,23 @@ type textKeyMap struct {
 	Accept, Complete, Clear, Cancel key.Binding
 }
 
-func (p *Text) keys() textKeyMap {
+func (p *textPrompt) keys() textKeyMap {
 	return textKeyMap{
 		Accept:   keys.New("ok", "enter"),
 		Complete: keys.When(p.ask.Tab != nil, keys.New(p.ask.TabHint, "tab")),
 		Clear:    keys.When(p.ask.Value != "", keys.New("clear", "ctrl+u")),
-		Cancel:   keys.New("cancel", "esc"),
+		Cancel:   cancelKey(),
 	}
 }
 
 // ShortHelp implements Prompt.
-func (p *Text) ShortHelp() []key.Binding {
+func (p *textPrompt) ShortHelp() []key.Binding {
 	k := p.keys()
 	return []key.Binding{k.Accept, k.Complete, k.Clear, k.Cancel}
 }
 
 // Update implements Prompt.
-func (p *Text) Update(msg tea.KeyMsg) (Prompt, view.Action) {
+func (p *textPrompt) Update(msg tea.KeyMsg) (Prompt, view.Action) {
 	k := p.keys()
 	switch {
 	case key.Matches(msg, k.Cancel):
@@ -79,7 +79,7 @@ func (p *Text) Update(msg tea.KeyMsg) (Prompt, view.Action) {
 }
 
 // Lines implements Prompt.
-func (p *Text) Lines(width int) []text.Line {
+func (p *textPrompt) Lines(width int) []text.Line {
 	label := text.New(text.Bold, " "+p.ask.Label+" ")
 	line := text.Join(label, p.input.Line(width-label.Width()))
 	hint := text.Join(text.Blank(1), p.hint)
@@ -89,14 +89,14 @@ func (p *Text) Lines(width int) []text.Line {
 	return []text.Line{text.Join(line, hint)}
 }
 
-// Choice asks a question that one key answers.
-type Choice struct{ confirm view.Confirm }
+// choicePrompt asks a question that one key answers.
+type choicePrompt struct{ confirm view.Confirm }
 
 // NewChoice returns the prompt for a question.
-func NewChoice(confirm view.Confirm) *Choice { return &Choice{confirm: confirm} }
+func NewChoice(confirm view.Confirm) Prompt { return &choicePrompt{confirm: confirm} }
 
 // ShortHelp implements Prompt.
-func (p *Choice) ShortHelp() []key.Binding {
+func (p *choicePrompt) ShortHelp() []key.Binding {
 	var hints []key.Binding
 	for _, answer := range p.confirm.Answers {
 		hints = append(hints, keys.Hint(answer.Key, answer.Key.Help().Desc))
@@ -107,7 +107,7 @@ func (p *Choice) ShortHelp() []key.Binding {
 func cancelKey() key.Binding { return keys.New("cancel", "esc") }
 
 // Update implements Prompt.
-func (p *Choice) Update(msg tea.KeyMsg) (Prompt, view.Action) {
+func (p *choicePrompt) Update(msg tea.KeyMsg) (Prompt, view.Action) {
 	if key.Matches(msg, cancelKey()) {
 		return nil, nil
 	}
@@ -120,6 +120,6 @@ func (p *Choice) Update(msg tea.KeyMsg) (Prompt, view.Action) {
 }
 
 // Lines implements Prompt.
-func (p *Choice) Lines(int) []text.Line {
+func (p *choicePrompt) Lines(int) []text.Line {
 	return []text.Line{text.New(text.Bold, " "+p.confirm.Question)}
 }

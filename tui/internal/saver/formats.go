@@ -26,6 +26,8 @@ type Request struct {
 	// Scope is the packets and records to save if the view is no list.
 	Scope query.Scope
 	Time  textfmt.TimeFormat
+	// Unfinished says that the view was still looking for rows, so the Sheet lacks some.
+	Unfinished bool
 	// Stem is the name to offer, without its ending.
 	Stem string
 }

@@ -23,7 +23,7 @@ type Model struct {
 	// job is the save that is under way, or nil.
 	job  *query.Job[query.Saved]
 	path string
-	// partial says that the job began before the whole file had been read.
+	// partial says that the job began before the whole capture file had been read, or with an unfinished table.
 	partial bool
 
 	// told is what has been said of the files, and err the failure of the latest.
@@ -60,7 +60,8 @@ func (m *Model) accept(request Request, typed string) (view.Action, error) {
 	save := func() view.Action {
 		m.job = request.start(m.session, path)
 		m.path = path
-		m.partial = !m.session.Source.Streaming() && !m.session.Status().Ended
+		lacksRows := request.Unfinished && formatOf(path) == csv
+		m.partial = m.session.StillReadingFile() || lacksRows
 		return nil
 	}
 	if !exists {

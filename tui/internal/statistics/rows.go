@@ -62,8 +62,8 @@ func (m *Model) fillTable() {
 		return
 	}
 	wanted := shape{by: strings.Join(summary.By, ","), wide: m.ctx.Area.Wide()}
+	total := &summary.Groups[0]
 	for i, figure := range figures.Columns {
-		total := &summary.Groups[0]
 		if figure.Cell(&total.Row, total.Span).Text == "0" {
 			wanted.zeroes |= 1 << i
 		}
@@ -115,14 +115,19 @@ func columns(by []string, s shape) []table.Column[query.Group] {
 	return append(all, peaks, requests)
 }
 
+// keyCell writes a key as the stats command does.
 func keyCell(g *query.Group, field int) cells.Cell {
-	switch {
-	case field < len(g.Key):
-		return cells.String(strings.TrimSpace(cmp.Or(g.Key[field].Text, "-") + " " + g.Key[field].Name))
-	case field == 0:
-		return cells.String("all")
+	if g.Key == nil && field == 0 {
+		return cells.String("total")
 	}
-	return cells.Cell{}
+	if field >= len(g.Key) {
+		return cells.Cell{}
+	}
+	key := g.Key[field]
+	if key.Name != "" {
+		return cells.String(key.Text + " (" + key.Name + ")")
+	}
+	return cells.String(cmp.Or(key.Text, "-"))
 }
 
 func keyTexts(g *query.Group) []string {

@@ -158,5 +158,8 @@ func (m *Model) View() string {
 		Note:    m.table.More(),
 		Focused: true,
 	}
+	if m.summary.Value.Incomplete {
+		title.Text = text.Join(title.Text, text.New(text.Warn, "  too many rows: figures may be too low"))
+	}
 	return layout.Stack(layout.Pane(m.tableArea, title, m.table.View()), m.charts(m.table.Selected()))
 }

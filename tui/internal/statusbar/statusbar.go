@@ -3,6 +3,7 @@ package statusbar
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -69,8 +70,9 @@ func (m Model) damage() text.Line {
 	} else {
 		figure(m.Status.Reassembly.Gaps, record.Count(m.Status.Reassembly.Gaps, "gap"))
 	}
-	if n := m.Status.Reassembly.Incomplete; n > 0 {
-		figure(n, textfmt.Commas(n)+" incomplete")
+	incomplete := m.Status.Reassembly.Incomplete
+	if incomplete > 0 {
+		figure(incomplete, textfmt.Commas(incomplete)+" incomplete")
 	}
 	return line
 }
@@ -86,7 +88,7 @@ func (m Model) source() text.Line {
 	case m.Paused:
 		return text.Join(text.New(text.Warn|text.Reverse, " PAUSED "), text.New(text.Plain, " "+textfmt.Commas(m.Withheld)+" new records"))
 	case !status.Ended && m.Streaming:
-		rate := textfmt.Commas(int64(status.Rate + 0.5))
+		rate := textfmt.Commas(int64(math.Round(status.Rate)))
 		return text.Join(text.New(text.Accent|text.Bold, "● live "), text.New(text.Plain, fmt.Sprintf(" %s  %s/s", frames, rate)))
 	case !status.Ended && status.Capture.Size > 0:
 		percent := min(100*status.Capture.Read/status.Capture.Size, 99)

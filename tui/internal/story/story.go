@@ -66,11 +66,7 @@ func columns() []table.Column[step] {
 	}, {
 		Column: grid.Column{Title: "After", Least: 10, Most: 10, Rank: 8, Right: true},
 		Name:   "after_ms",
-		Cell: func(s *step) cells.Cell {
-			cell := cells.Millis(s.Time.Sub(s.story.Steps[0].Time))
-			cell.Text = "+" + cell.Text
-			return cell
-		},
+		Cell:   func(s *step) cells.Cell { return table.Later(s.Time.Sub(s.story.Steps[0].Time)) },
 	}, {
 		Column: grid.Column{Title: "No", Least: 10, Most: 10, Rank: 9, Right: true, Quiet: true},
 		Cell:   func(s *step) cells.Cell { return table.Number(s.Frame) },
@@ -137,14 +133,11 @@ func (m *Model) Update(msg tea.Msg) view.Action {
 }
 
 func (m *Model) showFrames(selected *step) view.Action {
-	var numbers []string
+	var numbers []int64
 	for _, s := range m.steps {
-		numbers = append(numbers, strconv.FormatInt(s.Frame, 10))
+		numbers = append(numbers, s.Frame)
 	}
-	return view.ShowFrames{
-		Filter: "frame in {" + strings.Join(slices.Compact(numbers), " ") + "}",
-		Record: selected.Frame,
-	}
+	return view.ShowFrames{Filter: view.OneOf("frame", numbers), Record: selected.Frame}
 }
 
 // written returns the stories as the trace command prints them.

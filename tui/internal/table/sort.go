@@ -30,8 +30,8 @@ func (m *Model[T]) sortBy(column int) {
 	m.sorting = sorting{}
 	if column >= 0 {
 		c := m.config.Columns[column]
-		isNumber := c.Right || m.Len() > 0 && c.Cell(m.value(0)).Literal != ""
-		m.sorting = sorting{title: c.Title, descending: isNumber}
+		beginsWithNumber := m.Len() > 0 && c.Cell(m.value(0)).Literal != ""
+		m.sorting = sorting{title: c.Title, descending: c.Right || beginsWithNumber}
 	}
 	m.sort()
 	m.Rewind()

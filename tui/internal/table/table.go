@@ -77,8 +77,8 @@ func (m *Model[T]) SetColumns(columns []Column[T]) {
 
 // SetValues replaces the values, which must not change afterwards. It does nothing if they are the same slice.
 func (m *Model[T]) SetValues(values []T) {
-	same := len(values) == len(m.values) && (len(values) == 0 || &values[0] == &m.values[0])
-	if same {
+	isSameSlice := len(values) == len(m.values) && (len(values) == 0 || &values[0] == &m.values[0])
+	if isSameSlice {
 		return
 	}
 	m.values = values
@@ -165,7 +165,8 @@ func (m *Model[T]) Selected() *T {
 
 // Hold makes the cursor stay with the selected row, as it does once the user has moved it.
 func (m *Model[T]) Hold() {
-	if selected := m.Selected(); selected != nil {
+	selected := m.Selected()
+	if selected != nil {
 		m.chosen = m.config.ID(selected)
 	}
 }
@@ -174,21 +175,6 @@ func (m *Model[T]) Hold() {
 func (m *Model[T]) Rewind() {
 	m.grid.Cursor.MoveTo(0)
 	m.chosen = ""
-}
-
-// SelectNext moves to the next row that passes a test, going round the end, and reports
-// whether there is one. With a step of -1 it looks backwards.
-func (m *Model[T]) SelectNext(step int, test func(*T) bool) bool {
-	row := m.grid.Cursor.At()
-	for range m.Len() {
-		row = (row + step + m.Len()) % m.Len()
-		if test(m.value(row)) {
-			m.grid.Cursor.MoveTo(row)
-			m.Hold()
-			return true
-		}
-	}
-	return false
 }
 
 // More says how many rows lie below those in view, or returns "".
@@ -235,7 +221,8 @@ func (k KeyMap) Hints(opens string, own ...key.Binding) []key.Binding {
 
 // Update takes keys and the mouse. For Enter, or a second click on a row, it returns what open makes of the row.
 func (m *Model[T]) Update(msg tea.Msg, open func(*T) view.Action) view.Action {
-	if column := m.grid.HeadingClicked(msg); column >= 0 {
+	column := m.grid.HeadingClicked(msg)
+	if column >= 0 {
 		m.sortByClicked(column)
 		return nil
 	}

@@ -38,8 +38,7 @@ const (
 // Colour returns the style without its attributes.
 func (s Style) Colour() Style { return s & colourBits }
 
-// Has reports whether the style has that attribute.
-func (s Style) Has(attribute Style) bool { return s&attribute != 0 }
+func (s Style) has(attribute Style) bool { return s&attribute != 0 }
 
 // Lipgloss returns the style in the form that lipgloss and bubbles take.
 func (s Style) Lipgloss() lipgloss.Style { return lipglossStyles[s] }
@@ -78,10 +77,10 @@ func makeLipglossStyles() []lipgloss.Style {
 	styles := make([]lipgloss.Style, styleCount)
 	for s := range styleCount {
 		style := renderer.NewStyle().
-			Bold(s.Has(Bold)).
-			Faint(s.Has(Dim)).
-			Reverse(s.Has(Reverse)).
-			Underline(s.Has(Underline))
+			Bold(s.has(Bold)).
+			Faint(s.has(Dim)).
+			Reverse(s.has(Reverse)).
+			Underline(s.has(Underline))
 		if colour, ok := ansiColours[s.Colour()]; ok {
 			style = style.Foreground(colour)
 		}

@@ -130,7 +130,8 @@ func peaks(values []int64) []bool {
 	for i, value := range values {
 		rises := i == 0 || value > values[i-1]
 		holds := i == len(values)-1 || value >= values[i+1]
-		isHigh := value == highest || value >= highest/4 && value >= 2*usual
+		standsOut := value >= highest/4 && value >= 2*usual
+		isHigh := value == highest || standsOut
 		isPeak[i] = value > 0 && rises && holds && isHigh
 	}
 	return isPeak

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -64,7 +65,7 @@ func (m *Model) peakLabel(peak int64) string {
 		return "max " + textfmt.Duration(time.Duration(peak))
 	case m.measure == traffic && m.rows.Value.Axis.SlotLength() > 0:
 		perSecond := float64(peak) / m.rows.Value.Axis.SlotLength().Seconds()
-		return "max " + chart.ShortCount(int64(perSecond+0.999)) + "/s"
+		return "max " + chart.ShortCount(int64(math.Ceil(perSecond))) + "/s"
 	case m.measure == lag || peak > 0:
 		return "max " + chart.ShortCount(peak)
 	}

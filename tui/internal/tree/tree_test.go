@@ -29,7 +29,7 @@ func TestEveryOfferedFilterFindsItsRecord(t *testing.T) {
 		for _, line := range maker.Make(request).Lines {
 			if line.Field != "" && !tried[line.Field] {
 				tried[line.Field] = true
-				expectMatch(t, session, number, Expression(line.Node))
+				expectMatch(t, session, number, expression(line.Node))
 			}
 		}
 	}

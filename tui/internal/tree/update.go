@@ -83,9 +83,9 @@ func (m *Model) Update(msg tea.Msg) view.Action {
 	case key.Matches(pressed, k.Climb):
 		m.climb()
 	case key.Matches(pressed, k.Include):
-		return view.Refine{Filter: Expression(m.Selected().Node)}
+		return view.Refine{Filter: expression(m.Selected().Node)}
 	case key.Matches(pressed, k.Exclude):
-		return view.Refine{Filter: "!(" + Expression(m.Selected().Node) + ")"}
+		return view.Refine{Filter: "!(" + expression(m.Selected().Node) + ")"}
 	}
 	return nil
 }
@@ -110,15 +110,16 @@ func (m *Model) toggle() {
 func (m *Model) climb() {
 	line := m.Selected()
 	above := line.Node
-	if line.Part == outline.Digest || line.Part.IsFirst() && line.Parent != nil {
+	headsInnerNode := line.Part.IsFirst() && line.Parent != nil
+	if headsInnerNode || line.Part == outline.Digest {
 		above = line.Parent
 	}
 	m.cursor.MoveTo(slices.IndexFunc(m.shown.Lines, func(l outline.Line) bool { return l.Node == above }))
 	m.chosen = above.Path
 }
 
-// Expression returns a filter for the records that have a node's value.
-func Expression(n *outline.Node) string {
+// expression returns a filter for the records that have a node's value.
+func expression(n *outline.Node) string {
 	isTime := n.Field == "latency" || n.Field == "held"
 	if isTime { // no other record takes exactly as long
 		return n.Field + " >= " + n.Literal

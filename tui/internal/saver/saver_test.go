@@ -1,0 +1,39 @@
+package saver
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"rmqsniff/internal/history/query"
+	"rmqsniff/internal/testkit/clitest"
+	"rmqsniff/internal/testkit/wiretest"
+	"rmqsniff/tui/internal/view"
+)
+
+func TestATableThatWasUnfinishedIsNotSavedAsIfItWereWhole(t *testing.T) {
+	c := wiretest.New()
+	c.Dial(wiretest.Client, wiretest.Broker)
+	session := query.Start(c.Source(t), query.Config{})
+	defer session.Close()
+	waitForWork := func() {
+		for session.Busy() {
+			time.Sleep(time.Millisecond)
+		}
+	}
+	waitForWork()
+
+	for _, unfinished := range []bool{false, true} {
+		m := New(session)
+		request := Request{Export: view.Export{Sheet: &view.Sheet{Names: []string{"no"}}}, Unfinished: unfinished}
+		_, err := m.accept(request, filepath.Join(t.TempDir(), "rows.csv"))
+		clitest.Check(t, err)
+		waitForWork()
+		m.Refresh()
+		told, _ := m.Told()
+		if strings.Contains(told[0], "by then") != unfinished {
+			t.Errorf("unfinished %t: it said %q", unfinished, told)
+		}
+	}
+}

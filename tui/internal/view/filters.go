@@ -1,0 +1,16 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// OneOf returns a filter for the records in which a field has one of some numbers.
+func OneOf(field string, numbers []int64) string {
+	distinct := slices.Compact(slices.Sorted(slices.Values(numbers)))
+	return field + " in {" + strings.Trim(fmt.Sprint(distinct), "[]") + "}"
+}
+
+// OfConnection returns a filter for the records of one connection.
+func OfConnection(number int64) string { return fmt.Sprint("conn == ", number) }
