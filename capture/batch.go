@@ -23,6 +23,10 @@ type Batch struct {
 	// connection. They come no later than the segments that answer them.
 	Sightings []Sighting
 
+	// Slot tells apart the batches that are under way at one time. It is below Slots.
+	// A batch without segments has no slot of its own.
+	Slot int
+
 	arena   []byte // holds the segments' bytes
 	touched byte   // keeps the compiler from dropping warm's loads
 }
@@ -52,6 +56,7 @@ func (b *Batch) reset() {
 	*b = Batch{
 		Segments:  b.Segments[:0],
 		Sightings: b.Sightings[:0],
+		Slot:      b.Slot,
 		arena:     b.arena[:0],
 	}
 }

@@ -13,6 +13,10 @@ import (
 
 // Source is an open capture, as Open and OpenLive return it. Call Run once.
 type Source struct {
+	// Prepare, if it is set before Run, is given batches on the reading goroutine while that
+	// is ahead, so that it can take work off Run's function. It must not change them.
+	Prepare func(*Batch)
+
 	feed  feed
 	files []fs.FileInfo
 	live  bool // an interface
@@ -35,8 +39,8 @@ type feed interface {
 	close()
 }
 
-// batches is how many a source has, and so how far reading may be ahead of analysis.
-const batches = 8
+// Slots is how many batches a source has, and so how far reading may be ahead of analysis.
+const Slots = 8
 
 // Streaming reports whether packets arrive as they happen, or may: from an interface or a pipe.
 func (s *Source) Streaming() bool { return s.live || s.piped }
@@ -70,10 +74,10 @@ func (s *Source) Run(ctx context.Context, handle func(*Batch) error) error {
 	s.stop = ctx.Done()
 	s.abandoned = make(chan struct{})
 	defer close(s.abandoned)
-	s.full = make(chan *Batch, batches)
-	s.free = make(chan *Batch, batches)
-	for range batches {
-		s.free <- &Batch{}
+	s.full = make(chan *Batch, Slots)
+	s.free = make(chan *Batch, Slots)
+	for slot := range Slots {
+		s.free <- &Batch{Slot: slot}
 	}
 	s.batch = <-s.free
 
@@ -172,6 +176,10 @@ func (s *Source) flush() {
 	s.batch.Secrets = s.secrets
 	s.names = nil
 	s.secrets = nil
+	isAhead := len(s.full) >= Slots/4
+	if isAhead && s.Prepare != nil {
+		s.Prepare(s.batch)
+	}
 	select {
 	case next := <-s.free:
 		s.full <- s.batch // there is room for every batch

@@ -31,6 +31,13 @@ func quotedText(start, end int, hasEscapes bool) text {
 	return t
 }
 
+// forgetCopy is for a text that moves to a Command with another scratch.
+func (t *text) forgetCopy() {
+	if t.unescapedSize > 0 {
+		t.unescapedSize = stillEscaped
+	}
+}
+
 // bytes returns a text's content.
 func (c *Command) bytes(t *text) []byte {
 	if t.unescapedSize != 0 {
@@ -57,6 +64,16 @@ type pair struct {
 	key         text
 	value       text
 	fingerprint uint32 // of the key
+}
+
+// appendPairs copies the pairs of another Command.
+func appendPairs(dst, pairs []pair) []pair {
+	dst = append(dst, pairs...)
+	for i := range dst {
+		dst[i].key.forgetCopy()
+		dst[i].value.forgetCopy()
+	}
+	return dst
 }
 
 // fingerprintOf packs a name's length, first byte and last byte. One comparison of

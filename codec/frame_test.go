@@ -200,6 +200,7 @@ func FuzzFrame(f *testing.F) {
 	for _, encoding := range encodings {
 		f.Add(typicalSend(encoding).Encode())
 	}
+	f.Add(framed(codec.JSON, `{"code":1,"remark":"two\nlines","extFields":{"k\u0065y":"\"v\""}}`))
 	f.Fuzz(func(t *testing.T, frame []byte) {
 		var c codec.Command
 		verdict := c.Probe(frame)
@@ -216,6 +217,13 @@ func FuzzFrame(f *testing.F) {
 			t.Errorf("the body of %d bytes is at %v", c.BodyLength, body)
 		}
 		d := draftOf(&c)
+		var adopter codec.Command
+		adopter.Decode(framed(codec.JSON, `{"code":1,"remark":"an\tearlier one","extFields":{"a":"\n"},"x":1}`))
+		draftOf(&adopter)
+		adopter.Adopt(&c, bytes.Clone(c.Raw()))
+		if !reflect.DeepEqual(draftOf(&adopter), d) {
+			t.Error("adopting changed the frame")
+		}
 		if c.Move(bytes.Clone(c.Raw())); !reflect.DeepEqual(draftOf(&c), d) {
 			t.Error("moving changed the frame")
 		}

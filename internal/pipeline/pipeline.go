@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"net/netip"
+	"runtime"
 	"time"
 
 	"rmqsniff/internal/protocol/tls"
@@ -63,6 +64,11 @@ type pipeline struct {
 	farEnd    bothends.Table // what a second capture saw at the server
 	conns     int64          // how many connections have been given a number
 
+	// ahead has the headers of each batch, where the reading goroutine had time to decode them.
+	// headers is the part of it that is about the current segment.
+	ahead   [capture.Slots]lookahead
+	headers []record.Decoder
+
 	sinkErr error
 	secrets []codec.Span  // reused from frame to frame
 	event   record.Record // reused from event to event
@@ -74,6 +80,9 @@ type pipeline struct {
 func Run(ctx context.Context, source *capture.Source, options Options, sink record.Sink) (record.Report, error) {
 	p := newPipeline(options, sink)
 	defer p.book.Close()
+	if runtime.GOMAXPROCS(0) > 1 {
+		source.Prepare = func(batch *capture.Batch) { p.ahead[batch.Slot].fill(batch) }
+	}
 	err := source.Run(ctx, p.addBatch)
 	if p.sinkErr != nil {
 		return p.report, p.sinkErr
@@ -116,12 +125,9 @@ func (p *pipeline) addBatch(batch *capture.Batch) error {
 	for _, secrets := range batch.Secrets {
 		p.decrypter.AddSecrets(secrets)
 	}
-	for i := range batch.Segments {
-		segment := &batch.Segments[i]
-		if p.hasEnough(segment.Time) {
-			return errEnough
-		}
-		p.addSegment(segment)
+	err := p.addSegments(batch)
+	if err != nil {
+		return err
 	}
 	if batch.Now > p.report.Now {
 		p.advance(batch.Now)
@@ -134,6 +140,24 @@ func (p *pipeline) addBatch(batch *capture.Batch) error {
 		return errEnough
 	}
 	return p.sinkErr
+}
+
+func (p *pipeline) addSegments(batch *capture.Batch) error {
+	if len(batch.Segments) == 0 {
+		return nil
+	}
+	ahead := &p.ahead[batch.Slot]
+	defer ahead.reset()
+	for i := range batch.Segments {
+		segment := &batch.Segments[i]
+		if p.hasEnough(segment.Time) {
+			return errEnough
+		}
+		p.headers = ahead.headersIn(i)
+		p.addSegment(segment)
+		p.headers = nil
+	}
+	return nil
 }
 
 // hasEnough reports whether the user's limits forbid a packet with that time.

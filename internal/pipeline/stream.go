@@ -155,7 +155,7 @@ func (s *stream) decode(r *record.Record, protocol record.Protocol, frame *reass
 	r.QueueID = record.NoQueue
 	r.Request = nil
 	decoder := r.Decoder(protocol)
-	err := decoder.Decode(frame.Data)
+	err := s.pipeline.decodeHeader(decoder, frame.Data)
 	decoder.Identify() // also after an error, for the fields that were read
 	if err != nil {
 		r.Type = record.Malformed

@@ -11,7 +11,6 @@ const (
 
 // Pack holds copies of records for another goroutine, and allocates nothing once it has
 // been used. Each copy has its Conn as it then stood, and of its Request only the Facts.
-// Headers are decoded again, which costs less than moving the result between cores.
 type Pack struct {
 	slots           [packRecords]packSlot
 	used            int
@@ -24,6 +23,10 @@ type packSlot struct {
 	conn           Conn
 	raw            []byte
 	paired         bool
+	// header is the frame's decoded header if hasHeader is set. Otherwise it is decoded again.
+	header    Decoder
+	protocol  Protocol // of header
+	hasHeader bool
 }
 
 // Packable reports whether r is small enough for a Pack.
@@ -46,6 +49,20 @@ func (p *Pack) Add(r *Record) {
 	if slot.paired {
 		slot.request = r.Request.Facts
 	}
+	slot.keepHeader(r)
+}
+
+// keepHeader saves decoding the header again, where the protocol allows that.
+func (s *packSlot) keepHeader(r *Record) {
+	_, s.hasHeader = r.Frame.(Adopter)
+	if !s.hasHeader {
+		return
+	}
+	if s.header == nil || s.protocol != r.Op.Protocol {
+		s.header = r.Op.Protocol.NewDecoder(nil)
+		s.protocol = r.Op.Protocol
+	}
+	s.header.(Adopter).Adopt(r.Frame, s.raw)
 }
 
 // Full reports whether another record might not fit.
@@ -78,6 +95,10 @@ func (p *Pack) unpack(slot *packSlot) *Record {
 		p.request.Unload()
 		r.Request = &p.request
 	}
-	r.Load(slot.raw, true) // it is masked already
+	if slot.hasHeader {
+		r.Decoder(slot.protocol).(Adopter).Adopt(slot.header, slot.raw)
+	} else {
+		r.Load(slot.raw, true) // it is masked already
+	}
 	return r
 }

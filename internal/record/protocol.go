@@ -9,6 +9,7 @@ type Protocol interface {
 	// Name is the value of the protocol field.
 	Name() string
 	// NewDecoder returns a decoder that reads frames for r, one after another.
+	// If r is nil, it can only Decode a header, for an Adopter to take.
 	NewDecoder(r *Record) Decoder
 	// UnknownOp is the Op of a record whose request is missing or has no name.
 	UnknownOp() *Op
@@ -55,6 +56,12 @@ type Decoder interface {
 	DropContent()
 	// Footprint returns the bytes that the decoder holds besides its frame.
 	Footprint() int
+}
+
+// Adopter is a Decoder that can take a header from another decoder, which is quicker than reading it.
+type Adopter interface {
+	// Adopt is Decode for a copy of the frame that other has decoded. other is of the same protocol.
+	Adopt(other Frame, raw []byte)
 }
 
 // Op describes one kind of request. It is shared, and must not be changed.

@@ -24,6 +24,11 @@ func (f *frame) Decode(raw []byte) error {
 	return f.command.Decode(raw)
 }
 
+func (f *frame) Adopt(other record.Frame, raw []byte) {
+	f.decoded = false
+	f.command.Adopt(&other.(*frame).command, raw)
+}
+
 func (f *frame) Identify() {
 	r, command := f.record, &f.command
 	r.Code = command.Code
