@@ -147,6 +147,9 @@ func w3cTraceID(context []byte) string {
 
 // skyWalkingTraceID reads "sampled-trace-segment-...", where the ids are in base64.
 func skyWalkingTraceID(context []byte) string {
+	if len(context) == 0 {
+		return ""
+	}
 	parts := strings.Split(string(context), "-")
 	if len(parts) < 3 {
 		return ""

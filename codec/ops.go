@@ -1,7 +1,6 @@
 package codec
 
 import (
-	"maps"
 	"slices"
 	"strings"
 )
@@ -22,7 +21,7 @@ type Layout struct {
 	HeaderClass string
 	Body        BodyKind
 	BodyClass   string // for BodyJSON
-	fields      map[string]HeaderField
+	fields      []classField
 }
 
 // FieldType says how to read an extField's text.
@@ -41,18 +40,34 @@ type HeaderField struct {
 	Type FieldType
 }
 
+// classField is a field of a header class. A class has so few that a search is quicker than a map.
+type classField struct {
+	HeaderField
+	wireName    string
+	fingerprint uint32 // of wireName
+}
+
 // Field describes the extField with that wire name. One that the header class
 // lacks keeps its name and is a string.
 func (l *Layout) Field(wireName []byte) HeaderField {
-	field, isKnown := l.fields[string(wireName)]
-	if !isKnown {
-		return HeaderField{Name: string(wireName)}
+	fingerprint := fingerprintOf(wireName)
+	for i := range l.fields {
+		field := &l.fields[i]
+		if field.fingerprint == fingerprint && field.wireName == string(wireName) {
+			return field.HeaderField
+		}
 	}
-	return field
+	return HeaderField{Name: string(wireName)}
 }
 
 // Fields lists the header class's fields, in no order.
-func (l *Layout) Fields() []HeaderField { return slices.Collect(maps.Values(l.fields)) }
+func (l *Layout) Fields() []HeaderField {
+	var fields []HeaderField
+	for _, field := range l.fields {
+		fields = append(fields, field.HeaderField)
+	}
+	return fields
+}
 
 var (
 	ops       = readOps()
@@ -80,18 +95,17 @@ var (
 	}
 )
 
-// readHeaderClasses returns the fields of each header class by their wire names.
-func readHeaderClasses() map[string]map[string]HeaderField {
-	classes := map[string]map[string]HeaderField{}
+// readHeaderClasses returns the fields of each header class.
+func readHeaderClasses() map[string][]classField {
+	classes := map[string][]classField{}
 	for row := range rowsOf("headers.tsv") {
 		class := row.text("class")
-		if classes[class] == nil {
-			classes[class] = map[string]HeaderField{}
-		}
-		classes[class][row.text("wire_name")] = HeaderField{
-			Name: row.text("long_name"),
-			Type: fieldTypes[row.text("type")],
-		}
+		wireName := row.text("wire_name")
+		classes[class] = append(classes[class], classField{
+			HeaderField: HeaderField{Name: row.text("long_name"), Type: fieldTypes[row.text("type")]},
+			wireName:    wireName,
+			fingerprint: fingerprintOf(wireName),
+		})
 	}
 	return classes
 }

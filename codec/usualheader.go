@@ -11,6 +11,7 @@ const (
 	usualOpaque        = `"opaque":`
 	usualVersion       = `"version":`
 	usualExtFields     = `"extFields":{`
+	usualRemark        = `"remark":"`
 	usualLanguage      = `"language":"JAVA"`
 	usualSerializeType = `"serializeTypeCurrentRPC":"JSON"`
 )
@@ -45,6 +46,8 @@ func (c *Command) scanUsualMembers(s *headerScanner) bool {
 			c.Spans.Language = spanOf(end-len(`JAVA"`), end-len(`"`))
 		case len(rest) >= len(usualSerializeType) && string(rest[:len(usualSerializeType)]) == usualSerializeType:
 			end = start + len(usualSerializeType)
+		case string(rest[:len(usualRemark)]) == usualRemark:
+			end = c.scanUsualRemark(b, start+len(usualRemark))
 		}
 		if end == 0 {
 			return s.off > began
@@ -76,6 +79,16 @@ func scanUsualNumber(b []byte, start int, number *int32, place *Span) int {
 	*number = sum
 	*place = spanOf(start, end)
 	return end
+}
+
+// scanUsualRemark reads the string whose content begins at start, and returns its end, or 0 if it has none.
+func (c *Command) scanUsualRemark(b []byte, start int) int {
+	end, hasEscapes := closingQuote(b, start, '"')
+	if end < 0 {
+		return 0
+	}
+	c.remark = quotedText(start, end, hasEscapes)
+	return end + len(`"`)
 }
 
 // scanUsualExtFields reads extFields whose values are strings. It reports whether there was one.

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"math/bits"
-	"slices"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -24,62 +23,52 @@ var plainInJSON = func() (plain [256]bool) {
 // that the result is safe on a terminal. Invalid UTF-8 becomes U+FFFD.
 func AppendJSON[T Chars](dst []byte, s T) []byte {
 	dst = append(dst, '"')
-	for len(s) > 0 {
-		dst = slices.Grow(dst, len(s))
+	for len(s) >= wordSize {
+		// Most texts are short, so copying a word while checking it is quicker than a call to copy them.
+		word := firstWord(s)
 		end := len(dst)
-		n := copyPlain(dst[end:end+len(s)], s)
-		dst = dst[:end+n]
-		s = s[n:]
-		if len(s) == 0 {
-			break
+		dst = binary.LittleEndian.AppendUint64(dst, word)
+		found := findSpecial(word)
+		if found == 0 {
+			s = s[wordSize:]
+			continue
 		}
-		r, size := rune(s[0]), 1
-		if r >= utf8.RuneSelf {
-			r, size = firstRune(s)
+		plain := bits.TrailingZeros64(found) / 8
+		dst, s = appendSpecial(dst[:end+plain], s[plain:])
+	}
+	for len(s) > 0 {
+		if plainInJSON[s[0]] {
+			dst = append(dst, s[0])
+			s = s[1:]
+		} else {
+			dst, s = appendSpecial(dst, s)
 		}
-		switch {
-		case r == '"' || r == '\\':
-			dst = append(dst, '\\', byte(r))
-		case r == '\n':
-			dst = append(dst, `\n`...)
-		case size > 1 && unicode.IsGraphic(r):
-			dst = append(dst, s[:size]...)
-		case r > lastShortRune:
-			high, low := utf16.EncodeRune(r)
-			dst = appendUTF16Escape(dst, high)
-			dst = appendUTF16Escape(dst, low)
-		default:
-			dst = appendUTF16Escape(dst, r)
-		}
-		s = s[size:]
 	}
 	return append(dst, '"')
 }
 
-// copyPlain copies the start of s that needs no escape, and returns its length. room is as
-// long as s, and may be written past that length: copying while checking is quicker for short texts.
-func copyPlain[T Chars](room []byte, s T) int {
-	n := 0
-	for ; n+wordSize <= len(s); n += wordSize {
-		word := firstWord(s[n:])
-		binary.LittleEndian.PutUint64(room[n:], word)
-		found := findSpecial(word)
-		if found != 0 {
-			return n + bits.TrailingZeros64(found)/8
-		}
+// appendSpecial appends the first character of s, which is not plainInJSON, and returns the rest of s.
+func appendSpecial[T Chars](dst []byte, s T) ([]byte, T) {
+	switch first := s[0]; {
+	case first == '"' || first == '\\':
+		return append(dst, '\\', first), s[1:]
+	case first == '\n':
+		return append(dst, `\n`...), s[1:]
+	case first < utf8.RuneSelf:
+		return appendUTF16Escape(dst, rune(first)), s[1:]
 	}
-	if len(s) > wordSize { // the last word overlaps the one before
-		last := len(s) - wordSize
-		word := firstWord(s[last:])
-		binary.LittleEndian.PutUint64(room[last:], word)
-		if findSpecial(word) == 0 {
-			return len(s)
-		}
+	r, size := firstRune(s)
+	switch {
+	case size > 1 && unicode.IsGraphic(r):
+		dst = append(dst, s[:size]...)
+	case r > lastShortRune:
+		high, low := utf16.EncodeRune(r)
+		dst = appendUTF16Escape(dst, high)
+		dst = appendUTF16Escape(dst, low)
+	default:
+		dst = appendUTF16Escape(dst, r)
 	}
-	for ; n < len(s) && plainInJSON[s[n]]; n++ {
-		room[n] = s[n]
-	}
-	return n
+	return dst, s[size:]
 }
 
 // findSpecial is findUnprintable for the bytes that need an escape in JSON.
