@@ -98,3 +98,15 @@ func TestTraitsHoldOnTheSamples(t *testing.T) {
 		}
 	}
 }
+
+func TestFilterKnowsEveryCompression(t *testing.T) {
+	compression := Named("message.compression")
+	for _, magic := range []string{"\x78\x9c", "\x1f\x8b", "\x04\x22\x4d\x18", "\x28\xb5\x2f\xfd"} {
+		var content codec.Content
+		err := content.Add(codec.Message{}, codec.Payload{Bytes: []byte(magic), Compressed: true})
+		format := content.Messages[0].Compression()
+		if err != nil || !slices.Contains(compression.Values, format) {
+			t.Errorf("a filter would refuse %s (%v)", format, err)
+		}
+	}
+}

@@ -208,7 +208,7 @@ var messageFields = []*Field{
 		Kind:   Text,
 		Traits: Deep | Each | Fold,
 		Help:   "How its body travels",
-		Values: []string{"zlib", "lz4", "zstd"},
+		Values: []string{"zlib", "gzip", "lz4", "zstd"},
 		get:    ofMessage(func(s *Subject, m *codec.Message) { s.addText(m.Compression()) }),
 	},
 	{
