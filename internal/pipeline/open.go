@@ -19,10 +19,6 @@ const (
 	// in the map and the heap, and a heldRecord.
 	requestCost = 190
 	heldCost    = 480
-
-	// Unused requests are kept for reuse, up to this number and with buffers up to this size.
-	maxSpares      = 1 << 10
-	maxSpareBuffer = 8 << 10
 )
 
 // request is a request that awaits its response. A large broker has a million, so it is small.
@@ -156,39 +152,6 @@ func (o *openRequests) heapOf(r *request) *deadlines {
 	return &o.others
 }
 
-// spare returns an unused record. It returns the same one until that is taken.
-func (o *openRequests) spare() *heldRecord {
-	if len(o.spareRecords) == 0 {
-		o.spareRecords = append(o.spareRecords, &heldRecord{})
-	}
-	return o.spareRecords[len(o.spareRecords)-1]
-}
-
-// takeSpare returns the record that spare does, and gives it away.
-func (o *openRequests) takeSpare() *heldRecord {
-	held := o.spare()
-	o.spareRecords = o.spareRecords[:len(o.spareRecords)-1]
-	return held
-}
-
-func (o *openRequests) releaseRecord(held *heldRecord) {
-	held.DropContent()
-	held.outer = requestRef{}
-	if len(o.spareRecords) < maxSpares && cap(held.bytes) <= maxSpareBuffer {
-		o.spareRecords = append(o.spareRecords, held)
-	}
-}
-
-func (o *openRequests) newRequest() *request {
-	last := len(o.spareRequests) - 1
-	if last < 0 {
-		return &request{}
-	}
-	r := o.spareRequests[last]
-	o.spareRequests = o.spareRequests[:last]
-	return r
-}
-
 // keepFrame copies a request's frame out of the packets, with its body if there is room.
 // A masked frame is in held.bytes already, and stays there.
 func (o *openRequests) keepFrame(held *heldRecord) {
@@ -238,8 +201,5 @@ func (o *openRequests) remove(r *request) {
 	if r.held != nil {
 		o.releaseRecord(r.held)
 	}
-	*r = request{}
-	if len(o.spareRequests) < maxSpares {
-		o.spareRequests = append(o.spareRequests, r)
-	}
+	o.releaseRequest(r)
 }

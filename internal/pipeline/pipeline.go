@@ -134,7 +134,7 @@ func (p *pipeline) addBatch(batch *capture.Batch) error {
 		p.assembler.Advance(batch.Now)
 	}
 	p.decrypter.Advance(p.report.Now)
-	p.updateReport()
+	p.report.Reassembly = p.assembler.Stats()
 	p.sinkErr = p.sink.Progress(&p.report)
 	if p.sinkErr == nil && p.hasEnough(p.report.Now) {
 		return errEnough
@@ -199,15 +199,11 @@ func (p *pipeline) advance(now capture.Time) {
 	}
 }
 
-func (p *pipeline) updateReport() {
-	p.report.Reassembly = p.assembler.Stats()
-}
-
 // finish ends all connections and completes the report.
 func (p *pipeline) finish(stoppedEarly bool) {
 	before := p.assembler.Stats()
 	p.assembler.Close()
-	p.updateReport()
+	p.report.Reassembly = p.assembler.Stats()
 	if stoppedEarly { // what our own stop cut short is no damage
 		before.OneSided = p.report.Reassembly.OneSided
 		before.Protocols = p.report.Reassembly.Protocols

@@ -1,5 +1,7 @@
 package record
 
+import "strings"
+
 // Names gives each name one string, so that a frame's labels cost no allocation.
 type Names map[string]string
 
@@ -26,4 +28,11 @@ func (names Names) Get(text []byte) string {
 	name = string(text)
 	names[name] = name
 	return name
+}
+
+// KeepName returns a copy of a name from a body, cut to a length that no real one has.
+// A fact's strings may share the memory of the whole body, so copy those that you keep.
+func KeepName(name string) string {
+	const longest = 512
+	return strings.Clone(name[:min(len(name), longest)])
 }

@@ -2,7 +2,6 @@ package record
 
 import (
 	"net/netip"
-	"strings"
 )
 
 // Route says where brokers are, and which queues they have.
@@ -72,10 +71,3 @@ const (
 // Parties is who sends a kind of request, and who serves it. A proxy also serves
 // the Remoting requests that are meant for a broker or a name server.
 type Parties struct{ From, To Party }
-
-// KeepName returns a copy of a name from a body, cut to a length that no real one has.
-// A fact's strings may share the memory of the whole body, so copy those that you keep.
-func KeepName(name string) string {
-	const longest = 512
-	return strings.Clone(name[:min(len(name), longest)])
-}

@@ -108,3 +108,18 @@ func OwnID(m *codec.Message) []byte {
 	}
 	return id
 }
+
+// IsLevel reports whether the delay is one of the broker's levels, whose lengths an operator may have changed.
+func (d Delay) IsLevel() bool { return d.property == "DELAY" }
+
+// HasWaited reports whether a stored message shows that a broker kept it in a system topic first.
+func HasWaited(properties codec.Properties) bool {
+	return properties.Get("REAL_TOPIC") != nil || properties.Get("TIMER_OUT_MS") != nil
+}
+
+// IsFromRetryQueue reports whether a popped message comes from its group's retry topic.
+// Such a message may still name its first topic.
+func IsFromRetryQueue(m *codec.Message) bool {
+	receipt, _ := codec.ParseReceipt(m.Properties.Get("POP_CK"))
+	return receipt.Retry || bytes.HasPrefix(m.Topic, []byte(codec.RetryPrefix))
+}

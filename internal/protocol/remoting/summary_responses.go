@@ -133,7 +133,7 @@ func (s *summary) master(name string, brokers []codec.Value) {
 	if i < 0 {
 		return
 	}
-	master := brokers[i].Get("brokerAddrs").Get("0")
+	master := brokers[i].Get("brokerAddrs").Get(masterID)
 	if master == nil {
 		s.Text(" (no master)")
 	} else {
