@@ -77,9 +77,13 @@ func (f *draft) causeAmong(candidates []*draft) *draft {
 }
 
 // relayedFrom recognises, for a finding about a proxy, the same finding about a broker that it was talking to.
+// The cause is never a proxy, or two on one host would explain each other, and both be left out.
 func (d *Doctor) relayedFrom(rule *Rule, proxy netip.AddrPort) func(*draft) bool {
 	isProxy := d.cluster.Role(proxy) == ledger.Proxy
 	return func(cause *draft) bool {
-		return isProxy && cause.isA(rule) && cause.server != proxy && cause.hosts.has(proxy.Addr().String())
+		if !isProxy || !cause.isA(rule) {
+			return false
+		}
+		return cause.hosts.has(proxy.Addr().String()) && d.cluster.Role(cause.server) != ledger.Proxy
 	}
 }

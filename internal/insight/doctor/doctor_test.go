@@ -181,6 +181,20 @@ func TestTotalsStayExactWhenHostsAreGivenUp(t *testing.T) {
 	}
 }
 
+func TestResetIsReportedWhenTheLedgerHasNoRoomForItsConnection(t *testing.T) {
+	s := newScene()
+	for range 2000 {
+		s.dial(app1, brokerA).works()
+	}
+	s.dial(app2, brokerA).works().retransmit(1, 0).Server.Reset()
+	d := NewWith(Options{Memory: 1 << 20})
+	feed(t, s.Input(), d)
+	isDrop := func(f Finding) bool { return f.Rule == connectionDropped.ID }
+	if !slices.ContainsFunc(d.Findings(), isDrop) {
+		t.Errorf("got %v", d.Findings())
+	}
+}
+
 func TestSlowMovesTheThreshold(t *testing.T) {
 	s := newScene()
 	s.dial(app1, brokerA).works().ask(send("orders")).wait(400 * time.Millisecond).answer(ok())

@@ -116,7 +116,7 @@ func (w *drops) countConnection(sum *drop, conn *record.Conn) {
 // silenceBefore returns how long a request's connection had been idle, or 0.
 func (w *drops) silenceBefore(r *record.Record) time.Duration {
 	link := w.d.cluster.Link(r.Conn)
-	if r.Time == link.Woke {
+	if link != nil && r.Time == link.Woke {
 		return link.Silence
 	}
 	if !r.Conn.Dialled && r.Time == r.Conn.First { // it has been silent for all of the capture

@@ -159,9 +159,39 @@ var allocationStories = []story{
 	{"overlap in a hand-over", "", "", shop{sends: fourQueues, reads: during(4, 8, [][]int{{0, 1, 2}, {2, 3}}, [][]int{{0, 1}, {2, 3}})}.play},
 }
 
+// resendNotice has the broker send a notice again and again. Nothing acknowledges it.
+func (l *link) resendNotice() {
+	notice := wiretest.Oneway(codec.NotifyConsumerIdsChanged, 1, "consumerGroup", "billing")
+	segment := l.Server.Hold(notice.Encode())
+	l.scene.every(300*time.Millisecond, 4, func(int) { segment.Send() })
+}
+
+// hostDies plays a member that reads queue 0 for 15 s, and then sends no packet at all.
+func hostDies(s *scene) {
+	p := shop{sends: []int{0}, listed: []string{app1 + "@1"}, ends: map[int]int{}, done: map[int]int{}}
+	producer, member := s.dial(app3, brokerA), s.dial(app1, brokerA)
+	s.dial(app2, brokerA).works()
+	s.every(5*time.Second, 12, func(step int) {
+		p.produce(producer)
+		if step < 3 {
+			p.consume(member, p.listed[0], []int{0}, step)
+		} else if step == 3 {
+			member.resendNotice()
+		}
+	})
+}
+
+// hostIsDead plays a group that still lists a member on app2, from which no packet comes.
+func hostIsDead(s *scene) {
+	s.join(app2, brokerA).resendNotice()
+	shop{sends: fourQueues, reads: always([]int{0, 1}), listed: []string{app1 + "@1", app2 + "@1"}}.play(s)
+}
+
 var silenceStories = []story{
 	{"paused", "warning member-silent", "billing on 10.0.1.2 (10.0.1.2@1) sent no request for 45.",
 		shop{sends: fourQueues, reads: during(3, 11, [][]int{{0, 1}, nil}, [][]int{{0, 1}, {2, 3}})}.play},
+	{"host dies", "warning member-silent", "its host or its network is gone", hostDies},
+	{"host dead before the capture", "warning member-silent", "its host or its network is gone", hostIsDead},
 	{"short pause", "", "", shop{sends: fourQueues, reads: during(3, 5, [][]int{{0, 1}, nil}, [][]int{{0, 1}, {2, 3}})}.play},
 	{"holding no queue", "", "", shop{sends: fourQueues, reads: always(fourQueues, []int{})}.play},
 	{"pause in the capture", "", "", func(s *scene) {

@@ -82,6 +82,12 @@ var networkStories = map[string][]story{
 			s.dial(app1, brokerA).works().ask(send("orders"))
 			s.Idle(2 * time.Second)
 		}},
+		{"two ports of a proxy, with the clients on its host", "warning slow-response, warning slow-response", "", func(s *scene) {
+			for _, proxy := range []string{"10.0.0.30:8080", "10.0.0.30:8081"} {
+				l := s.dial("10.0.0.30", proxy).call(lookUp("orders"), route(proxy, 6))
+				l.ask(send("orders")).wait(1500 * time.Millisecond).answer(ok())
+			}
+		}},
 		{"just in time", "", "", func(s *scene) {
 			s.dial(app1, brokerA).ask(send("orders")).wait(900 * time.Millisecond).answer(ok())
 		}},
