@@ -61,3 +61,11 @@ func (d *Doctor) doubt(a *absence) {
 		a.doubted = true
 	}
 }
+
+// softenIfExcerpt turns a finding that rests on missing requests into a notice, if a filter chose what the file holds.
+func (d *Doctor) softenIfExcerpt(f *draft) {
+	if d.run.Capture.Excerpt {
+		f.say("The file is an excerpt, and its filter may have left the group's requests out.")
+		f.Severity = Info
+	}
+}

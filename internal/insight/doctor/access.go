@@ -90,7 +90,7 @@ func (w *access) report(out *reporter) {
 		f.say("Client %s is denied access because %s%s: %s refused %s%s.", key.host, why.meaning, resources.after(" for "),
 			sum.servers, count(sum.count, "request"), sum.requests.inBrackets())
 		f.Key += " " + why.meaning
-		f.Variant = why.meaning
+		f.variant = why.meaning
 		f.Subject.Topic = sum.topics.only()
 		f.Subject.Group = sum.groups.only()
 		f.Filter = all(at("client_ip", key.host), sum.codes.filter())

@@ -139,7 +139,8 @@ func (f *draft) advise(format string, args ...any) {
 		if _, isCommand := arg.(command); isCommand {
 			continue
 		}
-		if text := fmt.Sprint(arg); strings.Contains(text, commandMark) {
+		text := fmt.Sprint(arg)
+		if strings.Contains(text, commandMark) {
 			args[i] = strings.ReplaceAll(text, commandMark, "'")
 		}
 	}

@@ -22,19 +22,19 @@ var allocationClash = &Rule{
 		"and, if they use different SDKs, a strategy that both have. Until then, messages of the shared queues are handled twice.",
 }
 
-// clashAfter is the period of a rebalance, which ends any hand-over.
-const clashAfter = 20 * time.Second
+// rebalancePeriod is how often a client shares out the queues anew, which ends any hand-over.
+const rebalancePeriod = 20 * time.Second
 
 type allocations struct {
-	d        *Doctor
-	contests *recent.Table[ledger.Position, contest]
-	found    *recent.Table[Subject, clash]
+	d            *Doctor
+	sharedQueues *recent.Table[ledger.Position, readerPair]
+	found        *recent.Table[Subject, clash]
 }
 
-// contest is the last two members that have read one queue.
-type contest [2]contender
+// readerPair is the last two members that have read one queue.
+type readerPair [2]queueReader
 
-type contender struct {
+type queueReader struct {
 	member *ledger.Member
 	// first and last are pulls.
 	first, last ledger.Mark
@@ -50,9 +50,9 @@ type clash struct {
 
 func watchAllocations(d *Doctor) {
 	w := &allocations{
-		d:        d,
-		contests: newSuspects[ledger.Position, contest](d, "queues with two readers", time.Minute),
-		found:    newFindings[Subject, clash](d, allocationClash),
+		d:            d,
+		sharedQueues: newTable[ledger.Position, readerPair](d, "queues with two readers", time.Minute),
+		found:        newFindings[Subject, clash](d, allocationClash),
 	}
 	d.onChange(w.changed, record.Pull, record.CommitOffset)
 	d.onReview(w.review)
@@ -62,32 +62,32 @@ func watchAllocations(d *Doctor) {
 func (w *allocations) changed(r *record.Record, change *ledger.Change) {
 	p := change.Position
 	if change.TakenFrom != nil && !p.Reading.Group.Broadcasts {
-		w.contests.Touch(p)
+		w.sharedQueues.Touch(p)
 	}
 	isPull := r.IsRequest() && r.Op.Action == record.Pull
-	if !isPull || !p.Exists() || w.contests.Len() == 0 {
+	if !isPull || !p.Exists() || w.sharedQueues.Len() == 0 {
 		return
 	}
-	both := w.contests.Get(p)
+	both := w.sharedQueues.Get(p)
 	if both != nil && p.Reader() != nil {
 		both.pulled(p.Reader(), w.d.mark(r))
 	}
 }
 
-func (c *contest) pulled(m *ledger.Member, pull ledger.Mark) {
-	i := slices.IndexFunc(c[:], func(side contender) bool { return side.member == m })
+func (c *readerPair) pulled(m *ledger.Member, pull ledger.Mark) {
+	i := slices.IndexFunc(c[:], func(side queueReader) bool { return side.member == m })
 	if i < 0 {
 		i = 0
 		if c[1].last.Time < c[0].last.Time {
 			i = 1
 		}
-		c[i] = contender{member: m, first: pull}
+		c[i] = queueReader{member: m, first: pull}
 	}
 	c[i].last = pull
 }
 
 // overlap returns how long both have pulled side by side since then.
-func (c *contest) overlap(since capture.Time) time.Duration {
+func (c *readerPair) overlap(since capture.Time) time.Duration {
 	if c[0].member == nil || c[1].member == nil {
 		return 0
 	}
@@ -99,14 +99,14 @@ func areDistinct(a, b *ledger.Member) bool { return a.Announced && b.Announced &
 
 func (w *allocations) review() {
 	clashing := map[Subject]*ledger.GroupState{}
-	for p, both := range w.contests.All() {
+	for p, both := range w.sharedQueues.All() {
 		group := p.Reading.Group
-		if both.overlap(0) <= clashAfter || group.Broadcasts || !areDistinct(both[0].member, both[1].member) {
+		if both.overlap(0) <= rebalancePeriod || group.Broadcasts || !areDistinct(both[0].member, both[1].member) {
 			continue
 		}
 		overlap := both.overlap(group.SettledSince())
 		subject := Subject{Group: group.Name, Topic: p.Queue().Topic}
-		if overlap > clashAfter && !codec.IsSystemTopic(subject.Topic) {
+		if overlap > rebalancePeriod && !codec.IsSystemTopic(subject.Topic) {
 			clashing[subject] = group
 			w.found.Touch(subject).take(p.Queue(), both, overlap)
 		}
@@ -114,7 +114,7 @@ func (w *allocations) review() {
 	for subject, group := range clashing {
 		sum := w.found.Touch(subject)
 		sum.never = nil
-		for _, queue := range w.d.cluster.Unread(group, clashAfter/2) {
+		for _, queue := range w.d.cluster.Unread(group, rebalancePeriod/2) {
 			if queue.Topic == subject.Topic && !queue.Uncommitted {
 				sum.never = append(sum.never, queue.Queue)
 			}
@@ -122,7 +122,7 @@ func (w *allocations) review() {
 	}
 }
 
-func (sum *clash) take(queue ledger.Queue, both *contest, overlap time.Duration) {
+func (sum *clash) take(queue ledger.Queue, both *readerPair, overlap time.Duration) {
 	isNew := !slices.Contains(sum.twice, queue)
 	if isNew {
 		sum.twice = append(sum.twice, queue)
@@ -145,7 +145,7 @@ func (w *allocations) report(out *reporter) {
 			f.say("No member reads %s.", queueList(sum.never))
 		}
 		f.advise("This lists the members, with the language and release of each: %s", w.d.mqadmin("consumerConnection -g %s", subject.Group))
-		f.Filter = all(is("group", subject.Group), "(heartbeat || "+all("pull", is("topic", subject.Topic))+")")
+		f.Filter = all(is("group", subject.Group), either("heartbeat", all("pull", is("topic", subject.Topic))))
 		f.explainedBy = func(cause *draft) bool {
 			return cause.isA(duplicateClientID, rebalanceStorm) && cause.Subject.Group == subject.Group
 		}

@@ -51,7 +51,7 @@ type encryptedConns struct {
 }
 
 func watchCapture(d *Doctor) {
-	w := &captured{d: d, probes: newSuspects[path, evidence](d, "probing hosts", findingLife)}
+	w := &captured{d: d, probes: newTable[path, evidence](d, "probing hosts", findingLife)}
 	d.onRecord(w.record)
 	d.onReview(w.review)
 	d.onReport(w.reportProbes)

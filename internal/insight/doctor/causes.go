@@ -87,3 +87,8 @@ func (d *Doctor) relayedFrom(rule *Rule, proxy netip.AddrPort) func(*draft) bool
 		return cause.hosts.has(proxy.Addr().String()) && d.cluster.Role(cause.server) != ledger.Proxy
 	}
 }
+
+// hasGroupFinding recognises a finding of one rule about a group.
+func hasGroupFinding(rule *Rule, group string) func(*draft) bool {
+	return func(cause *draft) bool { return cause.isA(rule) && cause.Subject.Group == group }
+}

@@ -58,8 +58,8 @@ type churned struct {
 func watchChurn(d *Doctor) {
 	w := &churn{
 		d:     d,
-		young: newPerConnection[uint64, youngConn](d, "new connections", 2*abandonedAfter),
-		runs:  newSuspects[netip.Addr, churned](d, "hosts with short connections", time.Minute),
+		young: newTable[uint64, youngConn](d, "new connections", 2*abandonedAfter),
+		runs:  newTable[netip.Addr, churned](d, "hosts with short connections", time.Minute),
 		found: newFindings[netip.Addr, churned](d, connectionChurn),
 	}
 	d.onRequest(w.sent, record.Send)

@@ -40,7 +40,7 @@ type producerKey struct {
 type producer struct {
 	// newestBorn is the latest born time that it has sent, and newestSent when it first did.
 	newestBorn, newestSent capture.Time
-	ages                   ageCourse
+	ages                   ageTrend
 	// oldest is the sends with the largest ages that do not count as late. They may, once the host shows a smaller age.
 	oldest []agedSend
 	// late is the latest run of late sends, until it is long enough to be a finding.
@@ -58,8 +58,8 @@ type lateSends struct {
 	server  netip.AddrPort
 }
 
-// ageCourse is how the ages of a producer's sends have moved.
-type ageCourse struct {
+// ageTrend is how the ages of a producer's sends have moved.
+type ageTrend struct {
 	first, latest, least, most time.Duration
 	largestRise, largestFall   time.Duration // from one send to the next
 	known                      bool
@@ -68,7 +68,7 @@ type ageCourse struct {
 func newClientWaits(d *Doctor) *clientWaits {
 	w := &clientWaits{
 		d:         d,
-		producers: newSuspects[producerKey, producer](d, "producers", ageMemory),
+		producers: newTable[producerKey, producer](d, "producers", ageMemory),
 		found:     newFindings[producerKey, lateSends](d, clientWait),
 	}
 	d.onReview(w.review)
@@ -122,9 +122,9 @@ func (l *lateSends) note(send agedSend, smallest time.Duration) {
 	l.longest = max(l.longest, send.age-smallest)
 }
 
-func (c *ageCourse) add(age time.Duration) {
+func (c *ageTrend) add(age time.Duration) {
 	if !c.known {
-		*c = ageCourse{first: age, latest: age, least: age, most: age, known: true}
+		*c = ageTrend{first: age, latest: age, least: age, most: age, known: true}
 	}
 	c.largestRise = max(c.largestRise, age-c.latest)
 	c.largestFall = max(c.largestFall, c.latest-age)
@@ -134,7 +134,7 @@ func (c *ageCourse) add(age time.Duration) {
 }
 
 // looksLikeAClock reports whether the ages stand still, or jumped once and stayed. A wait builds up, or passes.
-func (c *ageCourse) looksLikeAClock(slow time.Duration) bool {
+func (c *ageTrend) looksLikeAClock(slow time.Duration) bool {
 	spread := c.most - c.least
 	nearlyAll := spread / 5 * 4
 	wasSetBack := c.largestRise >= nearlyAll && c.latest-c.least >= nearlyAll

@@ -64,7 +64,7 @@ type hostClock struct {
 func watchClocks(d *Doctor) {
 	w := &clocks{
 		d:     d,
-		hosts: newSuspects[clockKey, hostClock](d, "producers' clocks", ageMemory),
+		hosts: newTable[clockKey, hostClock](d, "producers' clocks", ageMemory),
 		found: newFindings[netip.Addr, hostClock](d, clockSkew),
 		waits: newClientWaits(d),
 	}

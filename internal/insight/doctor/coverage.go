@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"slices"
+	"strings"
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/budget"
@@ -9,7 +10,7 @@ import (
 	"rmqsniff/internal/textfmt"
 )
 
-// Coverage is what the rules had to go on.
+// Coverage says how much traffic the rules saw, and what they could not judge.
 type Coverage struct {
 	First, Last     capture.Time
 	Packets, Frames int64
@@ -19,8 +20,9 @@ type Coverage struct {
 	Unjudged []string
 	// Shortages is what the run gave up for lack of memory. Unjudged has them too.
 	Shortages []budget.Shortage
-	// Expired counts the findings that were forgotten, a day after their last evidence.
-	Expired int64
+
+	// expired counts the findings that were forgotten, a day after their last evidence.
+	expired int64
 }
 
 // Coverage returns what has been looked at so far, and what could not be judged.
@@ -44,13 +46,13 @@ func (d *Doctor) coverage(out *reporter, overview *ledger.Overview) Coverage {
 		Shortages: d.Shortages(),
 	}
 	for _, expired := range d.expired {
-		c.Expired += *expired
+		c.expired += *expired
 	}
 	c.noteLength(out, overview)
 	d.noteMissingPackets(out)
 	c.noteShortages(out)
-	if c.Expired > 0 {
-		out.cannotJudge("%s ended more than a day before the capture did, and %s left out.", count(c.Expired, "finding"), plural(c.Expired, "is", "are"))
+	if c.expired > 0 {
+		out.cannotJudge("%s ended more than a day before the capture did, and %s left out.", count(c.expired, "finding"), plural(c.expired, "is", "are"))
 	}
 	c.Unjudged = out.unjudged
 	return c
@@ -63,7 +65,8 @@ func (c *Coverage) noteLength(out *reporter, overview *ledger.Overview) {
 			unheard.add(group.Name)
 		}
 	}
-	switch span := c.Last.Sub(c.First); {
+	span := c.Last.Sub(c.First)
+	switch {
 	case c.Frames == 0:
 		out.cannotJudge("There is no RocketMQ frame in the capture, so only attempts to connect could be judged.")
 	case span < minConsumerSpan:
@@ -95,4 +98,30 @@ func (d *Doctor) noteMissingPackets(out *reporter) {
 		out.cannotJudge("%s %s seen in one direction only, so delays and missing answers there were not judged.",
 			count(oneSided, "connection"), plural(oneSided, "was", "were"))
 	}
+}
+
+// ChecksIn returns the checks that came to that state. Without any frame there are none, and Unjudged says why.
+func (c *Coverage) ChecksIn(state CheckState) []Check {
+	if c.Frames == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(c.Checks), func(check Check) bool { return check.State != state })
+}
+
+// summary names the checks that held, and those that could not be made.
+func (c *Coverage) summary() string {
+	held := sectionsAfter("Checked, no problem: ", c.ChecksIn(Held))
+	notVisible := sectionsAfter("Not visible from here: ", c.ChecksIn(NotVisible))
+	return strings.TrimSpace(held + " " + notVisible)
+}
+
+func sectionsAfter(words string, checks []Check) string {
+	if len(checks) == 0 {
+		return ""
+	}
+	var sections []string
+	for _, check := range checks {
+		sections = append(sections, strings.ToLower(check.Section))
+	}
+	return words + strings.Join(sections, ", ") + "."
 }

@@ -115,11 +115,7 @@ func (w *delays) answeredLate(r *record.Record) {
 
 // backOff returns the length of a run of retransmissions that has kept the server from answering a request, or 0.
 func (w *delays) backOff(request *record.Record) int32 {
-	link := w.d.cluster.Link(request.Conn)
-	if link == nil {
-		return 0
-	}
-	return link.BackOff(request.Time)
+	return w.d.cluster.Link(request.Conn).BackOff(request.Time)
 }
 
 // isMeantToWait reports whether a response is late on purpose, or itself says what it waited for.
@@ -133,13 +129,6 @@ func isMeantToWait(r *record.Record) bool {
 
 // mayWait reports whether a server takes its time over such a request on purpose.
 func mayWait(request *record.Record) bool { return isPoll(request) || request.AsksConsumer() }
-
-// isPoll reports whether r belongs to a kind of request that a broker may hold.
-func isPoll(r *record.Record) bool {
-	action := r.Op.Action
-	isUnknownCall := r.Stateful && r.Op.Name == "" // a gRPC call whose method was lost may be one
-	return r.Poll || isUnknownCall || action == record.Pull || action == record.Pop || action == record.Notify
-}
 
 // isStalled reports whether a request's receiver has kept its window closed, which holds a request up without any loss.
 func (w *delays) isStalled(request *record.Record) bool {

@@ -78,9 +78,6 @@ func (w *delays) reportHung(out *reporter, server netip.AddrPort, slow *delay) {
 	f.explainedBy = func(cause *draft) bool { return cause.isA(nameServerDown) && cause.server == server }
 }
 
-// slowInWords writes the threshold for a sentence, as in "1 s".
-func (d *Doctor) slowInWords() string { return fmt.Sprintf("%g s", d.slow.Seconds()) }
-
 // slowFilter shows the requests to a server that were slow or got no answer.
 func (d *Doctor) slowFilter(server netip.AddrPort) string {
 	isSlow := fmt.Sprintf("latency >= %gs", d.slow.Seconds())
@@ -89,7 +86,8 @@ func (d *Doctor) slowFilter(server netip.AddrPort) string {
 
 func (w *delays) reportSlow(out *reporter, server netip.AddrPort, slow *delay) {
 	var asked int64
-	if known := w.d.cluster.Server(server); known != nil {
+	known := w.d.cluster.Server(server)
+	if known != nil {
 		asked = known.Requests
 	}
 	f := out.add(slowResponse, &slow.evidence, Subject{Address: server.String()})

@@ -9,20 +9,12 @@ import (
 	"rmqsniff/internal/record"
 )
 
-// path is one host's way to one server.
-type path struct {
-	host   netip.Addr
-	server netip.AddrPort
-}
-
-func pathOf(conn *record.Conn) path { return path{host: conn.Client.Addr(), server: conn.Server} }
-
 // dialling watches the attempts to connect that fail.
 type dialling struct {
 	d       *Doctor
 	outages *recent.Table[path, outage]
-	// crowds has, for each server, the hosts for which outages has no room. That keeps the totals exact.
-	crowds *recent.Table[netip.AddrPort, outage]
+	// overflow has, for each server, the hosts for which outages has no room. That keeps the totals exact.
+	overflow *recent.Table[netip.AddrPort, outage]
 	// reached is when each path last worked. A timeout is reported seconds late, so this is kept before any failure.
 	reached *recent.Table[path, capture.Time]
 }
@@ -45,10 +37,10 @@ var failureKinds = map[record.Type]string{
 
 func watchDialling(d *Doctor) {
 	w := &dialling{
-		d:       d,
-		outages: newSuspects[path, outage](d, "failing connections", findingLife),
-		crowds:  newSuspects[netip.AddrPort, outage](d, "unreachable servers", findingLife),
-		reached: newPerConnection[path, capture.Time](d, "working connections", time.Minute),
+		d:        d,
+		outages:  newTable[path, outage](d, "failing connections", findingLife),
+		overflow: newTable[netip.AddrPort, outage](d, "unreachable servers", findingLife),
+		reached:  newTable[path, capture.Time](d, "working connections", time.Minute),
 	}
 	d.onOpening(w.opened)
 	d.onAnyResponse(w.answered)
@@ -103,7 +95,7 @@ func (w *dialling) failed(r *record.Record) {
 	way := pathOf(r.Conn)
 	down := w.outages.Admit(way, recent.Routine)
 	if down == nil {
-		down = w.crowds.Touch(way.server)
+		down = w.overflow.Touch(way.server)
 	}
 	failsAgain := down.ended != 0 && r.Time > down.ended
 	if down.count == 0 || failsAgain {
@@ -144,7 +136,11 @@ func (w *dialling) allOutages(yield func(netip.AddrPort, *outage) bool) {
 			return
 		}
 	}
-	w.crowds.All()(yield)
+	for server, down := range w.overflow.All() {
+		if !yield(server, down) {
+			return
+		}
+	}
 }
 
 // outagesByServer is the outages of all hosts, added up for each server.

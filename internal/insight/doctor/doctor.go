@@ -14,8 +14,8 @@ import (
 	"rmqsniff/internal/record"
 )
 
-// DefaultSlow is a third of a client's usual timeout.
-const DefaultSlow = time.Second
+// defaultSlow is a third of a client's usual timeout.
+const defaultSlow = time.Second
 
 const (
 	// reviewPause is how often the rules look at what only time can tell.
@@ -59,7 +59,7 @@ func New() *Doctor { return NewWith(Options{}) }
 func NewWith(options Options) *Doctor {
 	d := &Doctor{
 		cluster: ledger.New(),
-		slow:    cmp.Or(options.Slow, DefaultSlow),
+		slow:    cmp.Or(options.Slow, defaultSlow),
 	}
 	d.cluster.SetBudget(options.Memory)
 	d.pool = recent.NewPool(&d.cluster.Clock, options.Memory.For(budget.Rules), "findings may be missing")
@@ -115,7 +115,7 @@ func (d *Doctor) Progress(report *record.Report) error {
 	return err
 }
 
-// reviewBeforeLeap lets the rules see what a long pause, as between two files, is about to expire.
+// reviewBeforeLeap lets the rules look at their tables before a long pause, as between two files, empties them.
 func (d *Doctor) reviewBeforeLeap(to capture.Time) {
 	if to.Sub(d.now()) >= heartbeatPeriod {
 		d.review()

@@ -16,7 +16,7 @@ import (
 )
 
 func diagnose(t testing.TB, play func(*scene)) *Doctor {
-	s, d := newScene(), New()
+	s, d := newScene(), NewWith(Options{})
 	play(s)
 	feed(t, s.Input(), d)
 	return d
@@ -30,7 +30,7 @@ func TestCauseIsReportedInPlaceOfItsSymptom(t *testing.T) {
 }
 
 func TestSelectionPicksFindingsByTheirEvidence(t *testing.T) {
-	s, d := newScene(), New()
+	s, d := newScene(), NewWith(Options{})
 	sendGets(codec.SystemBusy, "")(s)
 	s.dial(app1, brokerB).call(send("refunds"), refused(codec.MessageIllegal, ""))
 	d.Select(func(r *record.Record) bool { return r.Topic == "refunds" })
@@ -62,7 +62,7 @@ func TestFindingsOnTheWayAreNoFalseAlarms(t *testing.T) {
 	skipIfShort(t)
 	for _, r := range ownRecordings(t) {
 		t.Run(r.name, func(t *testing.T) {
-			live := &onlooker{doctor: New()}
+			live := &onlooker{doctor: NewWith(Options{})}
 			feed(t, r.input(), live.doctor, live)
 			r.checkNoFalseAlarm(t, live.seen)
 			r.checkNamed(t, live.doctor.Findings())
@@ -103,8 +103,8 @@ func TestFindingsAreLimitedAndExpire(t *testing.T) {
 		t.Errorf("got %d findings, and the shortages %v", kept, d.cluster.Clock.Shortages())
 	}
 	d = diagnose(t, func(s *scene) { flood(s); s.Idle(findingLife + time.Minute) })
-	if len(d.Findings()) != 0 || d.Coverage().Expired != topics {
-		t.Errorf("a day later: %d findings, %d expired", len(d.Findings()), d.Coverage().Expired)
+	if len(d.Findings()) != 0 || d.Coverage().expired != topics {
+		t.Errorf("a day later: %d findings, %d expired", len(d.Findings()), d.Coverage().expired)
 	}
 }
 
@@ -153,7 +153,7 @@ func BenchmarkTopics(b *testing.B) {
 			before := heapInUse()
 			var d *Doctor
 			for b.Loop() {
-				d = New()
+				d = NewWith(Options{})
 				feed(b, r.input(), d)
 			}
 			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(int64(b.N)*d.Coverage().Frames), "ns/frame")

@@ -51,7 +51,7 @@ type drop struct {
 func watchDrops(d *Doctor) {
 	w := &drops{
 		d:       d,
-		closes:  newPerConnection[uint64, ledger.Mark](d, "closed connections", time.Minute),
+		closes:  newTable[uint64, ledger.Mark](d, "closed connections", time.Minute),
 		dropped: newFindings[netip.AddrPort, drop](d, connectionDropped),
 	}
 	d.onEvent(w.event)
@@ -108,7 +108,8 @@ func (w *drops) countConnection(sum *drop, conn *record.Conn) {
 	if isMute(conn) {
 		sum.mute++
 	}
-	if end := w.closes.Get(conn.Serial); end != nil {
+	end := w.closes.Get(conn.Serial)
+	if end != nil {
 		sum.cite(*end)
 	}
 }

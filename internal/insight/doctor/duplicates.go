@@ -52,7 +52,7 @@ type duplicated struct {
 func watchDuplicates(d *Doctor) {
 	w := &duplicates{
 		d:      d,
-		stored: newMessages[storedCopy](d, "message ids", duplicateLife),
+		stored: newWindow[storedCopy](d, "message ids", duplicateLife),
 		found:  newFindings[string, duplicated](d, duplicateSend),
 	}
 	d.onChange(w.sendAnswered, record.Send)
@@ -151,11 +151,6 @@ func (c storedCopy) isRepeatedBy(other storedCopy) bool {
 	}
 	sameBatch := other.storeTime != 0 && c.storeTime == other.storeTime
 	return c.offset != other.offset && !sameBatch
-}
-
-func addressKey(address netip.AddrPort) recent.Key {
-	ip := address.Addr().As16()
-	return recent.Key(address.Port()).Bytes(ip[:])
 }
 
 func (w *duplicates) report(out *reporter) {

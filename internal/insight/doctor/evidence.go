@@ -6,6 +6,7 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/insight/ledger"
+	"rmqsniff/internal/insight/recent"
 )
 
 // maxEvidence is how many records a finding cites. They are its first.
@@ -23,6 +24,15 @@ type evidence struct {
 func (e *evidence) add(m ledger.Mark) {
 	e.count++
 	e.cite(m)
+}
+
+// countOnce counts a message, unless the window says that it has been counted.
+func (e *evidence) countOnce(counted *recent.Window[struct{}], message recent.Key) {
+	_, isCounted := counted.Get(message)
+	counted.Put(message, struct{}{})
+	if !isCounted || e.count == 0 {
+		e.count++
+	}
 }
 
 // cite adds a record that helps to see what happened, but is no occurrence of its own.

@@ -63,7 +63,7 @@ type failure struct {
 func watchFailures(d *Doctor) {
 	w := &failures{
 		d:       d,
-		streaks: newSuspects[streakKey, streak](d, "refused consumers", time.Minute),
+		streaks: newTable[streakKey, streak](d, "refused consumers", time.Minute),
 		failed:  newFindings[failureKey, failure](d, requestFailed),
 		unknown: newFindings[string, failure](d, unknownGroup),
 	}
@@ -161,7 +161,8 @@ func (w *failures) heartbeatWasAccepted(r *record.Record) bool {
 
 // refusedWithoutRequest takes only the reasons that are a fault whatever was asked.
 func (w *failures) refusedWithoutRequest(r *record.Record, refusal *record.Refusal) {
-	switch reason := refusal.Reason; {
+	reason := refusal.Reason
+	switch {
 	case reason == record.NoSuchGroup && refusal.Group != "":
 		w.note(w.unknown.Touch(refusal.Group), r, reason, nil)
 	case reason.IsForbidden(), reason == record.ServerError, reason == record.NoSuchQueue,

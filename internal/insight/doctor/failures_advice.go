@@ -47,7 +47,8 @@ func (w *failures) adviseOn(f *draft, sum *failure) {
 	case record.TopicNotReadable, record.TopicNotWritable:
 		w.adviseOnTopicPermission(f, sum)
 	case record.NoSuchTopic, record.NoSuchQueue:
-		if topic := sum.topics.only(); topic != "" {
+		topic := sum.topics.only()
+		if topic != "" {
 			f.advise("See what clients are told: %s", w.d.mqadmin("topicRoute -t %s", topic))
 		}
 	case record.GroupDisabled, record.BroadcastDisabled:

@@ -97,7 +97,7 @@ func (w *failures) reportFailure(out *reporter, key failureKey, sum *failure) {
 		about = is("topic", key.Topic)
 	}
 	f.Key = fmt.Sprint(requestFailed.ID, key)
-	f.Variant = fmt.Sprint(key.request, key.code, sum.reason)
+	f.variant = fmt.Sprint(key.request, key.code, sum.reason)
 	f.Filter = all(about, sum.codes.filter())
 	f.server = sum.server
 	f.hosts = sum.hosts

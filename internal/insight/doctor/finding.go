@@ -30,10 +30,8 @@ type Subject struct{ Topic, Group, ClientID, Address string }
 // Finding is one incident. Its texts hold names from the wire, and are not escaped.
 type Finding struct {
 	// Key is the same each time that this finding is returned, while its figures grow.
-	Key  string
-	Rule string
-	// Variant tells apart the findings of one rule that call for different advice. It is often empty.
-	Variant  string
+	Key      string
+	Rule     string
 	Severity Severity
 	Subject  Subject
 	Summary  string
@@ -45,6 +43,9 @@ type Finding struct {
 	Filter      string  // a display filter that shows the evidence
 	// Message is the key or the id of a message that the summary names, or is empty.
 	Message string
+
+	// variant tells apart the findings of one rule that call for different advice. It is often empty.
+	variant string
 }
 
 // draft is a finding, with what is needed to tell causes from symptoms.
@@ -86,6 +87,16 @@ func (out *reporter) add(rule *Rule, e *evidence, subject Subject) *draft {
 	}
 	out.drafts = append(out.drafts, f)
 	return f
+}
+
+// find returns a rule's finding about a server, or nil.
+func (out *reporter) find(rule *Rule, server netip.AddrPort) *draft {
+	for _, f := range out.drafts {
+		if f.isA(rule) && f.server == server {
+			return f
+		}
+	}
+	return nil
 }
 
 // cannotJudge notes something suspicious about which the capture shows too little.

@@ -104,8 +104,12 @@ func (w *goneGroups) report(out *reporter) {
 		f := out.add(groupGone, &sum.evidence, subject)
 		f.say("Group %s lost its last member%s, and %s later topic %s was still taking messages.",
 			subject.Group, sum.members.inBrackets(), textfmt.Duration(sum.storedAt.Sub(sum.leftAt)), subject.Topic)
+		verb := "is"
+		if sum.returnedAt != 0 {
+			verb = "reached"
+		}
 		if sum.lag.Known {
-			f.say("Its lag %s %s.", whichever(sum.returnedAt == 0, "is", "reached"), textfmt.Commas(sum.lag.Value))
+			f.say("Its lag %s %s.", verb, textfmt.Commas(sum.lag.Value))
 		}
 		away := sum.returnedAt.Sub(sum.leftAt)
 		if sum.returnedAt != 0 {
@@ -116,7 +120,7 @@ func (w *goneGroups) report(out *reporter) {
 			f.Severity = Info
 		}
 		f.advise("This shows whether any member is connected now: %s", w.d.mqadmin("consumerConnection -g %s", subject.Group))
-		w.d.hedgeExcerpt(f)
+		w.d.softenIfExcerpt(f)
 		f.Filter = groupAndSends(subject.Group, subject.Topic) + " || " + sum.byFrame()
 		f.explainedBy = hasGroupFinding(rebalanceStorm, subject.Group)
 	}

@@ -61,8 +61,8 @@ type hangUp struct {
 func watchHangUps(d *Doctor) {
 	w := &hangUps{
 		d:      d,
-		latest: newPerConnection[uint64, largeFrame](d, "large deliveries", time.Minute),
-		seen:   newSuspects[deliveryPlace, hangUp](d, "deliveries before a close", 5*time.Minute),
+		latest: newTable[uint64, largeFrame](d, "large deliveries", time.Minute),
+		seen:   newTable[deliveryPlace, hangUp](d, "deliveries before a close", 5*time.Minute),
 		found:  newFindings[deliveryPlace, hangUp](d, deliveryRefused),
 	}
 	d.onResponse(w.delivered, record.Pull, record.Pop)

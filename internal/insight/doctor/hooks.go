@@ -8,7 +8,7 @@ import (
 // openingFrames is a connection's first request and its answer.
 const openingFrames = 2
 
-// hooks is what the watchers have asked to be told of. A watcher follows the traffic for
+// hooks holds the subscriptions of the watchers. A watcher follows the traffic for
 // one rule or a few. Its constructor subscribes it, so that it costs nothing on other records.
 type hooks struct {
 	records   []func(*record.Record)

@@ -16,7 +16,7 @@ type hostNames struct {
 
 func watchHostNames(d *Doctor) {
 	w := &d.hostNames
-	w.byAddress = newPerConnection[netip.Addr, string](d, "host names", 30*24*time.Hour)
+	w.byAddress = newTable[netip.Addr, string](d, "host names", 30*24*time.Hour)
 	d.onOpening(func(r *record.Record) { w.learn(r.Conn) })
 	d.onEnded(w.learn) // a file may have its names at the end
 }

@@ -33,7 +33,7 @@ type hotQueues struct {
 	d        *Doctor
 	reviewed capture.Time
 	windows  *recent.Table[string, sendWindow]
-	found    *recent.Table[string, heat]
+	found    *recent.Table[string, hotTopic]
 }
 
 // sendWindow is how many sends each queue of a topic had taken at one time.
@@ -54,8 +54,8 @@ func (s *spread) isHot() bool {
 	return s.queues >= minQueuesForHot && float64(s.hotSends) > hotShare*float64(s.sends)
 }
 
-// heat is a topic's hot queue. Its count is of the sends to that queue.
-type heat struct {
+// hotTopic is a topic's hot queue. Its count is of the sends to that queue.
+type hotTopic struct {
 	evidence
 	spread
 	producers names
@@ -67,15 +67,15 @@ type heat struct {
 func watchHotQueues(d *Doctor) {
 	w := &hotQueues{
 		d:       d,
-		windows: newSuspects[string, sendWindow](d, "topics' sends by queue", time.Hour),
-		found:   newFindings[string, heat](d, hotQueue),
+		windows: newTable[string, sendWindow](d, "topics' sends by queue", time.Hour),
+		found:   newFindings[string, hotTopic](d, hotQueue),
 	}
 	d.onReview(w.review)
 	d.onReport(w.report)
 }
 
 func (w *hotQueues) review() {
-	hot := map[ledger.Queue]*heat{}
+	hot := map[ledger.Queue]*hotTopic{}
 	for name, topic := range w.d.cluster.GrownSince(w.reviewed.Add(-heartbeatPeriod)) {
 		found := w.measure(name, topic)
 		if found.sends < minSendsForHot {
@@ -84,7 +84,7 @@ func (w *hotQueues) review() {
 		old := w.found.Get(name)
 		switch {
 		case found.isHot():
-			hot[found.hottest] = w.isHot(name, found)
+			hot[found.hottest] = w.noteHot(name, found)
 		case old != nil && old.behind.isEmpty(): // it has evened out, and did no harm
 			w.found.Delete(name)
 		}
@@ -132,7 +132,7 @@ func (w *hotQueues) moveWindow(name string, topic *ledger.TopicState) {
 	}
 }
 
-func (w *hotQueues) isHot(topic string, found spread) *heat {
+func (w *hotQueues) noteHot(topic string, found spread) *hotTopic {
 	sum := w.found.Touch(topic)
 	sum.spread = found
 	sum.count = found.hotSends
@@ -142,7 +142,7 @@ func (w *hotQueues) isHot(topic string, found spread) *heat {
 }
 
 // findLag finds the groups that work, and fall behind only in a hot queue.
-func (w *hotQueues) findLag(hot map[ledger.Queue]*heat) {
+func (w *hotQueues) findLag(hot map[ledger.Queue]*hotTopic) {
 	for reading := range w.d.cluster.Readings() {
 		if !reading.HasTraffic() {
 			continue
@@ -153,7 +153,7 @@ func (w *hotQueues) findLag(hot map[ledger.Queue]*heat) {
 			if sum == nil || lag < lagGrowth {
 				continue
 			}
-			_, whole := w.d.followed(reading.Group, reading.Set.Topic)
+			_, whole := w.d.freshPositions(reading.Group, reading.Set.Topic)
 			if isRising(p) && float64(lag) > hotShare*float64(whole) {
 				sum.behind.add(p.Group())
 				sum.lag = max(sum.lag, lag)
@@ -165,7 +165,7 @@ func (w *hotQueues) findLag(hot map[ledger.Queue]*heat) {
 // isRising reports whether a group works on a queue, and falls behind in it steadily.
 func isRising(p ledger.Position) bool {
 	for _, span := range lagSpans {
-		found := measure([]ledger.Position{p}, span)
+		found := measureRise([]ledger.Position{p}, span)
 		if found.isSteady() {
 			return true
 		}

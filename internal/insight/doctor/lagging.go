@@ -62,8 +62,8 @@ func watchLag(d *Doctor) {
 	d.onReport(w.report)
 }
 
-// followed returns a group's positions in a topic whose lag is known from a fresh commit, and their total lag.
-func (d *Doctor) followed(group *ledger.GroupState, topic string) (positions []ledger.Position, lag int64) {
+// freshPositions returns a group's positions in a topic whose lag is known from a fresh commit, and their total lag.
+func (d *Doctor) freshPositions(group *ledger.GroupState, topic string) (positions []ledger.Position, lag int64) {
 	for p := range group.PositionsIn(topic) {
 		latest := p.Latest()
 		if latest.Lag != ledger.UnknownLag && d.now().Sub(latest.Time) <= freshCommit {
@@ -86,7 +86,7 @@ func (w *laggingGroups) review() {
 }
 
 func (w *laggingGroups) reviewTopic(subject Subject, group *ledger.GroupState) {
-	positions, lag := w.d.followed(group, subject.Topic)
+	positions, lag := w.d.freshPositions(group, subject.Topic)
 	known := w.found.Get(subject)
 	if known != nil && len(positions) > 0 {
 		known.recovered = lag < (known.latest.from+known.latest.to)/2
@@ -95,7 +95,7 @@ func (w *laggingGroups) reviewTopic(subject Subject, group *ledger.GroupState) {
 		return
 	}
 	for _, span := range lagSpans {
-		found := measure(positions, span)
+		found := measureRise(positions, span)
 		if found.isSteady() {
 			w.rose(subject, found, positions)
 			return
@@ -103,9 +103,9 @@ func (w *laggingGroups) reviewTopic(subject Subject, group *ledger.GroupState) {
 	}
 }
 
-// measure adds up the queues that were followed for all of span and whose commits still advance.
+// measureRise adds up the queues that were followed for all of span and whose commits still advance.
 // One that is first seen with a backlog adds no rise, and one that is stuck is another rule's.
-func measure(positions []ledger.Position, span time.Duration) rise {
+func measureRise(positions []ledger.Position, span time.Duration) rise {
 	var sum rise
 	for _, p := range positions {
 		latest := p.Latest()
@@ -167,14 +167,14 @@ func (w *laggingGroups) report(out *reporter) {
 			f.say("The lag has fallen since.")
 		}
 		f.Filter = commitFilter(subject)
-		starved := starves(subject)
-		f.explainedBy = starved
+		blocksGroup := keepsFromReading(subject)
+		f.explainedBy = blocksGroup
 		if float64(found.worstRise) > hotShare*float64(found.to-found.from) {
 			f.say("Nearly all of that rise is in queue %s.", queueName(found.worst))
 			f.adviseInstead("One member reads that queue alone, so more consumers will not help. Make its listener faster, " +
 				"raise consumeThreadMin, or have the producers spread their messages over more queues.")
 			f.explainedBy = func(cause *draft) bool {
-				return cause.isA(hotQueue) && cause.Subject.Topic == subject.Topic || starved(cause)
+				return cause.isA(hotQueue) && cause.Subject.Topic == subject.Topic || blocksGroup(cause)
 			}
 		}
 	}

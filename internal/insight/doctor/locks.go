@@ -56,8 +56,8 @@ type lockout struct {
 func watchLocks(d *Doctor) {
 	w := &locks{
 		d:       d,
-		waits:   newSuspects[lockClaim, evidence](d, "queues waited for", lockPause),
-		holders: newSuspects[groupQueue, string](d, "locked queues", 2*lockPause),
+		waits:   newTable[lockClaim, evidence](d, "queues waited for", lockPause),
+		holders: newTable[groupQueue, string](d, "locked queues", 2*lockPause),
 		found:   newFindings[Subject, lockout](d, lockWait),
 	}
 	d.onResponse(w.answered, record.LockQueues)

@@ -3,6 +3,7 @@ package doctor
 import (
 	"net/netip"
 	"slices"
+	"time"
 
 	"rmqsniff/codec"
 	"rmqsniff/internal/insight/recent"
@@ -27,7 +28,7 @@ type missingMaster struct {
 }
 
 func watchMasters(d *Doctor) {
-	w := &masters{d: d, missing: newSuspects[string, missingMaster](d, "brokers without a master", findingLife)}
+	w := &masters{d: d, missing: newTable[string, missingMaster](d, "brokers without a master", findingLife)}
 	d.onResponse(w.answered, record.QueryRoute)
 	d.onReport(w.report)
 }
@@ -78,7 +79,8 @@ func (w *masters) present(r *record.Record, broker string) {
 func (w *masters) report(out *reporter) {
 	for broker, sum := range w.missing.All() {
 		// A producer with nowhere to write asks before each send.
-		producerFails := !sum.blocked.isEmpty() && sum.count >= minHurried && sum.span() >= startUp/5 && w.d.certain(sum.first, startUp)
+		keepsAsking := sum.count >= minHurried && sum.span() >= time.Second
+		producerFails := !sum.blocked.isEmpty() && keepsAsking && w.d.certain(sum.first, startUp)
 		if sum.span() >= minRefreshGap || producerFails {
 			w.reportMissing(out, broker, sum)
 		}
@@ -102,7 +104,7 @@ func (w *masters) reportMissing(out *reporter, broker string, sum *missingMaster
 	f.adviseInstead("Start the master again; its broker.log says why it stopped. With a controller or DLedger, find out why no new one is elected. "+
 		"A master has BID 0 in: %s", w.d.mqadmin("clusterList"))
 	f.Key = noRoute.ID + " no master " + broker
-	f.Variant = "no master"
+	f.variant = "no master"
 	f.Filter = all("route", among("topic", sum.topics))
 	f.topics = sum.topics
 }

@@ -51,7 +51,7 @@ type masterChanges struct {
 func watchNameClashes(d *Doctor) {
 	w := &nameClashes{
 		d:       d,
-		masters: newSuspects[listedBroker, masterChanges](d, "brokers' masters", routeLife),
+		masters: newTable[listedBroker, masterChanges](d, "brokers' masters", routeLife),
 		found:   newFindings[string, masterChanges](d, brokerNameClash),
 	}
 	d.onRequest(w.listed, record.RegisterBroker)

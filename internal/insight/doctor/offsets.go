@@ -68,8 +68,8 @@ type replay struct {
 func watchOffsets(d *Doctor) {
 	w := &offsets{
 		d:        d,
-		starts:   newSuspects[groupQueue, start](d, "starting consumers", time.Minute),
-		jumped:   newSuspects[groupQueue, int64](d, "moved offsets", time.Minute),
+		starts:   newTable[groupQueue, start](d, "starting consumers", time.Minute),
+		jumped:   newTable[groupQueue, int64](d, "moved offsets", time.Minute),
 		moved:    newFindings[Subject, jump](d, offsetMoved),
 		replayed: newFindings[Subject, replay](d, historyReplayed),
 	}
@@ -106,7 +106,8 @@ func (w *offsets) pulled(r *record.Record) {
 }
 
 func (w *offsets) move(r *record.Record, result record.PullResult) {
-	from, to := r.Request.Pulling().From, result.Next
+	from := r.Request.Pulling().From
+	to := result.Next
 	if !result.Deleted || to <= from {
 		return
 	}
@@ -139,7 +140,10 @@ func (w *offsets) firstPull(r *record.Record) {
 	readsOldMessages := r.Request.Pulling().From == 0 && end > 0 && took < heldPull
 	group := w.d.cluster.Group(r.Group)
 	meantToSkip := group != nil && group.FromLastOffset
-	if began.isNew || !readsOldMessages || !meantToSkip || codec.IsSystemTopic(r.Topic) || wasReading(group, r.Topic, began.Time) {
+	if began.isNew || !readsOldMessages || !meantToSkip {
+		return
+	}
+	if codec.IsSystemTopic(r.Topic) || wasReading(group, r.Topic, began.Time) {
 		return
 	}
 	sum := w.replayed.Touch(Subject{Group: r.Group, Topic: r.Topic})
@@ -150,9 +154,9 @@ func (w *offsets) firstPull(r *record.Record) {
 // wasReading reports whether a group had been reading a topic for a while, on any broker. A queue that it
 // is given after that is one that it has missed, and offset 0 is the right place to start.
 func wasReading(group *ledger.GroupState, topic string, now capture.Time) bool {
-	const startUp = 10 * time.Second
+	const aWhile = 10 * time.Second
 	return slices.ContainsFunc(group.Readings, func(reading *ledger.Reading) bool {
-		return reading.Set.Topic == topic && now.Sub(reading.Began) >= startUp
+		return reading.Set.Topic == topic && now.Sub(reading.Began) >= aWhile
 	})
 }
 

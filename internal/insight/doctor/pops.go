@@ -27,7 +27,7 @@ type pops struct {
 	popped *recent.Window[pop]
 	// unanswered holds, for each receipt, when its message becomes visible again, or 0 once the consumer has answered.
 	unanswered *recent.Window[capture.Time]
-	// counted holds the messages that have come back, on whichever hop.
+	// counted holds the messages that have come back, on ifElse hop.
 	counted *recent.Window[struct{}]
 	found   *recent.Table[string, redelivered]
 }
@@ -55,9 +55,9 @@ type redelivered struct {
 func watchPops(d *Doctor) {
 	w := &pops{
 		d:          d,
-		popped:     newMessages[pop](d, "popped messages", popLife),
-		unanswered: newMessages[capture.Time](d, "pop receipts", popLife),
-		counted:    newMessages[struct{}](d, "redelivered messages", popLife),
+		popped:     newWindow[pop](d, "popped messages", popLife),
+		unanswered: newWindow[capture.Time](d, "pop receipts", popLife),
+		counted:    newWindow[struct{}](d, "redelivered messages", popLife),
 		found:      newFindings[string, redelivered](d, popRedelivery),
 	}
 	d.onResponse(w.answeredPop, record.Pop)
@@ -97,7 +97,7 @@ func (w *pops) delivered(r *record.Record, m *deliveredMessage, lease record.Lea
 	if m.traits.ID == nil {
 		return
 	}
-	// Through a proxy each delivery is seen twice, so each server has its own account.
+	// Through a proxy each delivery is seen twice, so it is followed at each server by itself.
 	message := recent.Key(m.BornTime).Text(r.Group).Bytes(m.traits.ID)
 	key := addressKey(r.Conn.Server).Int(int64(message))
 	queue, offset := lease.AckPlace(m.Message)
@@ -114,18 +114,14 @@ func (w *pops) delivered(r *record.Record, m *deliveredMessage, lease record.Lea
 	if seen && w.cameBackUnanswered(&before, &now) {
 		now.repeats++
 		sum := w.found.Touch(r.Group)
-		_, isCounted := w.counted.Get(message)
-		w.counted.Put(message, struct{}{})
-		if !isCounted || sum.count == 0 {
-			sum.count++
-		}
+		sum.countOnce(w.counted, message)
 		sum.cite(before.Mark)
 		sum.cite(now.Mark)
 		sum.most = max(sum.most, int64(now.repeats)+1)
 		sum.invisible = lease.Invisible
 		sum.messages.add(messageName(m.traits))
 		sum.topics.add(r.Topic)
-		sum.addConsumer(before.conn, r.Parties().To == record.ProxyParty)
+		sum.addConsumer(before.conn, isCallToProxy(r))
 	}
 	w.popped.Put(key, now)
 	w.unanswered.Put(now.receipt, r.Time.Add(lease.Invisible))

@@ -68,21 +68,14 @@ func (a attempt) ofAnyHost() attempt {
 func watchProtocols(d *Doctor) {
 	w := &protocols{
 		d:          d,
-		openings:   newSuspects[uint64, opening](d, "opening connections", time.Hour),
-		turnedAway: newSuspects[attempt, evidence](d, "connections turned away", findingLife),
-		tlsWorks:   newSuspects[netip.AddrPort, capture.Time](d, "servers with TLS", findingLife),
+		openings:   newTable[uint64, opening](d, "opening connections", time.Hour),
+		turnedAway: newTable[attempt, evidence](d, "connections turned away", findingLife),
+		tlsWorks:   newTable[netip.AddrPort, capture.Time](d, "servers with TLS", findingLife),
 	}
 	d.onOpening(w.earlyFrame)
 	d.onEvent(w.event)
 	d.onReview(w.review)
 	d.onReport(w.report)
-}
-
-// isMute reports whether a server accepted a connection, and closed it without having sent anything.
-func isMute(conn *record.Conn) bool {
-	closedByServer := conn.ClosedAt != 0 && !conn.ClosedByClient
-	closedAtOnce := conn.Dialled && conn.ClosedAt.Sub(conn.First) < openingTime
-	return closedByServer && closedAtOnce && conn.FromServer.Bytes+conn.FromServer.LostBytes == 0
 }
 
 func (w *protocols) earlyFrame(r *record.Record) {
@@ -109,7 +102,7 @@ func (w *protocols) follow(r *record.Record) {
 func (w *protocols) review() {
 	for serial, opened := range w.openings.All() {
 		conn := opened.conn
-		if !w.hasShownItsFate(conn) {
+		if !w.isOutcomeKnown(conn) {
 			continue
 		}
 		isStillOpen := conn.ClosedAt == 0 && !w.d.run.Final
@@ -128,7 +121,7 @@ func (w *protocols) review() {
 	}
 }
 
-func (w *protocols) hasShownItsFate(conn *record.Conn) bool {
+func (w *protocols) isOutcomeKnown(conn *record.Conn) bool {
 	if conn.ClosedAt == 0 {
 		return w.d.certain(conn.First, openingTime)
 	}

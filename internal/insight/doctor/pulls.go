@@ -62,7 +62,7 @@ type rereading struct {
 func watchPullHabits(d *Doctor) {
 	w := &pullHabits{
 		d:       d,
-		pauses:  newSuspects[ledger.Position, ledger.Mark](d, "queues with pauses", 10*time.Minute),
+		pauses:  newTable[ledger.Position, ledger.Mark](d, "queues with pauses", 10*time.Minute),
 		paused:  newFindings[Subject, restingConsumer](d, pullsPaused),
 		rereads: newFindings[Subject, rereading](d, neverCommits),
 	}

@@ -46,41 +46,10 @@ func idRanges(ids []int32) names {
 	return ranges
 }
 
-func whichever(condition bool, yes, no string) string {
-	if condition {
-		return yes
-	}
-	return no
-}
-
-// hedgeExcerpt turns a finding that rests on missing requests into a notice, if a filter chose what the file holds.
-func (d *Doctor) hedgeExcerpt(f *draft) {
-	if d.run.Capture.Excerpt {
-		f.say("The file is an excerpt, and its filter may have left the group's requests out.")
-		f.Severity = Info
-	}
-}
-
 // isAddress reports whether a queue's broker is known only by its address.
 func isAddress(broker string) bool {
 	_, err := netip.ParseAddrPort(broker)
 	return err == nil
-}
-
-// first returns the name that came up first, or "".
-func (n names) first() string {
-	if n.isEmpty() {
-		return ""
-	}
-	return n.list[0]
-}
-
-func sortedNames(list []string) names {
-	var sorted names
-	for _, name := range slices.Sorted(slices.Values(list)) {
-		sorted.add(name)
-	}
-	return sorted
 }
 
 // commitFilter shows a group's pulls and commits in a topic.
@@ -93,8 +62,8 @@ func groupAndSends(group, topic string) string {
 	return is("group", group) + " || " + all("send", is("topic", topic))
 }
 
-// starves recognises the findings that keep a group from reading some of its queues.
-func starves(subject Subject) func(*draft) bool {
+// keepsFromReading recognises the findings that keep a group from reading some of its queues.
+func keepsFromReading(subject Subject) func(*draft) bool {
 	return func(cause *draft) bool {
 		switch {
 		case cause.isA(nameServerSplit):
@@ -108,9 +77,4 @@ func starves(subject Subject) func(*draft) bool {
 		}
 		return cause.isA(subscriptionMismatch, duplicateClientID, unknownGroup, memberSilent)
 	}
-}
-
-// hasGroupFinding recognises a finding of one rule about a group.
-func hasGroupFinding(rule *Rule, group string) func(*draft) bool {
-	return func(cause *draft) bool { return cause.isA(rule) && cause.Subject.Group == group }
 }

@@ -107,7 +107,8 @@ func (w *readQueues) adviseRaising(f *draft, hidden *hiddenOnBroker) {
 	if master == "" {
 		return
 	}
-	queues, permission := fmt.Sprint(hidden.settings.Write), fmt.Sprint(hidden.settings.Permission)
+	queues := fmt.Sprint(hidden.settings.Write)
+	permission := fmt.Sprint(hidden.settings.Permission)
 	update := w.d.mqadmin("updateTopic -b %s -t %s -r %s -w %s -p %s", master, f.Subject.Topic, queues, queues, permission)
 	f.advise("This overwrites the topic's settings on %s with the same perm and %s queues of each kind (add -o true if it is an ordered topic): %s",
 		hidden.broker, queues, update)

@@ -31,23 +31,23 @@ const (
 
 type rebalances struct {
 	d     *Doctor
-	stays *recent.Table[visitor, []stay]
+	stays *recent.Table[groupHost, []stay]
 	// lists has a hash of the latest member list that each connection got, and versions has the lists.
 	// All members of a group get the same one, so they share it.
 	lists    *recent.Table[listReader, recent.Key]
 	versions *recent.Table[recent.Key, []string]
-	found    *recent.Table[visitor, storm]
+	found    *recent.Table[groupHost, storm]
 }
 
-// visitor is a host in a group. It is seen either in the heartbeats that one server gets,
+// groupHost is a host in a group. It is seen either in the heartbeats that one server gets,
 // or in the member lists that one connection gets.
-type visitor struct {
+type groupHost struct {
 	group, host string
 	server      netip.AddrPort
 	listConn    uint64
 }
 
-func (v visitor) isSeenByHeartbeat() bool { return v.server.IsValid() }
+func (v groupHost) isSeenByHeartbeat() bool { return v.server.IsValid() }
 
 // listReader is a connection that asks for a group's members.
 type listReader struct {
@@ -75,10 +75,10 @@ type storm struct {
 func watchRebalances(d *Doctor) {
 	w := &rebalances{
 		d:        d,
-		stays:    newSuspects[visitor, []stay](d, "joining consumers", stormTime),
-		lists:    newSuspects[listReader, recent.Key](d, "readers of member lists", stormTime),
-		versions: newSuspects[recent.Key, []string](d, "member lists", stormTime),
-		found:    newFindings[visitor, storm](d, rebalanceStorm),
+		stays:    newTable[groupHost, []stay](d, "joining consumers", stormTime),
+		lists:    newTable[listReader, recent.Key](d, "readers of member lists", stormTime),
+		versions: newTable[recent.Key, []string](d, "member lists", stormTime),
+		found:    newFindings[groupHost, storm](d, rebalanceStorm),
 	}
 	d.onChange(w.changed, record.SendHeartbeat, record.ListMembers)
 	d.onReport(w.report)
@@ -86,7 +86,7 @@ func watchRebalances(d *Doctor) {
 
 func (w *rebalances) changed(r *record.Record, change *ledger.Change) {
 	for _, m := range change.Joined {
-		who := visitor{group: m.Group, host: m.Host().String(), server: r.Conn.Server}
+		who := groupHost{group: m.Group, host: m.Host().String(), server: r.Conn.Server}
 		w.join(who, stay{joined: w.d.mark(r), id: m.ID, member: m})
 	}
 	if len(change.Listed) > 0 && len(change.Listed) <= maxListed {
@@ -117,24 +117,24 @@ func (w *rebalances) listed(r *record.Record, ids []string) {
 
 // compare takes two sorted lists.
 func (w *rebalances) compare(r *record.Record, before, now []string) {
-	visitorOf := func(id string) visitor {
-		return visitor{group: r.Group, host: ledger.HostOfID(id), listConn: r.Conn.Serial}
+	hostOf := func(id string) groupHost {
+		return groupHost{group: r.Group, host: ledger.HostOfID(id), listConn: r.Conn.Serial}
 	}
 	for _, id := range before {
 		_, stillThere := slices.BinarySearch(now, id)
 		if !stillThere {
-			w.leave(visitorOf(id), id, r.Time)
+			w.leave(hostOf(id), id, r.Time)
 		}
 	}
 	for _, id := range now {
 		_, wasThere := slices.BinarySearch(before, id)
 		if !wasThere {
-			w.join(visitorOf(id), stay{joined: w.d.mark(r), id: id})
+			w.join(hostOf(id), stay{joined: w.d.mark(r), id: id})
 		}
 	}
 }
 
-func (w *rebalances) leave(who visitor, id string, now capture.Time) {
+func (w *rebalances) leave(who groupHost, id string, now capture.Time) {
 	stays := w.stays.Get(who)
 	if stays == nil {
 		return
@@ -147,7 +147,7 @@ func (w *rebalances) leave(who visitor, id string, now capture.Time) {
 	}
 }
 
-func (w *rebalances) join(who visitor, latest stay) {
+func (w *rebalances) join(who groupHost, latest stay) {
 	kept := w.stays.Touch(who)
 	stays := slices.DeleteFunc(*kept, func(s stay) bool { return latest.joined.Time.Sub(s.joined.Time) > stormTime })
 	for i := range stays {

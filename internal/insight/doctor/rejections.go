@@ -107,7 +107,7 @@ func (w *rejections) report(out *reporter) {
 		}
 		kind := rejectionKinds[key.reason]
 		f.Key += kind.key
-		f.Variant = kind.key
+		f.variant = kind.key
 		f.Advice = kind.advice
 		f.Filter = all(filter, sum.codes.filter())
 	}

@@ -47,11 +47,11 @@ type slaveWait struct {
 type otherAnswers struct{ quick, slow int64 }
 
 func watchReplication(d *Doctor) {
-	d.replicas.links = newSuspects[path, replicaLink](d, "replication links", replicaLife)
+	d.replicas.links = newTable[path, replicaLink](d, "replication links", replicaLife)
 	w := &replication{
 		d:      d,
 		found:  newFindings[path, slaveWait](d, replicationWait),
-		others: newSuspects[netip.AddrPort, otherAnswers](d, "masters", findingLife),
+		others: newTable[netip.AddrPort, otherAnswers](d, "masters", findingLife),
 	}
 	d.onResponse(w.sendAnswered, record.Send)
 	d.onResponse(w.otherAnswered, record.SendHeartbeat, record.QueryOffset, record.CommitOffset,
@@ -166,7 +166,8 @@ func (w *replication) report(out *reporter) {
 		others := w.others.Get(key.server)
 		slowAtEverything := others != nil && others.slow > others.quick
 		lasts := sum.count >= minShortWaits && sum.span() >= minShortWaitsTime
-		if sum.timedOut > 0 || !slowAtEverything && (sum.worst >= w.d.slow || lasts) {
+		isSlow := sum.worst >= w.d.slow || lasts
+		if sum.timedOut > 0 || isSlow && !slowAtEverything {
 			w.reportWait(out, key, sum)
 		}
 	}

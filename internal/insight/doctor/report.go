@@ -4,20 +4,15 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"rmqsniff/internal/insight/ledger"
 	"rmqsniff/internal/textfmt"
 )
 
-const (
-	// More than maxUnfolded findings of one kind are folded into one entry.
-	maxUnfolded = 3
-	// A lag of notableLag is named in the verdict, even if it does not rise.
-	notableLag = 100
-)
+// A lag of notableLag is named in the verdict, even if it does not rise.
+const notableLag = 100
 
-// Report is all that the doctor has to say.
+// Report is everything that the doctor has to say.
 type Report struct {
 	Verdict  Verdict
 	Findings []Finding // worst first
@@ -63,24 +58,24 @@ func (f *Finding) isAboutTheCapture() bool {
 }
 
 func (r *Report) judge(hidesFindings bool) Verdict {
-	var tally [Error + 1]int
+	var bySeverity [Error + 1]int
 	for _, f := range r.Findings {
 		if !f.isAboutTheCapture() {
-			tally[f.Severity]++
+			bySeverity[f.Severity]++
 		}
 	}
 	verdict := Verdict{Detail: r.Coverage.summary()}
 	backlog := r.largestBacklog()
 	switch {
-	case tally[Error]+tally[Warning] > 0:
-		verdict.Headline = "Found " + errorsAndWarnings(tally[Error], tally[Warning])
+	case bySeverity[Error]+bySeverity[Warning] > 0:
+		verdict.Headline = "Found " + errorsAndWarnings(bySeverity[Error], bySeverity[Warning])
 		verdict.Severity = r.Findings[0].Severity
 	case r.Coverage.Frames == 0:
 		verdict.Headline = "No readable RocketMQ traffic"
 	case hidesFindings:
 		verdict.Headline = "No error or warning matches the filter, but there are others"
-	case tally[Info] > 0:
-		verdict.Headline = "No error or warning, but " + count(tally[Info], "notice") + " that may be the incident"
+	case bySeverity[Info] > 0:
+		verdict.Headline = "No error or warning, but " + count(bySeverity[Info], "notice") + " that may be the incident"
 	case backlog != nil:
 		verdict.Headline = fmt.Sprintf("No fault found, but %s messages wait for group %s", textfmt.Commas(backlog.Lag.Value), backlog.Name)
 	case len(r.Coverage.Shortages) > 0:
@@ -121,65 +116,4 @@ func (r *Report) largestBacklog() *ledger.Group {
 		}
 	}
 	return largest
-}
-
-// ChecksIn returns the checks that came to that state. Without any frame there are none, and Unjudged says why.
-func (c *Coverage) ChecksIn(state CheckState) []Check {
-	if c.Frames == 0 {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(c.Checks), func(check Check) bool { return check.State != state })
-}
-
-// summary names the checks that held, and those that could not be made.
-func (c *Coverage) summary() string {
-	held := sectionsAfter("Checked, no problem: ", c.ChecksIn(Held))
-	notVisible := sectionsAfter("Not visible from here: ", c.ChecksIn(NotVisible))
-	return strings.TrimSpace(held + " " + notVisible)
-}
-
-func sectionsAfter(words string, checks []Check) string {
-	if len(checks) == 0 {
-		return ""
-	}
-	var sections []string
-	for _, check := range checks {
-		sections = append(sections, strings.ToLower(check.Section))
-	}
-	return words + strings.Join(sections, ", ") + "."
-}
-
-// Entry is a finding, and the others of its kind if there are too many to show one by one.
-type Entry struct {
-	Finding
-	Alike []Finding
-}
-
-// Fold gathers the findings that have the same rule, severity and variant. The one with the highest count stands for them.
-func Fold(findings []Finding) []Entry {
-	type kind struct {
-		rule, variant string
-		severity      Severity
-	}
-	kindOf := func(f *Finding) kind { return kind{rule: f.Rule, variant: f.Variant, severity: f.Severity} }
-	sizes := map[kind]int{}
-	for i := range findings {
-		sizes[kindOf(&findings[i])]++
-	}
-	var entries []Entry
-	places := map[kind]int{}
-	for _, f := range findings {
-		place, begun := places[kindOf(&f)]
-		if !begun || sizes[kindOf(&f)] <= maxUnfolded {
-			places[kindOf(&f)] = len(entries)
-			entries = append(entries, Entry{Finding: f})
-			continue
-		}
-		entry := &entries[place]
-		if f.Count > entry.Count {
-			f, entry.Finding = entry.Finding, f
-		}
-		entry.Alike = append(entry.Alike, f)
-	}
-	return entries
 }

@@ -43,7 +43,7 @@ type resent struct {
 func watchResends(d *Doctor) {
 	w := &resends{
 		d:       d,
-		flights: newPerConnection[uint64, flight](d, "answering connections", 3*time.Minute),
+		flights: newTable[uint64, flight](d, "answering connections", 3*time.Minute),
 		found:   newFindings[netip.AddrPort, resent](d, networkLoss),
 	}
 	d.onRecord(w.record)
@@ -110,14 +110,4 @@ func (w *resends) report(out *reporter) {
 		f.server = server
 		f.explainedBy = func(cause *draft) bool { return cause.server == server && cause.isA(brokerUnreachable, nameServerDown) }
 	}
-}
-
-// find returns a rule's finding about a server, or nil.
-func (out *reporter) find(rule *Rule, server netip.AddrPort) *draft {
-	for _, f := range out.drafts {
-		if f.isA(rule) && f.server == server {
-			return f
-		}
-	}
-	return nil
 }

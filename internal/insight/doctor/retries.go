@@ -82,8 +82,8 @@ type failingMessages struct {
 func watchRetries(d *Doctor) {
 	w := &retries{
 		d:         d,
-		delivered: newMessages[retried](d, "retried messages", retryLife),
-		counted:   newMessages[struct{}](d, "failing messages", findingLife),
+		delivered: newWindow[retried](d, "retried messages", retryLife),
+		counted:   newWindow[struct{}](d, "failing messages", findingLife),
 		looping:   newFindings[string, failingMessages](d, retryLoop),
 		dead:      newFindings[string, failingMessages](d, deadLetter),
 	}
@@ -95,9 +95,6 @@ func watchRetries(d *Doctor) {
 	d.onReport(w.reportDeadLetters)
 }
 
-// messageName returns what an operator would search for.
-func messageName(t record.Traits) string { return cmp.Or(firstLine(t.Keys), firstLine(t.ID)) }
-
 // storedKey identifies a stored message as a send-back does. The port is left out, as that may go to the VIP port.
 func storedKey(r *record.Record, group string, commitOffset int64) recent.Key {
 	return addressKey(netip.AddrPortFrom(r.Conn.Server.Addr(), 0)).Text(group).Int(commitOffset)
@@ -107,11 +104,12 @@ func idKey(group string, id []byte) recent.Key { return returnedMessage.Text(gro
 
 func (w *retries) answeredPoll(r *record.Record) {
 	topicsGroup, isRetryTopic := strings.CutPrefix(r.Topic, codec.RetryPrefix)
-	if !isRetryTopic && r.Op.Action != record.Pop || !r.IsDelivery() {
+	mayHaveRetries := isRetryTopic || r.Op.Action == record.Pop
+	if !mayHaveRetries || !r.IsDelivery() {
 		return
 	}
 	messages := w.d.messagesOf(r)
-	usesSDK := r.Parties().To == record.ProxyParty
+	usesSDK := isCallToProxy(r)
 	for i := range messages {
 		m := &messages[i]
 		if usesSDK { // it may retry a message by itself, and then gives it up by its id
@@ -149,7 +147,7 @@ func (w *retries) returned(r *record.Record) {
 	}
 	message := r.Request.Returned()
 	key := storedKey(r, r.Group, message.CommitLogOffset)
-	usesSDK := r.Parties().To == record.ProxyParty
+	usesSDK := isCallToProxy(r)
 	if usesSDK {
 		key = idKey(r.Group, message.MessageID)
 	}
@@ -196,12 +194,7 @@ func (w *retries) sent(r *record.Record) {
 // note counts a message once, however often it comes by.
 func (w *retries) note(table *recent.Table[string, failingMessages], r *record.Record, message failedMessage) *failingMessages {
 	sum := table.Touch(message.group)
-	key := message.key.Text(message.group)
-	_, seen := w.counted.Get(key)
-	if !seen || sum.count == 0 {
-		w.counted.Put(key, struct{}{})
-		sum.count++
-	}
+	sum.countOnce(w.counted, message.key.Text(message.group))
 	sum.cite(w.d.mark(r))
 	sum.mostTimes = max(sum.mostTimes, message.times)
 	sum.messages.add(message.name)
@@ -223,7 +216,7 @@ func (w *retries) reportLoops(out *reporter) {
 			group, sum, plural(sum.count, "it", "they"), sum.hosts, count(sum.mostTimes, "time"))
 		f.Message = sum.messages.first()
 		w.adviseLoop(f, sum)
-		ofGroup := "(" + is("group", group) + " || " + is("topic", codec.RetryPrefix+group) + ")"
+		ofGroup := either(is("group", group), is("topic", codec.RetryPrefix+group))
 		f.Filter = all(ofGroup, fmt.Sprint("message.reconsume_times >= ", loopAfter))
 		if !sum.pulled {
 			f.Severity = Info

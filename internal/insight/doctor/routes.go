@@ -51,9 +51,9 @@ type asker struct {
 func watchRoutes(d *Doctor) {
 	w := &routes{
 		d:          d,
-		missing:    newSuspects[string, lookups](d, "missing topics", findingLife),
-		unwritable: newSuspects[string, lookups](d, "read-only topics", findingLife),
-		templates:  newSuspects[uint64, bool](d, "producers' connections", time.Minute),
+		missing:    newTable[string, lookups](d, "missing topics", findingLife),
+		unwritable: newTable[string, lookups](d, "read-only topics", findingLife),
+		templates:  newTable[uint64, bool](d, "producers' connections", time.Minute),
 	}
 	d.onResponse(w.answered, record.QueryRoute)
 	d.onReview(w.review)

@@ -105,7 +105,7 @@ func (w *routes) reportUnwritable(out *reporter, name string, topic *lookups) {
 	}
 	f := out.add(noRoute, &sum.evidence, Subject{Topic: name})
 	f.Key += " unwritable"
-	f.Variant = "unwritable"
+	f.variant = "unwritable"
 	f.Filter = lookupFilter(name)
 	f.say("Topic %s has no queue to send to: %s. %s asked for its route %s in %s, as a producer does before each send that fails.",
 		name, whyUnwritable(topic.route), sum.hosts, count(sum.count, "time"), textfmt.Duration(sum.span()))

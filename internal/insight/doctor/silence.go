@@ -77,8 +77,8 @@ type silence struct {
 func watchSilence(d *Doctor) {
 	w := &silentMembers{
 		d:        d,
-		suspects: newSuspects[*ledger.Member, suspectedSilence](d, "quiet members", 3*reviewPause),
-		mute:     newSuspects[netip.Addr, muteConn](d, "mute connections", 3*time.Minute),
+		suspects: newTable[*ledger.Member, suspectedSilence](d, "quiet members", 3*reviewPause),
+		mute:     newTable[netip.Addr, muteConn](d, "mute connections", 3*time.Minute),
 		found:    newFindings[Subject, silence](d, memberSilent),
 	}
 	d.onRecord(w.record)
@@ -163,11 +163,11 @@ func (w *silentMembers) growingQueuesOf(m *ledger.Member, group *ledger.GroupSta
 			continue
 		}
 		// Elsewhere than at the broker, its queues may have gone to a member that is not in the capture.
-		mayHaveMoved := !w.d.cluster.SeesAllClientsOf(reading.Set.Server) && group.SettledSince() > silentSince.Add(-clashAfter)
+		mayHaveMoved := !w.d.cluster.SeesAllClientsOf(reading.Set.Server) && group.SettledSince() > silentSince.Add(-rebalancePeriod)
 		for p := range reading.Positions() {
 			growth := p.Growth()
 			grew := growth != nil && growth.Last.Time.Sub(silentSince) > time.Second
-			wasReading := p.Reader() == m && silentSince.Sub(p.ReadAt()) <= clashAfter
+			wasReading := p.Reader() == m && silentSince.Sub(p.ReadAt()) <= rebalancePeriod
 			if grew && wasReading && !mayHaveMoved {
 				positions = append(positions, p)
 			}
@@ -178,7 +178,7 @@ func (w *silentMembers) growingQueuesOf(m *ledger.Member, group *ledger.GroupSta
 
 func (w *silentMembers) reviewMember(group *ledger.GroupState, m *ledger.Member) {
 	positions := w.growingQueuesOf(m, group, m.Link.LastRequest)
-	if len(positions) == 0 || lastRequestOf(m, group).Sub(m.Link.LastRequest) > reviewPause+timerJitter {
+	if len(positions) == 0 || lastRequestOf(m, group).Sub(m.Link.LastRequest) > reviewPause+ledger.TimerJitter {
 		return
 	}
 	suspect := w.suspects.Touch(m)
@@ -191,7 +191,7 @@ func (w *silentMembers) reviewMember(group *ledger.GroupState, m *ledger.Member)
 		allowed = silentAfter
 	}
 	length := w.d.now().Sub(lastRequestOf(m, group))
-	if length < allowed || w.d.now().Sub(suspect.noticed) < reviewPause-timerJitter {
+	if length < allowed || w.d.now().Sub(suspect.noticed) < reviewPause-ledger.TimerJitter {
 		return
 	}
 	sum := w.found.Touch(Subject{Group: group.Name, Address: m.Host().String()})
@@ -242,7 +242,7 @@ func (w *silentMembers) report(out *reporter) {
 	for subject, sum := range w.found.All() {
 		f := out.add(memberSilent, &sum.evidence, subject)
 		sum.describe(f)
-		w.d.hedgeExcerpt(f)
+		w.d.softenIfExcerpt(f)
 		f.advise("This shows whether the broker still lists it: %s", w.d.mqadmin("consumerConnection -g %s", subject.Group))
 		f.Filter = groupAndSends(subject.Group, sum.queues[0].Topic) + " || " + sum.byFrame()
 		f.hosts.add(subject.Address)
@@ -254,9 +254,16 @@ func (sum *silence) describe(f *draft) {
 	for _, queue := range sum.queues {
 		topics.add(queue.Topic)
 	}
-	f.say("The member of group %s on %s%s sent no request for %s%s, while %s grew in %s.",
-		f.Subject.Group, f.Subject.Address, inBrackets(sum.name), whichever(sum.woke, "", "at least "),
-		textfmt.Duration(sum.length), topics.of("topic"), whichever(len(topics.list) == 1, queueList(sum.queues), count(len(sum.queues), "queue")))
+	length := textfmt.Duration(sum.length)
+	if !sum.woke {
+		length = "at least " + length
+	}
+	queues := count(len(sum.queues), "queue")
+	if len(topics.list) == 1 {
+		queues = queueList(sum.queues)
+	}
+	f.say("The member of group %s on %s%s sent no request for %s, while %s grew in %s.",
+		f.Subject.Group, f.Subject.Address, inBrackets(sum.name), length, topics.of("topic"), queues)
 	switch sum.cause {
 	case processPaused:
 		f.say("Its TCP went on acknowledging, so the host is up and the process was paused.")

@@ -66,22 +66,12 @@ type slowSpans struct {
 func watchSlowdowns(d *Doctor) {
 	w := &slowdowns{
 		d:     d,
-		paces: newSuspects[netip.AddrPort, pace](d, "servers' paces", time.Hour),
+		paces: newTable[netip.AddrPort, pace](d, "servers' paces", time.Hour),
 		found: newFindings[netip.AddrPort, slowSpans](d, slowdown),
 	}
 	d.onAnyResponse(w.answered)
 	d.onReview(w.review)
 	d.onReport(w.report)
-}
-
-// timeInServer returns how long a server took over an answer. What passed before its TCP's acknowledgement was the network's.
-func timeInServer(r *record.Record) time.Duration {
-	took := r.Start.Sub(r.Request.Time)
-	if r.Request.Acked == 0 {
-		return took
-	}
-	inNetwork := r.Request.Acked.Sub(r.Request.Time) - delayedAck
-	return took - max(0, inNetwork)
 }
 
 func (w *slowdowns) answered(r *record.Record) {
@@ -121,7 +111,7 @@ func (w *slowdowns) threshold(p *pace) time.Duration {
 		return w.d.slow / 4
 	}
 	// --slow moves all the limits alike.
-	least := time.Duration(float64(slowMedian) * float64(w.d.slow) / float64(DefaultSlow))
+	least := time.Duration(float64(slowMedian) * float64(w.d.slow) / float64(defaultSlow))
 	return min(w.d.slow/4, max(least, slowerBy*p.level))
 }
 

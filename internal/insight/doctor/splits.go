@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"maps"
 	"net/netip"
 	"slices"
 	"time"
@@ -61,8 +60,8 @@ type split struct {
 func watchSplits(d *Doctor) {
 	w := &splits{
 		d:       d,
-		answers: newSuspects[string, []givenRoute](d, "routes", routeLife),
-		brokers: newSuspects[netip.AddrPort, map[netip.AddrPort]bool](d, "name servers", time.Hour),
+		answers: newTable[string, []givenRoute](d, "routes", routeLife),
+		brokers: newTable[netip.AddrPort, map[netip.AddrPort]bool](d, "name servers", time.Hour),
 		found:   newFindings[splitKey, split](d, nameServerSplit),
 	}
 	d.onResponse(w.answered, record.QueryRoute)
@@ -111,7 +110,7 @@ func (w *splits) shareABroker(a, b netip.AddrPort) bool {
 	if ofA == nil || ofB == nil {
 		return false
 	}
-	for address := range maps.Keys(*ofA) {
+	for address := range *ofA {
 		if (*ofB)[address] {
 			return true
 		}

@@ -41,7 +41,8 @@ func watchStalls(d *Doctor) {
 
 func (w *stalls) event(r *record.Record) {
 	// The pipeline reports a window that is closed for a second or more.
-	if r.Type != record.ZeroWindow || r.Duration < w.d.slow && w.d.slow > DefaultSlow {
+	belowRaisedLimit := w.d.slow > defaultSlow && r.Duration < w.d.slow
+	if r.Type != record.ZeroWindow || belowRaisedLimit {
 		return
 	}
 	reader := r.Src()

@@ -193,7 +193,8 @@ func (w *stores) begin(out *reporter, rule *Rule, server netip.AddrPort, sum *st
 // sends writes such as "3 of 40 sends to orders".
 func (w *stores) sends(server netip.AddrPort, sum *storeTrouble) string {
 	var total int64
-	if known := w.d.cluster.Server(server); known != nil {
+	known := w.d.cluster.Server(server)
+	if known != nil {
 		total = known.Sends
 	}
 	return share(sum.count, total, "send") + sum.topics.after(" to ")

@@ -28,8 +28,6 @@ const (
 	// A consumer commits every 5 s, and a held pull can keep an offset from moving for 20 more.
 	stuckAfter  = 30 * time.Second
 	stuckGrowth = 10
-	// timerJitter is how much earlier than its period a client's timer may seem to fire.
-	timerJitter = time.Second / 2
 	// maxKey is how much of a delivered message's key is kept.
 	maxKey = 47
 )
@@ -39,7 +37,7 @@ type stuckQueues struct {
 	d        *Doctor
 	plateaus *recent.Table[ledger.Position, plateau]
 	keys     *recent.Window[shortKey]
-	found    *recent.Table[Subject, standstill]
+	found    *recent.Table[Subject, stuckTopic]
 }
 
 // shortKey is a delivered message's key, and the record that carried it.
@@ -58,8 +56,8 @@ type plateau struct {
 	reported    bool
 }
 
-// standstill is the stuck queues of a group in one topic.
-type standstill struct {
+// stuckTopic is the stuck queues of a group in one topic.
+type stuckTopic struct {
 	evidence
 	queues []ledger.Queue
 	ids    names
@@ -71,9 +69,9 @@ type standstill struct {
 func watchStuckQueues(d *Doctor) {
 	w := &stuckQueues{
 		d:        d,
-		plateaus: newSuspects[ledger.Position, plateau](d, "queues with a backlog", time.Minute),
-		keys:     newMessages[shortKey](d, "message keys", time.Minute),
-		found:    newFindings[Subject, standstill](d, queueStuck),
+		plateaus: newTable[ledger.Position, plateau](d, "queues with a backlog", time.Minute),
+		keys:     newWindow[shortKey](d, "message keys", time.Minute),
+		found:    newFindings[Subject, stuckTopic](d, queueStuck),
 	}
 	d.onChange(w.changed, record.Pull, record.CommitOffset, record.QueryOffset)
 	d.onReport(w.report)
@@ -122,14 +120,14 @@ func (w *stuckQueues) committed(p ledger.Position) {
 		flat.key = string(key.bytes[:key.size])
 		flat.delivery = key.frame
 	}
-	longEnough := now.Time.Sub(first.Time) >= stuckAfter-timerJitter
+	longEnough := now.Time.Sub(first.Time) >= stuckAfter-ledger.TimerJitter
 	backlogGrew := now.Lag-first.Lag >= stuckGrowth
 	if longEnough && backlogGrew && !p.OnlySkips(first.Time) {
-		w.isStuck(p, flat)
+		w.noteStuck(p, flat)
 	}
 }
 
-func (w *stuckQueues) isStuck(p ledger.Position, flat *plateau) {
+func (w *stuckQueues) noteStuck(p ledger.Position, flat *plateau) {
 	queue := p.Queue()
 	sum := w.found.Touch(Subject{Group: p.Group(), Topic: queue.Topic})
 	if !flat.reported {
@@ -153,7 +151,7 @@ func (w *stuckQueues) report(out *reporter) {
 		sum.describe(f)
 		w.advise(f, sum.position, sum.worst.offset)
 		f.Message = sum.worst.key
-		f.explainedBy = starves(subject)
+		f.explainedBy = keepsFromReading(subject)
 		f.Filter = commitFilter(subject)
 		if len(sum.ids.list) == 1 {
 			f.Filter = all(f.Filter, "queue_id == "+sum.ids.only())
@@ -169,8 +167,9 @@ func (w *stuckQueues) report(out *reporter) {
 	w.noteUncommitted(out)
 }
 
-func (sum *standstill) describe(f *draft) {
-	flat, p := &sum.worst, sum.position
+func (sum *stuckTopic) describe(f *draft) {
+	flat := &sum.worst
+	p := sum.position
 	message := ""
 	if flat.key != "" {
 		message = " (message " + flat.key + ")"

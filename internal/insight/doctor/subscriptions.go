@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/netip"
 	"slices"
-	"strings"
 	"time"
 
 	"rmqsniff/capture"
@@ -158,18 +157,6 @@ func (w *subscriptions) report(out *reporter) {
 		f.advise("This lists the members, and the subscriptions that the broker now applies: %s", w.d.mqadmin("consumerConnection -g %s", group))
 		f.Filter = all("heartbeat", "type in {request oneway}", is("group", group))
 	}
-}
-
-// memberName gives a member's id, and its host where the id does not show that.
-func memberName(m *ledger.Member) string {
-	name, address := m.Name(), m.Host().String()
-	if m.ID != "" {
-		name = m.ID
-	}
-	if strings.Contains(name, address) {
-		return name
-	}
-	return name + " on " + address
 }
 
 // difference writes the subscriptions of m that other lacks.

@@ -17,17 +17,12 @@ func newFindings[K comparable, V any](d *Doctor, rule *Rule) *recent.Table[K, V]
 	return table
 }
 
-// newSuspects returns a table for what may become a finding.
-func newSuspects[K comparable, V any](d *Doctor, what string, life time.Duration) *recent.Table[K, V] {
+// newTable returns a table for what a rule follows, until that becomes a finding or its life ends.
+func newTable[K comparable, V any](d *Doctor, what string, life time.Duration) *recent.Table[K, V] {
 	return recent.TableIn[K, V](d.pool, what, life)
 }
 
-// newPerConnection returns a table with a small entry for every connection.
-func newPerConnection[K comparable, V any](d *Doctor, what string, life time.Duration) *recent.Table[K, V] {
-	return recent.TableIn[K, V](d.pool, what, life)
-}
-
-// newMessages returns a window on the latest messages.
-func newMessages[V any](d *Doctor, what string, life time.Duration) *recent.Window[V] {
+// newWindow returns a window on the latest messages.
+func newWindow[V any](d *Doctor, what string, life time.Duration) *recent.Window[V] {
 	return recent.WindowIn[V](d.pool, what, life)
 }

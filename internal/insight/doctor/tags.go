@@ -48,7 +48,7 @@ func watchTagFilters(d *Doctor) {
 	w := &tagFilters{
 		d:        d,
 		skipping: newFindings[Subject, skips](d, filterMatchesNothing),
-		tags:     newSuspects[string, names](d, "topics' tags", findingLife),
+		tags:     newTable[string, names](d, "topics' tags", findingLife),
 	}
 	d.onChange(w.changed, record.Pull)
 	d.onRequest(w.noteTags, record.Send)
@@ -178,7 +178,9 @@ func (w *tagFilters) report(out *reporter) {
 			f.Severity = Info
 		}
 		f.advise("This shows the expression that the broker applies: %s", w.d.mqadmin("consumerConnection -g %s", subject.Group))
-		f.Filter = all(is("topic", subject.Topic), "(send || pull && "+is("group", subject.Group)+")") + " || " + all("heartbeat", is("group", subject.Group))
+		ofGroup := is("group", subject.Group)
+		sendsAndPulls := all(is("topic", subject.Topic), either("send", all("pull", ofGroup)))
+		f.Filter = sendsAndPulls + " || " + all("heartbeat", ofGroup)
 		f.explainedBy = hasGroupFinding(subscriptionMismatch, subject.Group)
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"rmqsniff/internal/record"
 )
 
-// tally counts what the checks had to go on.
+// tally counts the traffic on which the checks rest.
 type tally struct {
 	answers      int64 // to requests that are not polls
 	slowest      time.Duration
@@ -35,7 +35,8 @@ func (t *tally) answered(r *record.Record) {
 		t.answers++
 		t.slowest = max(t.slowest, took)
 	}
-	switch action := r.Op.Action; {
+	action := r.Op.Action
+	switch {
 	case action == record.QueryRoute:
 		t.routes++
 		if r.Status == record.Error {

@@ -82,7 +82,7 @@ type earlyTimers struct {
 func watchTimers(d *Doctor) {
 	w := &timers{
 		d:       d,
-		waiting: newSuspects[ledger.Queue, awaitedTimers](d, "queues with timer messages", time.Hour),
+		waiting: newTable[ledger.Queue, awaitedTimers](d, "queues with timer messages", time.Hour),
 		stalled: newFindings[string, overdueTimers](d, timerStalled),
 		ignored: newFindings[string, earlyTimers](d, timerIgnored),
 	}
@@ -170,7 +170,7 @@ func (w *timers) delivered(r *record.Record) {
 		return
 	}
 	m := &messages[0]
-	if !m.traits.Delay.IsSet() || m.BornTime <= 0 || record.HasWaited(m.Properties) || r.Parties().To == record.ProxyParty {
+	if !m.traits.Delay.IsSet() || m.BornTime <= 0 || record.HasWaited(m.Properties) || isCallToProxy(r) {
 		return
 	}
 	due, valid := record.FromMillis(m.traits.Delay.Due(m.BornTime))

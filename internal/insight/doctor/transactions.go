@@ -52,7 +52,7 @@ type unresolved struct {
 func watchTransactions(d *Doctor) {
 	w := &transactions{
 		d:     d,
-		open:  newMessages[transaction](d, "transactions", transactionLife),
+		open:  newWindow[transaction](d, "transactions", transactionLife),
 		found: newFindings[string, unresolved](d, transactionUnresolved),
 	}
 	d.onRequest(w.ended, record.EndTransaction)

@@ -32,11 +32,11 @@ type unreadQueues struct {
 	d *Doctor
 	// suspects holds when a group was first found to pass a topic's queues by.
 	suspects *recent.Table[Subject, capture.Time]
-	found    *recent.Table[Subject, neglect]
+	found    *recent.Table[Subject, unreadTopic]
 }
 
-// neglect is the unread queues of a group in one topic, as they were last seen. Its count is of queues.
-type neglect struct {
+// unreadTopic is the unread queues of a group in one topic, as they were last seen. Its count is of queues.
+type unreadTopic struct {
 	evidence
 	queues  []ledger.Queue
 	waiting int64
@@ -52,8 +52,8 @@ type neglect struct {
 func watchUnread(d *Doctor) {
 	w := &unreadQueues{
 		d:        d,
-		suspects: newSuspects[Subject, capture.Time](d, "queues that may be unread", 3*reviewPause),
-		found:    newFindings[Subject, neglect](d, queueUnread),
+		suspects: newTable[Subject, capture.Time](d, "queues that may be unread", 3*reviewPause),
+		found:    newFindings[Subject, unreadTopic](d, queueUnread),
 	}
 	d.onReview(w.review)
 	d.onReport(w.report)
@@ -87,7 +87,7 @@ func (w *unreadQueues) suspect(subject Subject, group *ledger.GroupState, queues
 	if sum.count == 0 {
 		sum.cite(group.Seen)
 	}
-	*sum = neglect{evidence: sum.evidence, uncommitted: true, broadcasts: group.Broadcasts, reviewed: w.d.now()}
+	*sum = unreadTopic{evidence: sum.evidence, uncommitted: true, broadcasts: group.Broadcasts, reviewed: w.d.now()}
 	sum.count = int64(len(queues))
 	for _, queue := range queues {
 		settings := queue.Set.Settings
@@ -102,7 +102,7 @@ func (w *unreadQueues) suspect(subject Subject, group *ledger.GroupState, queues
 }
 
 // isRead reports whether all the queues of a finding have been committed since.
-func (w *unreadQueues) isRead(subject Subject, sum *neglect) bool {
+func (w *unreadQueues) isRead(subject Subject, sum *unreadTopic) bool {
 	group := w.d.cluster.Group(subject.Group)
 	if group == nil {
 		return false
@@ -121,7 +121,7 @@ func (w *unreadQueues) report(out *reporter) {
 	for subject, sum := range w.found.All() {
 		f := out.add(queueUnread, &sum.evidence, subject)
 		sum.describe(f)
-		w.d.hedgeExcerpt(f)
+		w.d.softenIfExcerpt(f)
 		f.advise("This shows which member has each queue: %s", w.d.mqadmin("consumerProgress -g %s -s true", subject.Group))
 		f.advise("This shows the queues that consumers are told of: %s", w.d.mqadmin("topicRoute -t %s", subject.Topic))
 		f.Filter = groupAndSends(subject.Group, subject.Topic) + " || " + sum.byFrame()
@@ -135,8 +135,10 @@ func (w *unreadQueues) report(out *reporter) {
 	w.noteUnseenMembers(out)
 }
 
-func (sum *neglect) describe(f *draft) {
-	group, topic, queues := f.Subject.Group, f.Subject.Topic, queueList(sum.queues)
+func (sum *unreadTopic) describe(f *draft) {
+	group := f.Subject.Group
+	topic := f.Subject.Topic
+	queues := queueList(sum.queues)
 	if sum.uncommitted {
 		f.say("Group %s has been given messages from %s of topic %s for %s, and has never committed an offset. Its listeners may all be blocked.",
 			group, queues, topic, textfmt.Duration(sum.longest))
@@ -159,7 +161,7 @@ func (sum *neglect) describe(f *draft) {
 
 // leavesUnread recognises the findings that explain why a group passes queues by.
 func leavesUnread(subject Subject) func(*draft) bool {
-	starved := starves(subject)
+	blocksGroup := keepsFromReading(subject)
 	return func(cause *draft) bool {
 		sameTopic := cause.Subject.Topic == subject.Topic
 		switch {
@@ -170,7 +172,7 @@ func leavesUnread(subject Subject) func(*draft) bool {
 		case cause.isA(allocationClash):
 			return sameTopic && cause.Subject.Group == subject.Group
 		}
-		return starved(cause)
+		return blocksGroup(cause)
 	}
 }
 

@@ -89,6 +89,3 @@ func (w *unsupported) report(out *reporter) {
 		}
 	}
 }
-
-// isCallToProxy reports whether r belongs to a request that only a proxy serves, as those of gRPC are.
-func isCallToProxy(r *record.Record) bool { return r.Parties().To == record.ProxyParty }

@@ -4,83 +4,16 @@ import (
 	"cmp"
 	"fmt"
 	"net/netip"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"rmqsniff/internal/insight/ledger"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
 )
 
-const (
-	maxNames   = 32 // in one list; further ones are only noted as "more"
-	shownNames = 5
-	maxRemark  = 240
-)
-
-// names is a short list of distinct names, in the order in which they came up.
-type names struct {
-	list []string
-	more bool
-}
-
-func (n *names) add(name string) {
-	switch {
-	case name == "" || n.has(name):
-	case len(n.list) == maxNames:
-		n.more = true
-	default:
-		n.list = append(n.list, name)
-	}
-}
-
-func (n *names) addAll(other names) {
-	for _, name := range other.list {
-		n.add(name)
-	}
-	n.more = n.more || other.more
-}
-
-func (n names) has(name string) bool { return slices.Contains(n.list, name) }
-
-func (n names) isEmpty() bool { return len(n.list) == 0 }
-
-// only returns the name if there is exactly one.
-func (n names) only() string {
-	if len(n.list) != 1 {
-		return ""
-	}
-	return n.list[0]
-}
-
-// String writes the list for a sentence, as in "a, b and c".
-func (n names) String() string {
-	list := slices.Clone(n.list)
-	if n.more {
-		list = append(list[:shownNames], "many more")
-	} else if len(list) > shownNames+1 {
-		list = append(list[:shownNames], fmt.Sprint(len(list)-shownNames, " more"))
-	}
-	if len(list) < 2 {
-		return strings.Join(list, "")
-	}
-	last := len(list) - 1
-	return strings.Join(list[:last], ", ") + " and " + list[last]
-}
-
-// of writes the list after its noun, as in "topics a and b".
-func (n names) of(noun string) string { return noun + plural(len(n.list), " ", "s ") + n.String() }
-
-// after writes the list after some words, or nothing if it is empty.
-func (n names) after(words string) string {
-	if n.isEmpty() {
-		return ""
-	}
-	return words + n.String()
-}
-
-// inBrackets writes the list as an aside, or nothing if it is empty.
-func (n names) inBrackets() string { return inBrackets(n.String()) }
+// maxRemark is how many bytes of a remark are quoted.
+const maxRemark = 240
 
 func inBrackets(text string) string {
 	if text == "" {
@@ -138,20 +71,6 @@ func (d *Doctor) server(address netip.AddrPort) string {
 	return cmp.Or(string(d.cluster.Role(address)), "server") + " " + address.String()
 }
 
-// host returns the address of a record's client, without the port.
-func host(r *record.Record) string { return r.Conn.Client.Addr().String() }
-
-// requestName returns the name of the request of r's exchange, or "" if it was not seen.
-func requestName(r *record.Record) string {
-	switch {
-	case !r.HasRequest():
-		return ""
-	case r.Op.Name == "":
-		return fmt.Sprint("request ", r.RequestCode)
-	}
-	return r.Op.Name
-}
-
 // firstLine returns what is worth quoting of a remark. The rest is a link to the FAQ, or a stack.
 func firstLine[T textfmt.Chars](remark T) string {
 	start := string(textfmt.Head(remark, maxRemark+utf8.UTFMax))
@@ -161,3 +80,21 @@ func firstLine[T textfmt.Chars](remark T) string {
 	}
 	return strings.Trim(line, " ,.\r")
 }
+
+// messageName returns what an operator would search for.
+func messageName(t record.Traits) string { return cmp.Or(firstLine(t.Keys), firstLine(t.ID)) }
+
+// memberName gives a member's id, and its host where the id does not show that.
+func memberName(m *ledger.Member) string {
+	name, address := m.Name(), m.Host().String()
+	if m.ID != "" {
+		name = m.ID
+	}
+	if strings.Contains(name, address) {
+		return name
+	}
+	return name + " on " + address
+}
+
+// slowInWords writes the threshold for a sentence, as in "1 s".
+func (d *Doctor) slowInWords() string { return fmt.Sprintf("%g s", d.slow.Seconds()) }

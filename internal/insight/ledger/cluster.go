@@ -5,7 +5,6 @@
 package ledger
 
 import (
-	"math"
 	"net/netip"
 	"time"
 
@@ -17,7 +16,8 @@ import (
 
 // How long things are remembered after they were last seen.
 const (
-	life       = time.Hour
+	// Life is that of servers, clients, topics and groups.
+	Life       = time.Hour
 	queueLife  = 10 * time.Minute // a consumer commits every 5 s
 	memberLife = 3 * time.Minute  // a broker forgets a silent member after 2
 	// touchPause is how often something that is reached through a pointer is also touched in its table.
@@ -54,43 +54,6 @@ type Cluster struct {
 	storedSend StoredSend
 }
 
-// Change is what one frame did to the ledger. Whatever it did not touch is empty.
-type Change struct {
-	// Position is the place in a queue that the frame pulls, commits or answers about.
-	Position Position
-	// Committed is set if the frame gave a committed offset for that place.
-	Committed bool
-	// TakenFrom is the member that read the queue until now, if the frame is a request of another.
-	TakenFrom *Member
-	// PullPause is how long after the last delivery from the queue the frame came, if it is the next pull.
-	PullPause time.Duration
-	// PulledBack is by how many messages the frame begins before the previous pull, if it is one that does.
-	PulledBack int64
-	// Stored is set if the frame answers a send, and says where its messages are stored.
-	Stored *StoredSend
-	// Joined is the members that a heartbeat added to their groups.
-	Joined []*Member
-	// Listed is the sorted ids, if the frame is a broker's list of a group's members.
-	Listed []string
-
-	link   *Link
-	server *Server
-}
-
-// StoredSend is a send that a broker has stored. It points into the two frames.
-type StoredSend struct {
-	record.Sending
-	// Traits comes from the send's Properties.
-	Traits record.Traits
-	// Place is that of its first message.
-	Place record.Placement
-}
-
-// NamesQueue reports whether the answer says which queue took the messages.
-func (s *StoredSend) NamesQueue() bool {
-	return s.Place.QueueID >= 0 && s.Place.QueueID <= math.MaxInt32
-}
-
 // Mark is a record, reduced to what is needed to cite it later.
 type Mark struct {
 	Frame    int64
@@ -106,12 +69,12 @@ func New() *Cluster {
 	c.readings = recent.TableIn[readingKey, Reading](c.pool, "consumer offsets", queueLife)
 	c.sets = recent.TableIn[setKey, QueueSet](c.pool, "queues", queueLife)
 	c.members = recent.TableIn[memberKey, Member](c.pool, "group members", memberLife)
-	c.groups = recent.TableIn[string, GroupState](c.pool, "groups", life)
-	c.topics = recent.TableIn[string, TopicState](c.pool, "topics", life)
-	c.clients = recent.TableIn[clientKey, client](c.pool, "clients", life)
-	c.links = recent.TableIn[uint64, Link](c.pool, "connections' histories", life)
-	c.servers = recent.TableIn[netip.AddrPort, Server](c.pool, "servers", life)
-	c.slaves = recent.TableIn[netip.Addr, struct{}](c.pool, "slaves", life)
+	c.groups = recent.TableIn[string, GroupState](c.pool, "groups", Life)
+	c.topics = recent.TableIn[string, TopicState](c.pool, "topics", Life)
+	c.clients = recent.TableIn[clientKey, client](c.pool, "clients", Life)
+	c.links = recent.TableIn[uint64, Link](c.pool, "connections' histories", Life)
+	c.servers = recent.TableIn[netip.AddrPort, Server](c.pool, "servers", Life)
+	c.slaves = recent.TableIn[netip.Addr, struct{}](c.pool, "slaves", Life)
 
 	c.readings.Needed = c.isAbandonedAndGrowing
 	c.readings.Cheap = (*Reading).isIdle

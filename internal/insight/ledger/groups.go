@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"rmqsniff/capture"
+	"rmqsniff/codec"
 	"rmqsniff/internal/insight/recent"
 	"rmqsniff/internal/record"
 )
@@ -14,10 +15,11 @@ import (
 // GroupState is a consumer group.
 type GroupState struct {
 	Name string
-	// Announced is set once a heartbeat has given the next three.
+	// Announced is set once a heartbeat has given Broadcasts, FromLastOffset and PullsItself.
 	Announced                               bool
 	Broadcasts, FromLastOffset, PullsItself bool
-	Pops                                    bool
+	// Pops is set once a member has popped.
+	Pops bool
 	// Members includes those that left a short while ago, and those known only by their pulls.
 	Members  []*Member
 	Readings []*Reading
@@ -65,6 +67,54 @@ func (g *GroupState) PositionsIn(topic string) iter.Seq[Position] {
 			}
 		}
 	}
+}
+
+// Topics returns the sorted topics that the group reads or subscribes to, without RocketMQ's own.
+func (g *GroupState) Topics() []string {
+	var topics []string
+	for _, reading := range g.Readings {
+		topics = append(topics, reading.Set.Topic)
+	}
+	for _, popped := range g.popped {
+		topics = append(topics, popped.topic)
+	}
+	var previous *Member
+	for _, m := range g.Members {
+		if previous != nil && m.Fingerprint == previous.Fingerprint {
+			continue
+		}
+		previous = m
+		for _, s := range m.Subscriptions {
+			topics = append(topics, s.Topic)
+		}
+	}
+	slices.Sort(topics)
+	return slices.DeleteFunc(slices.Compact(topics), codec.IsSystemTopic)
+}
+
+// DeliveredOf counts the messages of a topic that the group was given. It is unknown if the group was not seen to ask for any.
+func (g *GroupState) DeliveredOf(topic string) Offset {
+	var delivered Offset
+	for _, reading := range g.Readings {
+		if reading.Set.Topic == topic {
+			delivered.Add(known(reading.Delivered))
+		}
+	}
+	for _, popped := range g.popped {
+		if popped.topic == topic {
+			delivered.Add(known(popped.delivered))
+		}
+	}
+	return delivered
+}
+
+func (g *GroupState) readingIn(set *QueueSet) *Reading {
+	for _, reading := range g.Readings {
+		if reading.Set == set {
+			return reading
+		}
+	}
+	return nil
 }
 
 func (g *GroupState) hasMemberAt(server netip.AddrPort) bool {

@@ -16,8 +16,8 @@ const (
 	samplePause  = 4 * time.Second
 	maxSamples   = 32
 	historySpan  = 125 * time.Second
-	// timerJitter is how much earlier than its period a client's timer may seem to fire.
-	timerJitter = time.Second / 2
+	// TimerJitter is how much earlier than its period a client's timer may seem to fire.
+	TimerJitter = time.Second / 2
 	// After this long without a commit, the next does not continue a run.
 	commitsLapse = time.Minute
 
@@ -182,7 +182,7 @@ func (p Position) Before(age time.Duration) (Sample, bool) {
 		return Sample{}, false
 	}
 	for _, s := range slices.Backward(p.place.history.samples) {
-		if p.place.committedAt.Sub(s.time) >= age-timerJitter {
+		if p.place.committedAt.Sub(s.time) >= age-TimerJitter {
 			return s.unpack(), true
 		}
 	}

@@ -51,12 +51,12 @@ type QueueLag struct {
 	// Pulled is where the latest pull began. Newest is the offset that the next message will get.
 	Committed, Pulled, Newest, Lag Offset
 	// AtLeast is set if no commit was seen, so that Lag has only the messages stored during the capture.
-	AtLeast     bool
-	Trend       Trend
-	Rate        float64      // the lag's change in messages a second, if HasRate
-	CommittedAt capture.Time // 0 if unknown
+	AtLeast bool
+	Trend   Trend
+	Rate    float64 // the lag's change in messages a second, if HasRate
 
-	selected bool
+	committedAt capture.Time // 0 if unknown
+	selected    bool
 }
 
 // HasRate reports whether enough commits were seen to give Rate.
@@ -71,7 +71,7 @@ func (q *QueueLag) Outlook(now capture.Time) (string, textfmt.Tone) {
 	case q.Broadcast:
 		return "broadcast", textfmt.Plain
 	case q.Trend == Silent:
-		return "no commit for " + textfmt.Duration(now.Sub(q.CommittedAt)), textfmt.Dim
+		return "no commit for " + textfmt.Duration(now.Sub(q.committedAt)), textfmt.Dim
 	}
 	return outlook(q.Trend, q.Rate)
 }
@@ -203,7 +203,8 @@ func (p Position) newest() Offset {
 
 // Lag returns how far the latest commit is behind the queue's end.
 func (p Position) Lag() Offset {
-	committed, newest := p.Committed(), p.newest()
+	committed := p.Committed()
+	newest := p.newest()
 	if !committed.Known || !newest.Known {
 		return Offset{}
 	}
@@ -223,7 +224,7 @@ func (c *Cluster) lagOf(p Position) QueueLag {
 		Pulled:      offsetOf(p.place.pulled),
 		Newest:      p.newest(),
 		Lag:         p.Lag(),
-		CommittedAt: p.place.committedAt,
+		committedAt: p.place.committedAt,
 		selected:    p.IsSelected(),
 	}
 	if row.Lag.Known {
@@ -237,7 +238,8 @@ func (c *Cluster) lagOf(p Position) QueueLag {
 }
 
 func (p Position) trend(now capture.Time) (Trend, float64) {
-	latest, h := p.Latest(), p.place.history
+	latest := p.Latest()
+	h := p.place.history
 	switch {
 	case now.Sub(latest.Time) > commitOverdue:
 		return Silent, 0

@@ -299,25 +299,3 @@ func (g *GroupState) describeTopic(topic string, rows []QueueLag) GroupTopic {
 	}
 	return line
 }
-
-// DeliveredOf counts the messages of a topic that the group was given. It is unknown if the group was not seen to ask for any.
-func (g *GroupState) DeliveredOf(topic string) Offset {
-	var delivered Offset
-	for _, reading := range g.Readings {
-		if reading.Set.Topic == topic {
-			delivered.Add(known(reading.Delivered))
-		}
-	}
-	for _, popped := range g.popped {
-		if popped.topic == topic {
-			delivered.Add(known(popped.delivered))
-		}
-	}
-	return delivered
-}
-
-// Add sums the figures that are known.
-func (o *Offset) Add(other Offset) {
-	o.Value += other.Value
-	o.Known = o.Known || other.Known
-}

@@ -97,7 +97,8 @@ func (p Position) Latest() Sample {
 		Done: p.place.committed,
 		Lag:  UnknownLag,
 	}
-	switch h := p.place.history; {
+	h := p.place.history
+	switch {
 	case h != nil:
 		sample.Done = h.done
 		sample.Lag = h.lag
@@ -132,21 +133,6 @@ func (p Position) Consumer() string {
 	}
 	return p.place.reader.Name()
 }
-
-// Offset is a figure that may not be visible from where the capture was made.
-type Offset struct {
-	Value int64
-	Known bool
-}
-
-func offsetOf(value int64) Offset {
-	if value == record.NoOffset {
-		return Offset{}
-	}
-	return known(value)
-}
-
-func known(value int64) Offset { return Offset{Value: value, Known: true} }
 
 // commit takes a committed offset.
 func (c *Cluster) commit(r *record.Record, p Position, offset int64) {

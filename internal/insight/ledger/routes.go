@@ -99,7 +99,7 @@ func (c *Cluster) nameBroker(name string, node record.BrokerNode) *Server {
 	s.Routed = true
 	s.Slave = node.Slave
 	if !s.isProxy && s.Name != name {
-		c.name(node.Address, s, record.KeepName(name))
+		c.setName(node.Address, s, record.KeepName(name))
 	}
 	return s
 }

@@ -102,14 +102,13 @@ func (c *Cluster) MainPort(address netip.AddrPort) netip.AddrPort {
 	return address
 }
 
-// isPoll reports whether r belongs to a kind of request that a broker may hold on purpose.
-func isPoll(r *record.Record) bool {
-	action := r.Op.Action
+// MayBeHeld reports whether a broker may keep such a request waiting on purpose.
+func MayBeHeld(action record.Action) bool {
 	return action == record.Pull || action == record.Pop || action == record.Notify
 }
 
 func (c *Cluster) serverAsked(r *record.Record, parties record.Parties, s *Server) {
-	if r.Type == record.Request && !isPoll(r) {
+	if r.Type == record.Request && !MayBeHeld(r.Op.Action) {
 		s.Requests++
 	}
 	if r.Op.Action == record.Send {
@@ -119,7 +118,7 @@ func (c *Cluster) serverAsked(r *record.Record, parties record.Parties, s *Serve
 	case record.BrokerParty:
 		s.askedBroker = true
 		if s.Name == "" && !s.isProxy {
-			c.name(r.Conn.Server, s, r.Broker)
+			c.setName(r.Conn.Server, s, r.Broker)
 		}
 	case record.NameServerParty:
 		s.askedRoutes = true
@@ -145,7 +144,8 @@ func (c *Cluster) serverAnswered(r *record.Record, s *Server) {
 	}
 }
 
-func (c *Cluster) name(address netip.AddrPort, s *Server, name string) {
+// setName gives a broker its name. Queues that were known by its address move to that name.
+func (c *Cluster) setName(address netip.AddrPort, s *Server, name string) {
 	if s.Name == "" && name != "" {
 		c.renameBroker(c.MainPort(address).String(), name)
 	}

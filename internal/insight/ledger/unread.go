@@ -2,11 +2,9 @@ package ledger
 
 import (
 	"net/netip"
-	"slices"
 	"time"
 
 	"rmqsniff/capture"
-	"rmqsniff/codec"
 )
 
 // UnreadAfter is how long a queue must take messages without a reader to be called unread.
@@ -28,10 +26,10 @@ type UnreadQueue struct {
 	Waiting int64
 }
 
-// attention is when a group was seen to read a topic, or to subscribe to it.
-type attention struct{ from, until capture.Time }
+// activePeriod is when a group was seen to read a topic, or to subscribe to it.
+type activePeriod struct{ from, until capture.Time }
 
-func (a *attention) add(from, until capture.Time) {
+func (a *activePeriod) add(from, until capture.Time) {
 	if a.from == 0 || from < a.from {
 		a.from = from
 	}
@@ -62,7 +60,7 @@ func (c *Cluster) unread(group *GroupState, least time.Duration, canTell func(se
 		if group.Broadcasts && group.DeliveredOf(name).Known {
 			continue
 		}
-		active := group.attentionTo(name)
+		active := group.activeIn(name)
 		if active.until == 0 {
 			continue
 		}
@@ -77,31 +75,8 @@ func (c *Cluster) unread(group *GroupState, least time.Duration, canTell func(se
 	return unread
 }
 
-// Topics returns the sorted topics that the group reads or subscribes to, without RocketMQ's own.
-func (g *GroupState) Topics() []string {
-	var topics []string
-	for _, reading := range g.Readings {
-		topics = append(topics, reading.Set.Topic)
-	}
-	for _, popped := range g.popped {
-		topics = append(topics, popped.topic)
-	}
-	var previous *Member
-	for _, m := range g.Members {
-		if previous != nil && m.Fingerprint == previous.Fingerprint {
-			continue
-		}
-		previous = m
-		for _, s := range m.Subscriptions {
-			topics = append(topics, s.Topic)
-		}
-	}
-	slices.Sort(topics)
-	return slices.DeleteFunc(slices.Compact(topics), codec.IsSystemTopic)
-}
-
-func (g *GroupState) attentionTo(topic string) attention {
-	var active attention
+func (g *GroupState) activeIn(topic string) activePeriod {
+	var active activePeriod
 	for _, reading := range g.Readings {
 		if reading.Set.Topic == topic && reading.readAt != 0 {
 			active.add(reading.Began, reading.readAt)
@@ -119,16 +94,7 @@ func (g *GroupState) attentionTo(topic string) attention {
 	return active
 }
 
-func (g *GroupState) readingIn(set *QueueSet) *Reading {
-	for _, reading := range g.Readings {
-		if reading.Set == set {
-			return reading
-		}
-	}
-	return nil
-}
-
-func unreadIn(set *QueueSet, group *GroupState, active attention, least time.Duration) []UnreadQueue {
+func unreadIn(set *QueueSet, group *GroupState, active activePeriod, least time.Duration) []UnreadQueue {
 	if set.GrewAt.Sub(active.from) < least {
 		return nil
 	}
@@ -139,7 +105,7 @@ func unreadIn(set *QueueSet, group *GroupState, active attention, least time.Dur
 		if queue.Growth == nil {
 			continue
 		}
-		found := neglect(queue, reading, active)
+		found := measureUnread(queue, reading, active)
 		if found.For >= least {
 			found.Set = set
 			found.Queue = Queue{Topic: set.Topic, Broker: set.Broker, ID: queue.ID}
@@ -153,8 +119,8 @@ func unreadIn(set *QueueSet, group *GroupState, active attention, least time.Dur
 	return unread
 }
 
-// neglect measures how long a queue has grown without a pull or a commit. The reading may be nil.
-func neglect(queue *QueueState, reading *Reading, active attention) UnreadQueue {
+// measureUnread measures how long a queue has grown without a pull or a commit. The reading may be nil.
+func measureUnread(queue *QueueState, reading *Reading, active activePeriod) UnreadQueue {
 	found := UnreadQueue{
 		Growth:   *queue.Growth,
 		Position: reading.position(queue.ID),
@@ -181,46 +147,4 @@ func neglect(queue *QueueState, reading *Reading, active attention) UnreadQueue 
 func (p Position) awaitsFirstCommit() bool {
 	h := p.place.history
 	return p.Reading.IsPushed() && p.place.committedAt == 0 && h != nil && h.firstDelivered != 0
-}
-
-// LeftAt returns when the group's last member left, or was last heard of. It is 0 while there is a member.
-func (g *GroupState) LeftAt() capture.Time {
-	last := g.forgottenLeftAt
-	for _, m := range g.Members {
-		if m.Left() == 0 {
-			return 0
-		}
-		last = max(last, m.Left())
-	}
-	return last
-}
-
-// Abandoned reports whether a group read a set's queues until its last member left,
-// and the capture would have shown a new one.
-func (c *Cluster) Abandoned(group *GroupState, set *QueueSet) bool {
-	leftAt := group.LeftAt()
-	if leftAt == 0 || group.Broadcasts || codec.IsSystemTopic(set.Topic) || !c.SeesAllClientsOf(set.Server) {
-		return false
-	}
-	return group.lastRead(set) >= leftAt.Add(-memberLife)
-}
-
-// lastRead returns when the group last pulled, committed or popped in a set, or 0.
-func (g *GroupState) lastRead(set *QueueSet) capture.Time {
-	reading := g.readingIn(set)
-	if reading != nil {
-		return reading.readAt
-	}
-	for _, popped := range g.popped {
-		if popped.topic == set.Topic {
-			return popped.at
-		}
-	}
-	return 0
-}
-
-// isAbandonedAndGrowing keeps the offsets of a group that has gone, so that its lag goes on being counted.
-func (c *Cluster) isAbandonedAndGrowing(reading *Reading) bool {
-	lastChange := max(reading.Set.GrewAt, reading.readAt)
-	return c.Clock.Now.Sub(lastChange) <= life && c.Abandoned(reading.Group, reading.Set)
 }

@@ -11,9 +11,6 @@ import (
 	"rmqsniff/internal/textfmt"
 )
 
-// ledgerMemory is how long the ledger keeps what it no longer sees.
-const ledgerMemory = time.Hour
-
 // Table is a part of the ledger, in words. Its cells are not escaped, and its first rows matter most.
 type Table struct {
 	Title string
@@ -29,7 +26,7 @@ func Ledger(report *doctor.Report) []Table {
 		{Title: "Servers", Rows: serverRows(report)},
 		{Title: "Clients", Rows: clientRows(report)},
 	}
-	if report.Coverage.Last.Sub(report.Coverage.First) > ledgerMemory {
+	if report.Coverage.Last.Sub(report.Coverage.First) > ledger.Life {
 		for i := range tables {
 			tables[i].Title += " of the last hour"
 		}
@@ -44,7 +41,8 @@ func CaptureLine(report *doctor.Report, zone *time.Location) string {
 	if c.First != 0 {
 		line += fmt.Sprintf(", %s from %s", textfmt.Duration(c.Last.Sub(c.First)), c.First.Std().In(zone).Format(time.DateTime+" MST"))
 	}
-	switch vantage := report.Overview.Vantage; vantage.Place {
+	vantage := report.Overview.Vantage
+	switch vantage.Place {
 	case ledger.AtServer:
 		line += fmt.Sprintf(", at %s %s", vantage.Role, vantage.Host)
 	case ledger.AtClient:
@@ -139,7 +137,8 @@ func serverRows(report *doctor.Report) [][]string {
 		if server.Address.Port() == 0 {
 			address = server.Address.Addr().String()
 		}
-		if name := report.HostNames[server.Address.Addr()]; name != server.Name {
+		name := report.HostNames[server.Address.Addr()]
+		if name != server.Name {
 			address = joinGiven(" ", name, address)
 		}
 		rows = append(rows, []string{joinGiven(" ", string(server.Role), server.Name), address, joinGiven(", ", notes...)})

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"rmqsniff/capture"
-
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/textfmt"

@@ -2,6 +2,7 @@ package diagnosis
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"rmqsniff/internal/textfmt"
@@ -20,7 +21,8 @@ func count[N int | int64](n N, noun string) string {
 
 // list writes such as "a, b and c", and only counts what comes after the first few.
 func list(items []string) string {
-	switch last := len(items) - 1; {
+	last := len(items) - 1
+	switch {
 	case last < 1:
 		return strings.Join(items, "")
 	case last > shownNames:
@@ -40,12 +42,7 @@ func listAfter(words string, items []string) string {
 
 // joinGiven joins the parts that are not empty.
 func joinGiven(separator string, parts ...string) string {
-	var given []string
-	for _, part := range parts {
-		if part != "" {
-			given = append(given, part)
-		}
-	}
+	given := slices.DeleteFunc(parts, func(part string) bool { return part == "" })
 	return strings.Join(given, separator)
 }
 
