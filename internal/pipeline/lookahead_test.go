@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"rmqsniff/capture"
 	"rmqsniff/codec"
@@ -63,5 +64,23 @@ func TestDecodingAheadChangesNoRecord(t *testing.T) {
 		if decodedAhead == 0 || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: with %d headers decoded ahead, the %d records differ from the usual %d", name, decodedAhead, len(got), len(want))
 		}
+	}
+}
+
+// lagging keeps the reading goroutine ahead.
+type lagging struct{ each }
+
+func (lagging) Progress(*record.Report) error {
+	time.Sleep(10 * time.Millisecond)
+	return nil
+}
+
+func TestRunThatFallsBehindItsReaderGivesTheSameRecords(t *testing.T) {
+	file := exchanges(5000)
+	want, _ := describeAll(t, memory(file), func(int) bool { return false })
+	var got []wiretest.Frame
+	run(t, Options{}, lagging{each: func(r *record.Record) { got = append(got, asRecorded(r)) }}, memory(file))
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("the %d records differ from the usual %d", len(got), len(want))
 	}
 }
