@@ -56,13 +56,10 @@ func (p *parser) quantity(f *field.Field, operator, literal token) check {
 
 // mayBeNegative reports whether a value of the field can be below 0.
 func mayBeNegative(f *field.Field) bool {
-	switch f.Name {
-	case "message.age", "message.age_ms", "message.wait": // another host's clock may be ahead of the capture's
-		return true
-	case "queue_id":
+	if f.Name == "queue_id" { // the wire's -1, for any queue, is no value here
 		return false
 	}
-	return f.Kind == field.Number || f.Kind == field.Loose
+	return f.Is(field.Signed) || f.Kind == field.Number || f.Kind == field.Loose
 }
 
 func parseQuantity(f *field.Field, text string) (span, error) {

@@ -101,6 +101,9 @@ type Labels struct {
 	Hold time.Duration
 }
 
+// MaxHold bounds the Hold that a request can claim, and so how long it is kept.
+const MaxHold = 10 * time.Minute
+
 // NoQueue is the QueueID of a record that names no queue.
 const NoQueue = -1
 

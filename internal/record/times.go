@@ -1,6 +1,7 @@
 package record
 
 import (
+	"math"
 	"time"
 
 	"rmqsniff/capture"
@@ -20,6 +21,12 @@ func FromMillis(epochMillis int64) (capture.Time, bool) {
 		return 0, false
 	}
 	return capture.Time(epochMillis * int64(time.Millisecond)), true
+}
+
+// Millis turns a number of milliseconds from the wire into a length of time, without overflow.
+func Millis(count int64) time.Duration {
+	const most = math.MaxInt64 / int64(time.Millisecond)
+	return time.Duration(min(max(count, -most), most)) * time.Millisecond
 }
 
 // Age returns the time from a message's born time until a frame carried it.

@@ -76,6 +76,8 @@ const (
 	Integer
 	// Undeclared fields are those of a header that no class has.
 	Undeclared
+	// Signed fields are lengths of time that are below 0 when another host's clock is ahead.
+	Signed
 )
 
 // Field is a named value of a record or of a message.

@@ -14,8 +14,6 @@ const (
 	// A proxy holds a poll for at least leastHold whatever it asks for, and by default for at most usualHold.
 	leastHold = 5 * time.Second
 	usualHold = 20 * time.Second
-	// maxHold bounds the hold that a request can claim, and so how long it is kept.
-	maxHold = 10 * time.Minute
 )
 
 func (f *frame) Label(names record.Names) {
@@ -82,7 +80,7 @@ func (f *frame) hold(request protobuf.Value) time.Duration {
 	if hold <= 0 {
 		hold = cmp.Or(parseTimeout(f.header(timeoutHeader)), usualHold)
 	}
-	return min(max(hold, leastHold), maxHold)
+	return min(max(hold, leastHold), record.MaxHold)
 }
 
 var timeoutUnits = map[byte]time.Duration{

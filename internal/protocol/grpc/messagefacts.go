@@ -3,7 +3,6 @@ package grpc
 import (
 	"bytes"
 	"encoding/base64"
-	"math"
 	"time"
 
 	"rmqsniff/internal/protocol/grpc/protobuf"
@@ -96,10 +95,7 @@ func (f *frame) Lease() (record.Lease, bool) {
 	return record.Lease{}, false
 }
 
-func millis(count int64) time.Duration {
-	const most = math.MaxInt64 / int64(time.Millisecond)
-	return time.Duration(min(max(count, 0), most)) * time.Millisecond
-}
+func millis(count int64) time.Duration { return record.Millis(max(count, 0)) }
 
 func (f *frame) Acks() []record.Ack {
 	var acks []record.Ack

@@ -1,7 +1,6 @@
 package remoting
 
 import (
-	"math"
 	"time"
 
 	"rmqsniff/codec"
@@ -124,7 +123,4 @@ func (f *frame) number(name string, fallback int64) int64 {
 }
 
 // millis returns a header field that is a length of time in milliseconds.
-func (f *frame) millis(name string) time.Duration {
-	const most = math.MaxInt64 / int64(time.Millisecond)
-	return time.Duration(min(max(f.number(name, 0), -most), most)) * time.Millisecond
-}
+func (f *frame) millis(name string) time.Duration { return record.Millis(f.number(name, 0)) }

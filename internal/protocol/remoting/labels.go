@@ -8,9 +8,6 @@ import (
 	"rmqsniff/internal/record"
 )
 
-// maxHold bounds the hold that a request can claim, and so how long it is kept.
-const maxHold = 10 * time.Minute
-
 // innerProducer is the group that every Java client has for its own sends.
 const innerProducer = "CLIENT_INNER_PRODUCER"
 
@@ -142,5 +139,5 @@ func (f *frame) hold() time.Duration {
 	case op.Name == "": // a later release's long poll is likely to use one of the same keys
 		hold = max(f.millis("pollTime"), f.millis("suspendTimeoutMillis"))
 	}
-	return min(max(hold, 0), maxHold)
+	return min(max(hold, 0), record.MaxHold)
 }
