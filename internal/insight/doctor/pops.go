@@ -27,7 +27,7 @@ type pops struct {
 	popped *recent.Window[pop]
 	// unanswered holds, for each receipt, when its message becomes visible again, or 0 once the consumer has answered.
 	unanswered *recent.Window[capture.Time]
-	// counted holds the messages that have come back, on ifElse hop.
+	// counted holds the messages that have come back, on whichever hop.
 	counted *recent.Window[struct{}]
 	found   *recent.Table[string, redelivered]
 }
