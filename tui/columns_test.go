@@ -160,3 +160,17 @@ func TestStatsSayWhenTheirFiguresMayBeTooLow(t *testing.T) {
 	idle(session)
 	newDriver(t, session, 120, 30).press("4").lacks("too low").press("b").shows("figures may be too low")
 }
+
+func TestANameServerIsNotCalledAfterTheBrokerThatRegistersThere(t *testing.T) {
+	const nameServer = "10.0.0.10:9876"
+	c := wiretest.New()
+	conn := c.Dial("10.0.0.21:40000", nameServer)
+	conn.Client.Send(wiretest.Request(codec.RegisterBroker, 1, "brokerName", "broker-a", "brokerAddr", "10.0.0.21:10911"))
+	conn.Server.Send(wiretest.Response(codec.Success, 1))
+	d := openBuilt(t, c, 160, 48).selects("→ " + nameServer)
+	const ladderHeading = 5
+	if heading := d.press("L").line(ladderHeading); !strings.Contains(heading, nameServer) {
+		t.Errorf("the lanes are %q", heading)
+	}
+	d.press("3").selects(nameServer).lacks("broker-a")
+}

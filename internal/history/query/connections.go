@@ -16,7 +16,6 @@ const maxGroupsOfConn = 8
 // Connection is a connection, with the figures of its exchanges that match the filter.
 type Connection struct {
 	*record.Conn
-	Broker string
 	// Release is the client's version of RocketMQ.
 	Release                      string
 	Groups                       []string
@@ -50,7 +49,6 @@ func (c *Connection) Role() string {
 
 func (c *Connection) add(s *field.Subject) {
 	c.Conn = s.Conn
-	c.Broker = cmp.Or(s.Broker, c.Broker)
 	c.noteFailure(s.Record)
 	c.noteRole(s.Op.Action)
 	c.noteGroup(s.Group)

@@ -60,10 +60,9 @@ func ClientOf(conn *record.Conn) string {
 	return cmp.Or(conn.ClientName, conn.Client.Addr().String())
 }
 
-// ServerOf names a connection's server: by its name, by the broker's, or else by its address.
-func ServerOf(conn *record.Conn, broker string) string {
-	return cmp.Or(conn.ServerName, broker, conn.Server.String())
-}
+// ServerOf names a connection's server: by its name, or else by its address. The broker that
+// a request names will not do, because requests to a proxy or a name server name one too.
+func ServerOf(conn *record.Conn) string { return cmp.Or(conn.ServerName, conn.Server.String()) }
 
 // latencyCell has how long the response took, or how long the request has been waiting.
 func latencyCell(r *Row) cells.Cell {

@@ -24,7 +24,7 @@ var Columns = column.Set{
 			Column: grid.Column{Title: "  Server", Least: 12, Most: 32, Rank: 7},
 			Name:   "server",
 			Order:  "server",
-			Cell:   func(r *column.Row) cells.Cell { return cells.String(column.ServerOf(r.Conn, r.Broker)) },
+			Cell:   func(r *column.Row) cells.Cell { return cells.String(column.ServerOf(r.Conn)) },
 			Sign:   direction,
 		},
 		{

@@ -107,7 +107,7 @@ func (m *Model) Refresh(ctx view.Context) view.Action {
 	m.table.Show(above, true)
 	c := m.table.Selected()
 	if c != nil {
-		title := fmt.Sprintf("Connection %d  %s → %s %s", c.Number, c.Client, c.Server, c.Broker)
+		title := fmt.Sprintf("Connection %d  %s → %s %s", c.Number, c.Client, c.Server, c.ServerName)
 		m.facts.Show(below, text.New(text.Bold, title), text.Render(facts(c, ctx.Clock, below.Width)))
 	}
 	return nil

@@ -1,7 +1,6 @@
 package connections
 
 import (
-	"cmp"
 	"strings"
 
 	"rmqsniff/internal/history/query"
@@ -30,8 +29,8 @@ func columns() []table.Column[query.Connection] {
 		Column: grid.Column{Title: "Server", Least: 21, Most: 46, Rank: 10},
 		Cell:   func(c *query.Connection) cells.Cell { return cells.String(c.Server.String()) },
 	}, {
-		Column: grid.Column{Title: "Broker", Least: 8, Most: 20, Rank: 3},
-		Cell:   func(c *query.Connection) cells.Cell { return cells.String(cmp.Or(c.ServerName, c.Broker)) },
+		Column: grid.Column{Title: "Server name", Least: 11, Most: 20, Rank: 3},
+		Cell:   func(c *query.Connection) cells.Cell { return cells.String(c.ServerName) },
 	}, {
 		Column: grid.Column{Title: "Role", Least: 8, Most: 17, Rank: 7},
 		Cell:   func(c *query.Connection) cells.Cell { return cells.String(c.Role()) },

@@ -60,7 +60,7 @@ func lanesOf(connections []query.Connection, screenWidth int) lanes {
 	var l lanes
 	for _, c := range connections {
 		l.clients = withLane(l.clients, lane{end: clientEnd(c.Conn), name: column.ClientOf(c.Conn)}, most)
-		l.servers = withLane(l.servers, lane{end: serverEnd(c.Conn), name: column.ServerOf(c.Conn, c.Broker)}, most)
+		l.servers = withLane(l.servers, lane{end: serverEnd(c.Conn), name: column.ServerOf(c.Conn)}, most)
 	}
 	l.servers = limited(l.servers, max(most/2, most-len(l.clients)))
 	l.clients = limited(l.clients, most-len(l.servers))
