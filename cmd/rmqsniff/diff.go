@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -45,7 +44,7 @@ Each side is a file or a folder of files. Make both in the same place, and a min
 }
 
 func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
-	sides := slices.Concat(f.reads, args)
+	sides := f.files(args)
 	f.reads = nil
 	switch {
 	case len(sides) != 2 || f.demo || f.iface != "":

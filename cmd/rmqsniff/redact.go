@@ -94,14 +94,15 @@ func (f *redactFlags) createOutputs(source *capture.Source) (out, mapFile *os.Fi
 	if f.mapPath == "-" {
 		return nil, nil, usageError("--map takes the name of a file, which only you will be able to read")
 	}
-	if f.mapPath != "" && source.Reads(f.mapPath) {
-		return nil, nil, usageError("--map %s would overwrite an input", f.mapPath)
+	err = f.protectInputs(source, "--map", f.mapPath)
+	if err != nil {
+		return nil, nil, err
 	}
-	out, err = createCapture(f.write, source)
+	out, err = f.createCapture(source)
 	if err != nil || f.mapPath == "" {
 		return out, nil, err
 	}
-	if isSameFile(out, f.mapPath) {
+	if isSameFile(out.Name(), f.mapPath) {
 		err = usageError("--map and -w name the same file; the map must stay private")
 	} else {
 		mapFile, err = privilege.Create(f.mapPath)
@@ -110,12 +111,6 @@ func (f *redactFlags) createOutputs(source *capture.Source) (out, mapFile *os.Fi
 		out.Close()
 	}
 	return out, mapFile, err
-}
-
-func isSameFile(open *os.File, path string) bool {
-	a, errA := open.Stat()
-	b, errB := os.Stat(path)
-	return errA == nil && errB == nil && os.SameFile(a, b)
 }
 
 func (f *redactFlags) describe(result *redact.Result, path string) {

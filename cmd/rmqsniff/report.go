@@ -9,11 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"rmqsniff/capture"
 	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/present/page"
 	"rmqsniff/internal/privilege"
@@ -48,7 +48,7 @@ It has names, addresses and message keys; to hide those, run redact first. -Y se
 }
 
 func (f *reportFlags) run(cmd *cobra.Command, args []string) error {
-	err := f.checkOutput(args)
+	err := f.checkOutput()
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (f *reportFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	// The file is made first, so that a long capture does not end in a mistyped path.
-	out, err := f.create()
+	out, err := f.create(s.source)
 	if err != nil {
 		s.source.Close()
 		return err
@@ -65,11 +65,15 @@ func (f *reportFlags) run(cmd *cobra.Command, args []string) error {
 	debug.SetGCPercent(tablesGrowth)
 	collector := page.NewCollector(page.Options{Doctor: s.doctorOptions(f.slow), Filter: s.filter})
 	readErr := s.run(collector)
+	if !s.report.Final { // the reading never began, so the page would have nothing true to say
+		out.Close()
+		return readErr
+	}
 
 	contents := collector.Contents()
 	contents.Source = f.sourceName(args)
 	contents.Selection = f.filter
-	f.addStories(s, contents, args)
+	f.addStories(s, contents)
 	if len(contents.Stories) == 0 {
 		warnUnused(cmd, "here, because the page tells no message's story", "bodies")
 	}
@@ -83,35 +87,44 @@ func (f *reportFlags) run(cmd *cobra.Command, args []string) error {
 	return readErr
 }
 
-// checkOutput keeps the page from taking the place of a capture.
-func (f *reportFlags) checkOutput(args []string) error {
+// checkOutput finds the mistakes in -o that need no look at the source.
+func (f *reportFlags) checkOutput() error {
+	_, err := os.Stat(f.output)
+	exists := err == nil
+	looksLikeCapture := strings.Contains(filepath.Base(f.output), ".pcap") && !strings.HasSuffix(f.output, ".html")
 	switch {
 	case f.output == "":
-		return usageError("name the page with -o, as in: rmqsniff report broker.pcap -o incident.html")
+		return usageError("report needs -o FILE, the page to write, as in: rmqsniff report broker.pcap -o incident.html")
 	case f.output == f.write:
-		return usageError("-o and -w both name %s; the page and the packets need a file each", f.output)
-	}
-	existing, err := os.Stat(f.output)
-	if err != nil {
-		return nil
-	}
-	for _, path := range slices.Concat(f.reads, args) {
-		input, err := os.Stat(path)
-		if err == nil && os.SameFile(existing, input) {
-			return usageError("-o would overwrite %s, which is being read", path)
-		}
-	}
-	if strings.Contains(filepath.Base(f.output), ".pcap") && !strings.HasSuffix(f.output, ".html") {
+		return f.sharedOutputError()
+	case exists && looksLikeCapture:
 		return usageError("-o would overwrite %s, which looks like a capture", f.output)
 	}
 	return nil
 }
 
-func (f *reportFlags) create() (io.WriteCloser, error) {
+func (f *reportFlags) sharedOutputError() error {
+	return usageError("-o and -w both name %s; the page and the packets need a file each", f.output)
+}
+
+// create opens the page, unless it would take the place of an input or of the saved packets.
+func (f *reportFlags) create(source *capture.Source) (*os.File, error) {
 	if f.output == "-" {
 		return os.Stdout, nil
 	}
-	return privilege.Create(f.output)
+	err := f.protectInputs(source, "-o", f.output)
+	if err != nil {
+		return nil, err
+	}
+	out, err := privilege.Create(f.output)
+	if err != nil {
+		return nil, err
+	}
+	if isSameFile(f.output, f.write) {
+		out.Close()
+		return nil, f.sharedOutputError()
+	}
+	return out, nil
 }
 
 func writePage(out io.WriteCloser, contents *page.Contents) error {
@@ -125,7 +138,7 @@ func writePage(out io.WriteCloser, contents *page.Contents) error {
 
 // sourceName names the capture without its folders, which are of no use to the page's reader.
 func (f *reportFlags) sourceName(args []string) string {
-	files := slices.Concat(f.reads, args)
+	files := f.files(args)
 	switch {
 	case f.iface != "":
 		return "interface " + f.iface
@@ -140,21 +153,24 @@ func (f *reportFlags) sourceName(args []string) string {
 }
 
 // addStories reads the files again, because only the findings say which messages to follow.
-func (f *reportFlags) addStories(s *session, contents *page.Contents, args []string) {
+func (f *reportFlags) addStories(s *session, contents *page.Contents) {
 	names := contents.Messages()
 	if len(names) == 0 || s.interrupted {
 		return
 	}
-	if s.source.Streaming() || slices.Contains(slices.Concat(f.reads, args), "-") {
+	if !s.canReopen() {
 		say("the page has no story of %s, because that needs a second reading; save the capture with -w, and make the page from the file", names[0])
 		return
 	}
-	source, _, err := f.open(args)
+	source, options, err := s.reopen()
 	if err != nil {
 		say("the page has no story of %s: %v", names[0], err)
 		return
 	}
+	if f.count > 0 { // stop where the first reading did
+		options.Duration = s.report.Now.Sub(s.report.First)
+	}
 	stories := page.NewStories(names, f.bodies)
-	_, _ = pipeline.Run(context.Background(), source, s.options, stories) // the first reading has reported any error
+	_, _ = pipeline.Run(context.Background(), source, options, stories) // the first reading has reported any error
 	contents.Stories = stories.Result()
 }

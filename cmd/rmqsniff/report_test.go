@@ -47,6 +47,48 @@ func TestReportDoesNotOverwriteItsCapture(t *testing.T) {
 	p.Says("would overwrite")
 }
 
+func TestReportOverwritesNoOtherInputOrOutput(t *testing.T) {
+	packets, err := os.ReadFile(wiretest.Sample("demo"))
+	clitest.Check(t, err)
+	ring, folder := t.TempDir(), t.TempDir()
+	inRing, names := filepath.Join(ring, "dump0"), filepath.Join(folder, "names")
+	inputs := map[string]string{inRing: string(packets), names: "10.20.1.1 checkout\n"}
+	for path, content := range inputs {
+		clitest.Check(t, os.WriteFile(path, []byte(content), 0o600))
+	}
+	for _, args := range [][]string{
+		{"report", ring, "-o", inRing},
+		{"report", "--demo", "--names", names, "-o", names},
+		{"report", "--demo", "-o", folder + "/page", "-w", folder + "/./page"},
+	} {
+		clitest.Start(t, clitest.Binary(t), args...).Exits(exitUsage)
+	}
+	for path, content := range inputs {
+		left, err := os.ReadFile(path)
+		if err != nil || string(left) != content {
+			t.Errorf("%s was changed (%v)", path, err)
+		}
+	}
+}
+
+func TestReportTellsStoriesAsFarAsItsCountReaches(t *testing.T) {
+	text := reportOf(t, "--demo", "-c", "400")
+	if !strings.Contains(text, "The story of a message") || !strings.Contains(text, "frame 384") {
+		t.Error("the page lacks the story")
+	}
+	if strings.Contains(text, "frame 435") {
+		t.Error("the story goes on past the count")
+	}
+}
+
+func TestReportGivesNoVerdictOnWhatItDidNotRead(t *testing.T) {
+	p := clitest.Start(t, clitest.Binary(t), "report", "--demo", "-o", "-", "-w", filepath.Join(t.TempDir(), "missing", "x"))
+	p.Exits(exitInput)
+	if p.Stdout.String() != "" {
+		t.Errorf("got %.300s", &p.Stdout)
+	}
+}
+
 // markupEverywhere is a capture with that many findings, whose names and remarks are all markup.
 func markupEverywhere(findings int) *wiretest.Capture {
 	const markup = `"'></pre></svg></title><b id=planted>x</b><script>document.title="ran"</script>`

@@ -7,9 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"rmqsniff/capture"
 	"rmqsniff/internal/history/store"
-	"rmqsniff/internal/privilege"
 	"rmqsniff/internal/record"
 )
 
@@ -19,14 +17,11 @@ func (s *session) saving() (sinks record.Sinks, finish func(cut bool) error, err
 	if s.flags.write == "" {
 		return nil, func(bool) error { return nil }, nil
 	}
-	err = s.flags.checkWrite()
+	file, err := s.flags.createCapture(s.source)
 	if err != nil {
 		return nil, nil, err
 	}
-	file, err := createCapture(s.flags.write, s.source)
-	if err != nil {
-		return nil, nil, err
-	}
+	warnOfTextName(s.flags.write)
 	if file == os.Stdout { // it then carries nothing else
 		s.bar.discard = true
 		s.showsTimes = false
@@ -50,43 +45,12 @@ func (s *session) saving() (sinks record.Sinks, finish func(cut bool) error, err
 	return record.Sinks{saver}, finish, nil
 }
 
-// checkWrite protects the inputs that are not captures, and warns of a name that promises a table.
-func (f *flags) checkWrite() error {
-	target, err := os.Stat(f.write)
-	for _, flag := range []string{"keylog", "names"} {
-		input, inputErr := os.Stat(f.command.Flags().Lookup(flag).Value.String())
-		if err == nil && inputErr == nil && os.SameFile(target, input) {
-			return usageError("-w %s would overwrite an input, the file of --%s", f.write, flag)
-		}
-	}
-	switch strings.ToLower(filepath.Ext(f.write)) {
+// warnOfTextName warns if the name of -w promises something other than packets.
+func warnOfTextName(path string) {
+	switch strings.ToLower(filepath.Ext(path)) {
 	case ".csv", ".tsv", ".json", ".jsonl", ".txt", ".html":
-		say("-w saves the packets with their message bodies, whatever the file is called; to save what is printed, use -T and > %s", f.write)
+		say("-w saves the packets with their message bodies, whatever the file is called; to save what is printed, use -T and > %s", path)
 	}
-	return nil
-}
-
-// createCapture opens the file that -w names. "-" is standard output.
-func createCapture(name string, source *capture.Source) (*os.File, error) {
-	toStdout := name == "-"
-	if toStdout && isTerminal(os.Stdout) {
-		return nil, usageError("-w - would write packets to the terminal; pipe or redirect it")
-	}
-	path := name
-	if toStdout {
-		path = os.Stdout.Name()
-	}
-	if source.Reads(path) {
-		return nil, usageError("-w %s would overwrite an input", name)
-	}
-	if toStdout {
-		return os.Stdout, nil
-	}
-	file, err := privilege.Create(path)
-	if err != nil {
-		return nil, fmt.Errorf("saving packets: %w", err)
-	}
-	return file, nil
 }
 
 func (s *session) newSaver(file *os.File) store.Saver {

@@ -7,14 +7,14 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
-
-	"rmqsniff/internal/present/outqueue"
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/pipeline"
+	"rmqsniff/internal/present/outqueue"
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/record"
 )
@@ -22,6 +22,7 @@ import (
 // session is one command's run over its source, without the browser.
 type session struct {
 	flags   *flags
+	args    []string       // those that name the source
 	filter  *filter.Filter // nil without -Y
 	source  *capture.Source
 	options pipeline.Options
@@ -60,6 +61,7 @@ func (f *flags) start(args []string) (*session, error) {
 	f.warnUnusedFlags()
 	s := &session{
 		flags:   f,
+		args:    args,
 		filter:  compiled,
 		source:  source,
 		options: f.runOptions(),
@@ -67,6 +69,17 @@ func (f *flags) start(args []string) (*session, error) {
 	}
 	s.out = bufio.NewWriterSize(&s.bar, outputBuffer)
 	return s, nil
+}
+
+// canReopen reports whether the source can be read a second time.
+func (s *session) canReopen() bool {
+	return !s.source.Streaming() && !slices.Contains(s.flags.files(s.args), "-")
+}
+
+// reopen opens the source for a second reading. Its options have none of the hooks of -w and -c.
+func (s *session) reopen() (*capture.Source, pipeline.Options, error) {
+	source, _, err := s.flags.open(s.args)
+	return source, s.flags.runOptions(), err
 }
 
 func wantsColour() bool { return isCapableTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "" }

@@ -24,6 +24,9 @@ func (f *flags) hasSource(args []string) bool {
 	return f.demo || f.iface != "" || len(f.reads)+len(args) > 0
 }
 
+// files returns the paths that are given with -r and as arguments.
+func (f *flags) files(args []string) []string { return slices.Concat(f.reads, args) }
+
 // open opens the source that the flags and the remaining arguments name, and says what to call it.
 // A command that reads twice may call it again.
 func (f *flags) open(args []string) (source *capture.Source, name string, err error) {
@@ -125,7 +128,7 @@ func (f *flags) openPackets(args []string) (source *capture.Source, name string,
 		source, err = capture.Open(capture.Input{Name: "demo", Reader: samples.Demo(), Snaplen: f.snaplen})
 		return source, "demo", err
 	}
-	paths := slices.Concat(f.reads, args)
+	paths := f.files(args)
 	source, err = f.openFiles(paths)
 	return source, strings.Join(paths, " "), err
 }

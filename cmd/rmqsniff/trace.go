@@ -53,9 +53,8 @@ func (f *traceFlags) run(cmd *cobra.Command, args []string) error {
 
 	names := []string{wanted}
 	_, isOffsetID := codec.ParseOffsetID([]byte(wanted))
-	canReadTwice := !s.source.Streaming() && !slices.Contains(slices.Concat(f.reads, files), "-")
-	if isOffsetID && canReadTwice {
-		names = append(names, f.idsBehind(wanted, files)...)
+	if isOffsetID && s.canReopen() {
+		names = append(names, idsBehind(s, wanted)...)
 	}
 	tracer := trace.New(names...)
 	tracer.Filter = s.filter
@@ -91,13 +90,12 @@ func (f *traceFlags) printStories(cmd *cobra.Command, s *session, stories []trac
 
 // idsBehind reads files once ahead, as an offset id is given only when a message is
 // stored, and its earlier sends are known by another.
-func (f *traceFlags) idsBehind(offsetID string, files []string) []string {
-	source, _, err := f.open(files)
+func idsBehind(s *session, offsetID string) []string {
+	source, options, err := s.reopen()
 	if err != nil {
 		return nil
 	}
 	tracer := trace.New(offsetID)
-	options := f.runOptions()
 	options.Enough = func() bool { return len(tracer.Found()) > 0 }
 	_, _ = pipeline.Run(context.Background(), source, options, tracer) // the real run reports any error
 	return tracer.Found()

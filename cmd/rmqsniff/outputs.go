@@ -1,0 +1,53 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"rmqsniff/capture"
+	"rmqsniff/internal/privilege"
+)
+
+// createCapture opens the file that -w names. "-" is standard output.
+func (f *flags) createCapture(source *capture.Source) (*os.File, error) {
+	toStdout := f.write == "-"
+	if toStdout && isTerminal(os.Stdout) {
+		return nil, usageError("-w - would write packets to the terminal; pipe or redirect it")
+	}
+	err := f.protectInputs(source, "-w", f.write)
+	if err != nil {
+		return nil, err
+	}
+	if toStdout {
+		return os.Stdout, nil
+	}
+	file, err := privilege.Create(f.write)
+	if err != nil {
+		return nil, fmt.Errorf("saving packets: %w", err)
+	}
+	return file, nil
+}
+
+// protectInputs returns an error if the output that a flag names is also read. "-" is standard output.
+func (f *flags) protectInputs(source *capture.Source, flag, name string) error {
+	path := name
+	if name == "-" {
+		path = os.Stdout.Name()
+	}
+	switch {
+	case source.Reads(path):
+		return usageError("%s %s would overwrite an input", flag, name)
+	case isSameFile(path, f.keyLog):
+		return usageError("%s %s would overwrite an input, the file of --keylog", flag, name)
+	case isSameFile(path, f.namesFile):
+		return usageError("%s %s would overwrite an input, the file of --names", flag, name)
+	}
+	return nil
+}
+
+// isSameFile reports whether two paths lead to one file that exists.
+func isSameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
