@@ -16,8 +16,6 @@ import (
 	"rmqsniff/internal/present/table"
 )
 
-func init() { commands = append(commands, newDiff) }
-
 type diffFlags struct {
 	flags
 	top int
@@ -37,9 +35,7 @@ Each side is a file or a folder of files. Make both in the same place, and a min
 	}
 	cmd.Flags().IntVar(&f.top, "top", 0, "show only the `N` largest changes")
 	f.register(cmd, table.Text, table.JSON, table.CSV, table.Fields)
-	for _, name := range []string{"demo", "interface", "capture-filter", "buffer", "no-promiscuous", "user", "count", "write", "spool", "line-buffered"} {
-		_ = cmd.Flags().MarkHidden(name) // these exist, so that they can be answered with a reason
-	}
+	hideFlags(cmd, "demo", "interface", "capture-filter", "buffer", "no-promiscuous", "user", "count", "write", "spool", "line-buffered")
 	return cmd
 }
 
@@ -52,7 +48,7 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 	case sides[0] == "-" && sides[1] == "-":
 		return usageError("only one side can be standard input")
 	case f.top < 0:
-		return usageError("--top takes a number from 0 up")
+		return errNegativeTop
 	}
 	warnUnused(cmd, "on diff, which reads both sides whole and saves nothing", "count", "write", "spool", "line-buffered")
 	f.warnUnusedTime(cmd, "on diff, which shows no times")

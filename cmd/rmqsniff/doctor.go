@@ -1,28 +1,20 @@
 package main
 
 import (
-	"bufio"
 	"errors"
-	"os"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/present/diagnosis"
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
-	"rmqsniff/internal/textfmt/spelling"
 )
-
-// tablesGrowth is how far, in percent, the heap may grow between collections. By default it would double.
-const tablesGrowth = 35
 
 type doctorFlags struct {
 	flags
@@ -47,7 +39,7 @@ Ctrl-C prints the whole report. The rules see all traffic; -Y selects findings b
   rmqsniff doctor --explain queue-stuck`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("explain") {
-				warnOfAllButExplain(cmd, args)
+				warnUnusedBesides(cmd, "explain", "with --explain, which only describes rules", args)
 				return explainRules(f.explain)
 			}
 			f.warnTimeInFindings(cmd)
@@ -63,66 +55,11 @@ Ctrl-C prints the whole report. The rules see all traffic; -Y selects findings b
 	return cmd
 }
 
-func registerSlow(cmd *cobra.Command, slow *seconds) {
-	cmd.Flags().Var(withUnit{slow}, "slow", "how long a wait must be to count as slow, such as 300ms (default 1s)")
-}
-
-// doctorOptions are those for the doctor of any command.
-func (s *session) doctorOptions(slow seconds) doctor.Options {
-	return doctor.Options{Slow: time.Duration(slow), Memory: s.options.Memory}
-}
-
-func warnOfAllButExplain(cmd *cobra.Command, files []string) {
-	const why = "with --explain, which only describes rules"
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if flag.Name != "explain" {
-			warnUnused(cmd, why, flag.Name)
-		}
-	})
-	if len(files) > 0 {
-		say("no file is read %s", why)
-	}
-}
-
 func (f *flags) warnTimeInFindings(cmd *cobra.Command) {
 	f.warnTimeInJSON(cmd)
 	if f.outputFormat() == table.Text && f.timeFormat() == textfmt.Delta {
 		say("-t delta needs a list of frames; the times of findings are shown as with -t relative")
 	}
-}
-
-func ruleIDs() []string {
-	var ids []string
-	for _, rule := range doctor.Rules() {
-		ids = append(ids, rule.ID)
-	}
-	return ids
-}
-
-func explainRules(id string) error {
-	rules := doctor.Rules()
-	if id != "all" {
-		rules = slices.DeleteFunc(rules, func(rule doctor.Rule) bool { return !strings.EqualFold(rule.ID, id) })
-	}
-	if len(rules) == 0 {
-		return unknownRule(id)
-	}
-	printer := diagnosis.Printer{Out: bufio.NewWriter(os.Stdout)}
-	for i, rule := range rules {
-		if i > 0 {
-			printer.Out.WriteByte('\n')
-		}
-		printer.Explain(rule)
-	}
-	return printer.Out.Flush()
-}
-
-func unknownRule(id string) error {
-	nearest := spelling.Nearest(id, ruleIDs())
-	if nearest != "" {
-		return usageError("there is no rule %q; did you mean %s?", id, nearest)
-	}
-	return usageError("--explain takes all, or one of: %s", strings.Join(ruleIDs(), ", "))
 }
 
 func (f *doctorFlags) run(args []string) error {
@@ -133,7 +70,7 @@ func (f *doctorFlags) run(args []string) error {
 	debug.SetGCPercent(tablesGrowth)
 	d := doctor.NewWith(s.doctorOptions(f.slow))
 	d.Select(s.selection())
-	visit := &doctorVisit{
+	out := &findingsPrinter{
 		doctor: d,
 		printer: diagnosis.Printer{
 			Out:    s.out,
@@ -144,19 +81,19 @@ func (f *doctorFlags) run(args []string) error {
 		live:   s.source.Streaming(),
 		looked: time.Now(),
 	}
-	err = s.run(record.Sinks{d, visit})
+	err = s.run(record.Sinks{d, out})
 	readerLeft := errors.Is(err, syscall.EPIPE)
 	if err != nil && !readerLeft {
 		return err
 	}
-	if visit.printer.JSON && !readerLeft {
-		for _, text := range visit.unjudged {
+	if out.printer.JSON && !readerLeft {
+		for _, text := range out.unjudged {
 			say("not judged: %s", text)
 		}
 	}
 	// A file's report is written after all of it is read. A stream is given up when the reader leaves.
-	stoppedEarly := s.interrupted || readerLeft && visit.live
-	return f.outcome(visit.worst, stoppedEarly)
+	stoppedEarly := s.interrupted || readerLeft && out.live
+	return f.outcome(out.worst, stoppedEarly)
 }
 
 // outcome applies --fail-on. Success must mean that everything was examined.
@@ -173,39 +110,34 @@ func (f *doctorFlags) outcome(worst doctor.Severity, stoppedEarly bool) error {
 	return nil
 }
 
-// selection returns -Y as a test for commands that must see every record, or nil without it.
-func (s *session) selection() func(*record.Record) bool {
-	return doctor.Selection(s.filter)
-}
-
-// doctorVisit prints findings as a live source makes them certain, and the report at the end.
-type doctorVisit struct {
+// findingsPrinter prints findings as a live source makes them certain, and the report at the end.
+type findingsPrinter struct {
 	record.Ignore
 	doctor  *doctor.Doctor
 	printer diagnosis.Printer
 	live    bool
-	looked  time.Time
+	looked  time.Time                 // when the doctor was last asked
 	told    map[string]doctor.Finding // the latest findings, as they were when printed
 	// These are of the final report.
 	worst    doctor.Severity
 	unjudged []string
 }
 
-func (v *doctorVisit) Record(*record.Record) {}
+func (p *findingsPrinter) Record(*record.Record) {}
 
-func (v *doctorVisit) Progress(report *record.Report) error {
+func (p *findingsPrinter) Progress(report *record.Report) error {
 	if report.Final {
-		v.finish()
+		p.finish()
 		return nil
 	}
 	// By the wall clock, so that a file that is piped in at once gets only the report.
-	if !v.live || time.Since(v.looked) < time.Second {
+	if !p.live || time.Since(p.looked) < time.Second {
 		return nil
 	}
 	told := map[string]doctor.Finding{}
 	var news []doctor.Finding
-	for _, f := range v.doctor.Findings() {
-		old, known := v.told[f.Key]
+	for _, f := range p.doctor.Findings() {
+		old, known := p.told[f.Key]
 		if known && old.Severity >= f.Severity {
 			told[f.Key] = old
 			continue
@@ -213,20 +145,20 @@ func (v *doctorVisit) Progress(report *record.Report) error {
 		news = append(news, f)
 		told[f.Key] = f
 	}
-	v.printer.Findings(news, report.First)
-	v.told = told
-	v.looked = time.Now()
-	return v.printer.Out.Flush()
+	p.printer.Findings(news, report.First)
+	p.told = told
+	p.looked = time.Now()
+	return p.printer.Out.Flush()
 }
 
-func (v *doctorVisit) finish() {
-	report := v.doctor.Report()
-	v.worst = report.Verdict.Severity
-	v.unjudged = report.Coverage.Unjudged
-	if v.printer.JSON {
-		report.Findings = slices.DeleteFunc(report.Findings, func(f doctor.Finding) bool { return v.told[f.Key].Summary == f.Summary })
-	} else if len(v.told) > 0 {
-		v.printer.Out.WriteByte('\n')
+func (p *findingsPrinter) finish() {
+	report := p.doctor.Report()
+	p.worst = report.Verdict.Severity
+	p.unjudged = report.Coverage.Unjudged
+	if p.printer.JSON {
+		report.Findings = slices.DeleteFunc(report.Findings, func(f doctor.Finding) bool { return p.told[f.Key].Summary == f.Summary })
+	} else if len(p.told) > 0 {
+		p.printer.Out.WriteByte('\n')
 	}
-	v.printer.Report(report)
+	p.printer.Report(report)
 }

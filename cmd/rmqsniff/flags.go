@@ -4,11 +4,10 @@ import (
 	"errors"
 	"slices"
 
-	"rmqsniff/internal/protocol/tls"
-
 	"github.com/spf13/cobra"
 
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/protocol/tls"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -54,7 +53,7 @@ func (f *flags) register(cmd *cobra.Command, formats ...table.Format) {
 	set.Var(&f.maxFrame, "max-frame", "show only the header of a larger frame (default 64MiB)")
 	set.Var(&f.spool, "spool", "cap the temporary file behind the browser and -w with -Y (default 4GiB; live 1GiB)")
 	set.CountP("numeric", "n", "accepted out of tcpdump habit; names are never resolved")
-	_ = set.MarkHidden("numeric") // the flag exists
+	hideFlags(cmd, "numeric")
 	completeFields(cmd, "filter")
 }
 
@@ -106,3 +105,6 @@ func (f *flags) warnUnusedFlags() {
 		}
 	}
 }
+
+// errNegativeTop is the answer of every command to a --top below 0.
+var errNegativeTop = usageError("--top takes a number from 0 up")

@@ -41,7 +41,7 @@ commit matches. Live on a terminal, the table is shown as it grows.`,
 	}
 	set := cmd.Flags()
 	set.StringSliceVar(&f.by, "by", nil, "sum the queues by these `KEYS`: "+strings.Join(lagtable.KeyNames(), ", "))
-	set.Var(&f.interval, "interval", "print a table after each interval that long, such as 5s")
+	set.Var(&f.interval, "interval", "print a table for each interval that long, such as 5s")
 	f.register(cmd, table.Text, table.JSON, table.CSV, table.Fields)
 	complete(cmd, "by", lagtable.KeyNames)
 	return cmd
@@ -96,13 +96,11 @@ func (f *lagFlags) sinks(s *session, cluster *ledger.Cluster, out *lagtable.Prin
 
 // explainLag says what the table lacks, and why.
 func explainLag(s *session, cluster *ledger.Cluster, rows int64) {
-	for _, shortage := range cluster.Clock.Shortages() {
-		say("%s", shortage)
-	}
+	sayShortages(cluster.Clock.Shortages())
 	explained := rows > 0 || s.filter != nil || s.report.Frames == 0
 	groups := cluster.Overview().Groups
 	if rows == 0 && s.filter != nil && len(s.filter.Hints()) == 0 && len(groups) > 0 {
-		say("the filter matches no queue of the %s in the capture; run lag without -Y to see them", record.Count(len(groups), "group"))
+		say("the filter matched no queue of the %s in the capture; run lag without -Y to see them", record.Count(len(groups), "group"))
 		return
 	}
 	for _, group := range groups {

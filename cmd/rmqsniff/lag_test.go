@@ -81,5 +81,5 @@ func TestLagRefusesAnUnknownSum(t *testing.T) {
 func TestLagSaysWhenItsFilterMatchesNothing(t *testing.T) {
 	p := clitest.Start(t, clitest.Binary(t), "lag", "--demo", "-Y", "group == biling")
 	p.Exits(0)
-	p.Says("the filter matches no queue of the 2 groups")
+	p.Says("the filter matched no queue of the 2 groups")
 }

@@ -10,8 +10,6 @@ import (
 	"rmqsniff/internal/textfmt"
 )
 
-func init() { commands = append(commands, newLatency) }
-
 // mostSlowest bounds --top, as the slowest are kept for each producer.
 const mostSlowest = 10_000
 
@@ -33,8 +31,9 @@ With one file it is estimated from TCP's acknowledgements and retransmissions.`,
   rmqsniff latency -Y send client.pcap broker.pcap`,
 		RunE: f.run,
 	}
-	cmd.Flags().IntVar(&f.top, "top", 10, "list the `N` slowest exchanges")
+	cmd.Flags().IntVar(&f.top, "top", 10, "list the `N` slowest exchanges; 0 lists none")
 	f.register(cmd, table.Text, table.JSON, table.CSV, table.Fields)
+	hideFlags(cmd, "line-buffered")
 	return cmd
 }
 

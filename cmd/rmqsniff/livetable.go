@@ -4,8 +4,6 @@ import (
 	"bufio"
 	"os"
 
-	"golang.org/x/term"
-
 	"rmqsniff/internal/present/redraw"
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/record"
@@ -18,13 +16,4 @@ func (s *session) liveTable(draw func(out *bufio.Writer, report *record.Report, 
 		return nil
 	}
 	return record.Sinks{&redraw.Table{Out: s.out, Size: terminalSize, Draw: draw}}
-}
-
-func terminalSize() (width, height int) {
-	const usualWidth, usualHeight = 80, 24
-	width, height, _ = term.GetSize(int(os.Stdout.Fd()))
-	if width <= 0 || height <= 0 { // a container's terminal may have no size
-		return usualWidth, usualHeight
-	}
-	return width, height
 }

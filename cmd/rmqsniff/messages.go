@@ -55,7 +55,7 @@ func (f *messagesFlags) chooseMessageStyle(cmd *cobra.Command) (printer.Style, e
 	case err != nil:
 		return style, err
 	case f.top < 0:
-		return style, usageError("--top takes a number from 0 up")
+		return style, errNegativeTop
 	case f.top > 0 && f.sort == "":
 		return style, usageError("--top needs --sort FIELD, as in --sort body_length; -c N gives the first N messages")
 	case f.sort != "":

@@ -13,15 +13,22 @@ import (
 	"rmqsniff/internal/textfmt/spelling"
 )
 
-// captureFilterWords may begin the capture filter that follows -i.
-var captureFilterWords = []string{"tcp", "udp", "ip", "ip6", "host", "net", "port", "portrange", "src", "dst", "not", "vlan"}
+// isCaptureFilterWord reports whether a word may begin the capture filter that follows -i.
+func isCaptureFilterWord(word string) bool {
+	return slices.Contains([]string{"tcp", "udp", "ip", "ip6", "host", "net", "port", "portrange", "src", "dst", "not", "vlan"}, word)
+}
 
 // mayBeCommand reports whether the first argument is a bare word that names no file.
 func mayBeCommand(args []string) bool {
-	if len(args) == 0 || args[0] == "-" || strings.ContainsAny(args[0], `./\ `) || slices.Contains(captureFilterWords, args[0]) {
+	if len(args) == 0 {
 		return false
 	}
-	_, err := os.Stat(args[0])
+	word := args[0]
+	looksLikePath := word == "-" || strings.ContainsAny(word, `./\ `)
+	if looksLikePath || isCaptureFilterWord(word) {
+		return false
+	}
+	_, err := os.Stat(word)
 	return errors.Is(err, fs.ErrNotExist)
 }
 

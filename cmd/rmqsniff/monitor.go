@@ -38,6 +38,7 @@ Given a file, it serves the final figures until it is stopped. It serves no bodi
 	cmd.Flags().StringVar(&f.listen, "listen", "127.0.0.1:9464", "serve at `ADDR`; :9464 is every interface, and port 0 any free one")
 	registerSlow(cmd, &f.slow)
 	f.register(cmd)
+	hideFlags(cmd, "show-secrets")
 	return cmd
 }
 
@@ -79,9 +80,7 @@ func (f *monitorFlags) run(args []string) error {
 	if err != nil {
 		return err
 	}
-	for _, shortage := range m.Doctor().Cluster().Clock.Shortages() { // the session has told of its own
-		say("%s", shortage)
-	}
+	sayShortages(m.Shortages()) // the session has told of its own
 	endedByItself := f.iface == "" && (!streaming || f.duration == 0)
 	if ctx.Err() == nil && endedByItself {
 		serve()

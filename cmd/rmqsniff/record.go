@@ -18,8 +18,6 @@ import (
 	"rmqsniff/internal/textfmt"
 )
 
-func init() { commands = append(commands, newRecord) }
-
 const (
 	// onFinding is the value of --on that stands for the doctor's warnings and errors.
 	onFinding        = "finding"
@@ -62,7 +60,7 @@ save the packets before and after it as one pcapng file. The files hold message 
 		Example: `  sudo rmqsniff record --dir /var/lib/rmqsniff -i any port 10911
   sudo rmqsniff record --dir incidents --on finding --on 'send && latency > 500ms' -i any
   rmqsniff record --dir incidents --before 10s --after 5s --demo`,
-		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args) },
+		RunE: f.run,
 	}
 	set := cmd.Flags()
 	set.StringVar(&f.folder, "dir", "", "save into the folder `DIR`, which is made if it is missing")
@@ -73,7 +71,7 @@ save the packets before and after it as one pcapng file. The files hold message 
 	set.StringVar(&f.program, "exec", "", "run `PROGRAM` with the path of each saved file as its argument")
 	registerSlow(cmd, &f.slow)
 	f.register(cmd)
-	_ = set.MarkHidden("write") // the flag exists
+	hideFlags(cmd, "write", "spool", "show-secrets")
 	_ = cmd.MarkFlagDirname("dir")
 	return cmd
 }

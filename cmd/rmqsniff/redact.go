@@ -18,8 +18,6 @@ import (
 	"rmqsniff/internal/textfmt"
 )
 
-func init() { commands = append(commands, newRedact) }
-
 const stillShows = "what still shows: times, sizes, ports, codes, offsets, RocketMQ's own names, " +
 	"and the length and punctuation of your names; look at the file with -V before you share it"
 

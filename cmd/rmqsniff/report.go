@@ -19,8 +19,6 @@ import (
 	"rmqsniff/internal/privilege"
 )
 
-func init() { commands = append(commands, newReport) }
-
 type reportFlags struct {
 	flags
 	output string

@@ -5,13 +5,9 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"rmqsniff/internal/present/table"
 )
-
-// commands makes the subcommands. A command's file may add to it in an init function.
-var commands = []func() *cobra.Command{newStats, newMessages, newTrace, newLag, newDoctor, newMonitor, newFields, newCodes, newMan}
 
 // rootCommand browses or prints records.
 type rootCommand struct {
@@ -47,9 +43,13 @@ On a terminal it opens a browser. In a pipe, or with an output flag, it prints a
 	r.browsing.register(root)
 	root.SetFlagErrorFunc(explainFlagError)
 	root.SetUsageFunc(writeUsage)
-	for _, newCommand := range commands {
-		root.AddCommand(newCommand())
-	}
+	root.AddCommand(
+		newDoctor(), newLatency(), newLag(), newDiff(),
+		newMessages(), newTrace(), newStats(),
+		newMonitor(), newRecord(),
+		newReport(), newRedact(),
+		newFields(), newCodes(), newMan(),
+	)
 	addVersion(root)
 	return root
 }
@@ -63,7 +63,7 @@ func (r *rootCommand) run(cmd *cobra.Command, args []string) error {
 	case err != nil:
 		return err
 	case r.listInterfaces:
-		warnUnusedWithList(cmd, args)
+		warnUnusedBesides(cmd, "list-interfaces", "with -D, which only lists interfaces", args)
 		return printInterfaces()
 	case wantsBrowser(cmd):
 		err = r.browsing.browse(&r.flags, args)
@@ -79,19 +79,4 @@ var outputFlags = []string{"format", "field", "verbose", "hex", "quiet", "line-b
 
 func wantsBrowser(cmd *cobra.Command) bool {
 	return isCapableTerminal(os.Stdout) && !slices.ContainsFunc(outputFlags, cmd.Flags().Changed)
-}
-
-// isCapableTerminal reports whether a file is a terminal that understands escape sequences.
-func isCapableTerminal(file *os.File) bool { return isTerminal(file) && os.Getenv("TERM") != "dumb" }
-
-func warnUnusedWithList(cmd *cobra.Command, args []string) {
-	const why = "with -D, which only lists interfaces"
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if flag.Name != "list-interfaces" {
-			warnUnused(cmd, why, flag.Name)
-		}
-	})
-	if len(args) > 0 {
-		say("%s is not read %s", args[0], why)
-	}
 }

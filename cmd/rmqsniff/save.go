@@ -11,9 +11,9 @@ import (
 	"rmqsniff/internal/record"
 )
 
-// saving arranges for -w. Call finish after the run, to close the file and say what is in it.
+// startSaving arranges for -w. Call finish after the run, to close the file and say what is in it.
 // cut says that the run ended early because another output failed.
-func (s *session) saving() (sinks record.Sinks, finish func(cut bool) error, err error) {
+func (s *session) startSaving() (sinks record.Sinks, finish func(cut bool) error, err error) {
 	if s.flags.write == "" {
 		return nil, func(bool) error { return nil }, nil
 	}
@@ -39,7 +39,7 @@ func (s *session) saving() (sinks record.Sinks, finish func(cut bool) error, err
 		default:
 			say("saved %s to %s", count, file.Name())
 		}
-		sayWhatToKnow(saved)
+		warnOfSaved(saved)
 		return err
 	}
 	return record.Sinks{saver}, finish, nil
@@ -63,7 +63,7 @@ func (s *session) newSaver(file *os.File) store.Saver {
 	return store.SaveMatching(file, format, excerpt, &s.options)
 }
 
-func sayWhatToKnow(saved store.Saved) {
+func warnOfSaved(saved store.Saved) {
 	if saved.Lost > 0 {
 		say("%s could not be saved, as the spool no longer held the packets; raise --spool", record.Count(saved.Lost, "matching record"))
 	}

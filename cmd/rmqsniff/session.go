@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
-	"os/signal"
 	"slices"
 	"syscall"
 	"time"
@@ -82,35 +80,12 @@ func (s *session) reopen() (*capture.Source, pipeline.Options, error) {
 	return source, s.flags.runOptions(), err
 }
 
-func wantsColour() bool { return isCapableTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "" }
-
-// runOptions returns the pipeline's options, and sets the heap's limit to suit them.
-func (f *flags) runOptions() pipeline.Options {
-	options := f.options()
-	options.Memory = f.memory.budget()
-	options.Keys = f.keys
-	limitHeap(options.Memory)
-	return options
-}
-
 func (f *flags) compileFilter() (*filter.Filter, error) {
 	compiled, err := filter.Compile(f.filter, f.timeFormat().Zone())
 	if err != nil {
 		return nil, &exitError{status: exitUsage, err: err}
 	}
 	return compiled, nil
-}
-
-// untilStopped returns a context that ends at Ctrl-C, at SIGTERM or when the terminal
-// hangs up. A second signal kills.
-func untilStopped() (context.Context, context.CancelFunc) {
-	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
-		signals = append(signals, syscall.SIGHUP)
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), signals...)
-	context.AfterFunc(ctx, stop)
-	return ctx, stop
 }
 
 // run feeds the source to the sink, saves what -w asks for, and warns of what the capture
@@ -122,12 +97,12 @@ func (s *session) run(sink record.Sink) error {
 }
 
 func (s *session) runUntil(ctx context.Context, sink record.Sink) error {
-	sinks, finishSaving, err := s.saving()
+	sinks, finishSaving, err := s.startSaving()
 	if err != nil {
 		s.source.Close()
 		return err
 	}
-	sinks = append(sinks, s.around(sink)...)
+	sinks = append(sinks, s.withCommonSinks(sink)...)
 	if s.flags.iface != "" {
 		say("capturing on %s; Ctrl-C stops", s.flags.iface)
 	}
@@ -181,14 +156,14 @@ func (s *session) finishQueue() error {
 	return cmp.Or(flushErr, err)
 }
 
-// around returns a command's sink with those that every command has. They stand in the order in which they write.
-func (s *session) around(sink record.Sink) record.Sinks {
+// withCommonSinks returns a command's sink with those that every command has. They stand in the order in which they write.
+func (s *session) withCommonSinks(sink record.Sink) record.Sinks {
 	var sinks record.Sinks
 	if s.showsTimes && s.flags.outputFormat() == table.Text {
 		sinks = append(sinks, &caption{session: s})
 	}
 	sinks = append(sinks, sink)
-	sinks = append(sinks, s.limit()...)
+	sinks = append(sinks, s.applyCount()...)
 	if s.flags.iface != "" {
 		sinks = append(sinks, &dropAlarm{})
 	}
@@ -212,8 +187,8 @@ func firstOf(err error) error {
 	return firstOf(joined.Unwrap()[0])
 }
 
-// limit arranges for -c.
-func (s *session) limit() record.Sinks {
+// applyCount makes the run stop at -c. It returns the sink that counts, unless the command counts by itself.
+func (s *session) applyCount() record.Sinks {
 	if s.flags.count == 0 {
 		return nil
 	}
@@ -232,37 +207,3 @@ func (s *session) limit() record.Sinks {
 
 // full reports whether -c has been reached.
 func (s *session) full() bool { return s.flags.count > 0 && *s.counted >= s.flags.count }
-
-// sayWarnings says on standard error what the result lacks.
-func (s *session) sayWarnings(succeeded bool) {
-	read := &s.report.Capture
-	packets := record.Count(read.Packets, "packet")
-	if s.flags.iface != "" {
-		say("%s captured, %d dropped; %s", packets, read.Dropped, record.Count(s.report.Frames, "frame"))
-	}
-	if s.interrupted {
-		say("interrupted: the result covers only the first %s", packets)
-	}
-	for _, warning := range s.report.Warnings() {
-		say("%s", warning)
-	}
-	hint := s.report.NoTrafficHint()
-	if hint != "" && succeeded {
-		say("%s", hint)
-	}
-}
-
-// explainEmpty says why a filter may have matched nothing.
-func (s *session) explainEmpty(matched int64) {
-	if matched > 0 || s.filter == nil || s.report.Records == 0 {
-		return
-	}
-	hints := s.filter.Hints()
-	if len(hints) == 0 && !isTerminal(os.Stderr) {
-		return
-	}
-	say("the filter matched none of %s", record.Count(s.report.Records, "record"))
-	for _, hint := range hints {
-		say("%s", hint)
-	}
-}

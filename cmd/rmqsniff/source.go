@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/term"
-
 	"rmqsniff/capture"
 	"rmqsniff/internal/names"
 	"rmqsniff/internal/pipeline"
@@ -18,10 +16,8 @@ import (
 	"rmqsniff/samples"
 )
 
-func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
-
 func (f *flags) hasSource(args []string) bool {
-	return f.demo || f.iface != "" || len(f.reads)+len(args) > 0
+	return f.demo || f.iface != "" || len(f.files(args)) > 0
 }
 
 // files returns the paths that are given with -r and as arguments.
@@ -71,7 +67,8 @@ func (f *flags) open(args []string) (source *capture.Source, name string, err er
 func (f *flags) checkSource(args []string) error {
 	const largestFrame = 1 << 30
 	isLive := f.iface != ""
-	mixesKinds := isLive && (f.demo || len(f.reads) > 0) || f.demo && len(f.reads)+len(args) > 0
+	liveAndMore := isLive && (f.demo || len(f.reads) > 0) // after -i the arguments are a capture filter
+	demoAndMore := f.demo && len(f.files(args)) > 0
 	switch {
 	case f.count < 0 || f.snaplen < 0:
 		return usageError("-c and -s take a number from 0 up")
@@ -81,7 +78,7 @@ func (f *flags) checkSource(args []string) error {
 		return usageError("the shell split the filter; put it in straight quotes, as in -Y 'topic == orders'")
 	case !f.hasSource(args):
 		return usageError("no source: give a capture file, -r - for standard input, -i IFACE or --demo")
-	case mixesKinds:
+	case liveAndMore, demoAndMore:
 		return usageError("give one kind of source: files, -i or --demo")
 	case f.captureFilter != "" && !isLive:
 		return usageError("-f is for -i; to narrow a file use a display filter, as in -Y 'port == 10911'")
@@ -163,27 +160,29 @@ func (f *flags) openFiles(paths []string) (*capture.Source, error) {
 	return source, err
 }
 
-func isCaptureFilterWord(word string) bool { return word == "port" || word == "host" || word == "tcp" }
-
-// options returns the pipeline's options for the source that was opened last.
-func (f *flags) options() pipeline.Options {
+// runOptions returns the pipeline's options for the source that was opened last, and sets the heap's limit to suit them.
+func (f *flags) runOptions() pipeline.Options {
 	options := pipeline.Options{
 		ShowSecrets: f.showSecrets,
 		MaxFrame:    int(f.maxFrame),
+		Memory:      f.memory.budget(),
+		Names:       f.book,
+		Keys:        f.keys,
 		Host:        f.host,
 		Duration:    time.Duration(f.duration),
-		Names:       f.book,
 	}
 	if options.Host == "" && f.iface != "" {
 		options.Host, _ = os.Hostname() // without one the field is left out
 	}
+	limitHeap(options.Memory)
 	return options
 }
 
 // spoolSize is smaller on live traffic, which is likely to be a broker's, whose disk must not fill.
 func (f *flags) spoolSize(streaming bool) int64 {
+	const liveDefault, fileDefault = 1 << 30, 4 << 30
 	if streaming {
-		return cmp.Or(int64(f.spool), 1<<30)
+		return cmp.Or(int64(f.spool), liveDefault)
 	}
-	return cmp.Or(int64(f.spool), 4<<30)
+	return cmp.Or(int64(f.spool), fileDefault)
 }

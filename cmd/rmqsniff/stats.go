@@ -49,7 +49,7 @@ Live on a terminal, the table is shown as it grows.`,
 	set.BoolVar(&f.messages, "messages", false, "count messages, not requests")
 	set.IntVar(&f.top, "top", 0, "show `N` groups, and the rest as other")
 	set.StringVar(&f.sort, "sort", "count", "sort by `COLUMN`: "+strings.Join(stats.FigureNames(), ", "))
-	set.Var(&f.interval, "interval", "give a time series with steps that long, such as 10s")
+	set.Var(&f.interval, "interval", "print rows for each interval that long, such as 5s")
 	f.register(cmd, table.Text, table.JSON, table.CSV, table.Fields)
 	completeFields(cmd, "by")
 	complete(cmd, "sort", stats.FigureNames)
@@ -91,7 +91,7 @@ func (f *statsFlags) grouping() ([]*field.Field, *stats.Figure, error) {
 	case sort.OnlyExchanges && f.messages:
 		err = usageError("--sort %s does not go with --messages", sort.Name)
 	case f.top < 0:
-		err = usageError("--top takes a number from 0 up")
+		err = errNegativeTop
 	case slices.Contains(by, field.Named("time")):
 		err = usageError("for a time series use --interval, as in --interval 10s")
 	}
@@ -144,9 +144,7 @@ func (f *statsFlags) run(cmd *cobra.Command, args []string) error {
 	if collector.Unpaired > 0 {
 		say("not counted: %s whose request is not in the capture", record.Count(collector.Unpaired, "response"))
 	}
-	for _, shortage := range collector.Shortages() {
-		say("%s", shortage)
-	}
+	sayShortages(collector.Shortages())
 	const longSilence = 2 * time.Minute // clients send a heartbeat every 30 s
 	if collector.Silence > longSilence && !out.Series {
 		say("the rates include %s without traffic; --interval shows each stretch by itself", textfmt.Duration(collector.Silence))

@@ -2,6 +2,7 @@ package main
 
 import (
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/textfmt"
@@ -20,6 +21,26 @@ func warnUnused(cmd *cobra.Command, why string, names ...string) {
 			spelled = "-" + flag.Shorthand
 		}
 		say("%s has no effect %s", spelled, why)
+	}
+}
+
+// warnUnusedBesides is warnUnused for every flag but one, and for the files.
+func warnUnusedBesides(cmd *cobra.Command, used, why string, files []string) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if flag.Name != used {
+			warnUnused(cmd, why, flag.Name)
+		}
+	})
+	if len(files) > 0 {
+		say("%s is not read %s", files[0], why)
+	}
+}
+
+// hideFlags keeps shared flags out of the help of a command on which they do nothing.
+// They are still accepted, so that they can be answered with a reason.
+func hideFlags(cmd *cobra.Command, names ...string) {
+	for _, name := range names {
+		cmd.Flags().Lookup(name).Hidden = true
 	}
 }
 

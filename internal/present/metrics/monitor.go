@@ -8,6 +8,7 @@ package metrics
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
+	"rmqsniff/internal/budget"
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/record"
@@ -48,8 +49,8 @@ func New(registry prometheus.Registerer, options Options) *Monitor {
 	return m
 }
 
-// Doctor returns the doctor whose findings and ledger are served.
-func (m *Monitor) Doctor() *doctor.Doctor { return m.doctor }
+// Shortages says what the doctor and its ledger have given up for lack of memory.
+func (m *Monitor) Shortages() []budget.Shortage { return m.doctor.Cluster().Clock.Shortages() }
 
 // Progress implements record.Sink.
 func (m *Monitor) Progress(report *record.Report) error {
@@ -59,7 +60,7 @@ func (m *Monitor) Progress(report *record.Report) error {
 		Report:    *report,
 		unpaired:  m.traffic.unpaired,
 		folded:    m.traffic.space.folded + m.state.folded,
-		forgotten: m.doctor.Cluster().Clock.Shortages(),
+		forgotten: m.Shortages(),
 	})
 	return err
 }

@@ -28,6 +28,7 @@ func newCodes() *cobra.Command {
 func withListing(cmd *cobra.Command, list *listing.Listing) *cobra.Command {
 	format := choice{names: table.FormatNames}
 	cmd.Flags().VarP(&format, "format", "T", "print as `FORM`: "+format.list())
+	complete(cmd, "format", format.offered)
 	cmd.ValidArgsFunction = func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		return list.Words(), cobra.ShellCompDirectiveNoFileComp
 	}
