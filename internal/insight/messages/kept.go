@@ -27,11 +27,14 @@ func keepFrame(r, response *record.Record) *keptFrame {
 		return &keptFrame{record: r.Clone()}
 	}
 	clone := response.Clone()
-	if clone.Request != nil && len(clone.Request.Raw()) == len(r.Raw()) {
+	hasWholeRequest := clone.Request != nil && len(clone.Request.Raw()) == len(r.Raw())
+	if hasWholeRequest {
 		return &keptFrame{record: clone.Request, response: clone}
 	}
 	return &keptFrame{record: r.Clone(), response: clone}
 }
+
+func (f *keptFrame) size() int { return frameBytes + len(f.record.Raw()) }
 
 // use notes one more user, and returns the bytes that this adds.
 func (f *keptFrame) use() int {
@@ -39,7 +42,7 @@ func (f *keptFrame) use() int {
 	if f.users > 1 {
 		return messageBytes
 	}
-	return messageBytes + frameBytes + len(f.record.Raw())
+	return messageBytes + f.size()
 }
 
 // release undoes use, and returns the bytes that this frees.
@@ -48,7 +51,7 @@ func (f *keptFrame) release() int {
 	if f.users > 0 {
 		return messageBytes
 	}
-	return messageBytes + frameBytes + len(f.record.Raw())
+	return messageBytes + f.size()
 }
 
 // viewer shows kept messages one by one, with only the latest frame decoded.

@@ -11,6 +11,7 @@ import (
 	"rmqsniff/internal/budget"
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/filter/field"
+	"rmqsniff/internal/record"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
 )
@@ -123,6 +124,31 @@ func TestUnstoredIsSureOnlyOfWhatTheCaptureShows(t *testing.T) {
 		if len(rows) != min(len(test.want), 1) || !strings.HasPrefix(got, start) || !strings.Contains(got, within) {
 			t.Errorf("%s: got %q, want %q", test.name, got, test.want)
 		}
+	}
+}
+
+// roomAfterATry gives an Unstored its memory back once a try has gone unanswered.
+type roomAfterATry struct{ *Unstored }
+
+func (u roomAfterATry) Settled(r *record.Record) {
+	u.Unstored.Settled(r)
+	u.bytes = 0
+}
+
+func TestUnstoredIsNotSureAfterDroppingAnUnansweredTry(t *testing.T) {
+	p := &producer{Capture: wiretest.New(), conns: map[string]*wiretest.Conn{}}
+	p.send(wiretest.Broker)
+	p.Idle(40 * time.Second)
+	for range 3 {
+		p.try(wiretest.Broker, codec.SystemBusy)
+	}
+	unstored := NewUnstored(nil, 0)
+	unstored.bytes = unstored.limit + 1
+	recordtest.Run(t, p.Input(), roomAfterATry{Unstored: unstored})
+	var stored []string
+	unstored.Each(func(s *field.Subject) { stored = append(stored, s.Unconfirmed.Stored()) })
+	if !slices.Equal(stored, []string{"unknown"}) {
+		t.Errorf("got %q, want one unknown message", stored)
 	}
 }
 

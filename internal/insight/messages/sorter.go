@@ -65,7 +65,7 @@ func (s *Sorter) Add(subject *field.Subject) {
 	}
 	entry.frame = s.latest
 	s.bytes += entry.frame.use()
-	kept := entry
+	kept := entry // only this copy goes to the heap, so a message that is passed over costs no allocation
 	heap.Push(&s.kept, &kept)
 	for s.bytes > s.Memory.For(tableShare) && s.kept.Len() > 1 {
 		s.cutoff = s.dropLast()

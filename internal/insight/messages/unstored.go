@@ -20,7 +20,7 @@ import (
 type Unstored struct {
 	record.Ignore
 	filter *filter.Filter
-	memory budget.Budget
+	limit  int // of the bytes of the failures
 
 	seed    maphash.Seed
 	failed  map[messageID]*failure
@@ -46,16 +46,20 @@ type failure struct {
 	unanswered, unclear int64
 	oneway              bool
 	server              netip.AddrPort // of every try, or not valid if they differ
+	// mayLackTries is set if failed sends had been dropped for lack of memory before its first known try.
+	mayLackTries bool
 }
 
 // NewUnstored returns a sink that lists the messages whose last try the filter selects. It may be nil.
 func NewUnstored(selection *filter.Filter, memory budget.Budget) *Unstored {
+	room := memory.For(tableShare)
+	forStoredIDs := room / 4
 	return &Unstored{
 		filter: selection,
-		memory: memory,
+		limit:  room - forStoredIDs,
 		seed:   maphash.MakeSeed(),
 		failed: map[messageID]*failure{},
-		stored: recentlyStored{most: memory.For(tableShare) / 4 / storedIDBytes},
+		stored: recentlyStored{most: forStoredIDs / storedIDBytes},
 		view:   newView(),
 	}
 }
@@ -126,7 +130,8 @@ func (u *Unstored) confirm(id messageID, now capture.Time) {
 func (u *Unstored) endTry(request, response *record.Record) {
 	u.sends++
 	messages := request.Messages()
-	if len(messages) == 0 && request.Incomplete() && (response == nil || !response.IsStored()) {
+	isUnreadable := len(messages) == 0 && request.Incomplete()
+	if isUnreadable && (response == nil || !response.IsStored()) {
 		u.view.unreadSends++
 	}
 	var frame *keptFrame
@@ -142,7 +147,7 @@ func (u *Unstored) endTry(request, response *record.Record) {
 			continue
 		}
 		f := u.failed[id]
-		if f == nil && u.bytes > u.memory.For(tableShare)*3/4 {
+		if f == nil && u.bytes > u.limit {
 			u.dropped++
 			continue
 		}
@@ -150,7 +155,12 @@ func (u *Unstored) endTry(request, response *record.Record) {
 			frame = keepFrame(request, response)
 		}
 		if f == nil {
-			f = &failure{hasID: hasID, first: request.Number, server: request.Conn.Server}
+			f = &failure{
+				hasID:        hasID,
+				first:        request.Number,
+				server:       request.Conn.Server,
+				mayLackTries: u.dropped > 0,
+			}
 			u.failed[id] = f
 		}
 		f.count(request, response)

@@ -17,7 +17,7 @@ func (u *Unstored) judge(f *failure) (reason string, certain bool) {
 		return "a try ended in an error that may have come after it was stored; look its id up on the broker", false
 	case !f.hasID:
 		return "it was refused, but it has no id by which a later try could be recognised", false
-	case u.stored.forgotten > 0 || u.view.isFull:
+	case f.mayLackTries || u.stored.forgotten > 0 || u.view.isFull:
 		return "every try seen was refused, but memory was too short to be sure of the others; raise --memory", false
 	case u.view.hasGapNear(last):
 		return "every try seen was refused, but packets of its producer are missing from the capture", false
