@@ -152,7 +152,7 @@ func (r *Recorder) Settled(request *record.Record) {
 // Replicated implements record.ReplicaSink.
 func (r *Recorder) Replicated(replica *record.Replica) {
 	if r.findings != nil {
-		record.Sinks{r.findings.doctor}.Replicated(replica)
+		r.findings.doctor.Replicated(replica)
 	}
 }
 
@@ -234,7 +234,8 @@ func (r *Recorder) closeIfOver() {
 		end = end.Add(r.config.Before)
 	}
 	longest := last.triggers[0].noticed.Add(lasting + r.config.After)
-	if r.now > end || r.now > longest && r.now <= last.to {
+	goesOnTooLong := r.now > longest && r.now <= last.to
+	if r.now > end || goesOnTooLong {
 		last.closed = true
 	}
 }
@@ -284,7 +285,8 @@ func (r *Recorder) nextPiece(c *clip) (next piece, ready bool) {
 
 // dropsSoon reports whether a position is in the oldest quarter of a ring that is nearly full.
 func (r *Recorder) dropsSoon(position int64) bool {
-	return r.ring.spare(position) <= max(r.ring.maxChunks/4, 2)
+	const leastSpare = 2 // chunks
+	return r.ring.spare(position) <= max(r.ring.maxChunks/4, leastSpare)
 }
 
 func (r *Recorder) opening(c *clip) *opening {

@@ -20,8 +20,9 @@ const (
 
 const (
 	// maxPacket is the most of a packet that a capture file can hold.
-	maxPacket = 256 << 10
-	chunkSize = 1 << 20
+	maxPacket   = 256 << 10
+	chunkSize   = 1 << 20
+	leastChunks = 4
 )
 
 var order = binary.LittleEndian
@@ -43,7 +44,7 @@ type chunk struct {
 	lent bool
 }
 
-func newRing(size int) *ring { return &ring{maxChunks: max(size/chunkSize, 4)} }
+func newRing(size int) *ring { return &ring{maxChunks: max(size/chunkSize, leastChunks)} }
 
 func (r *ring) size() int64 { return int64(r.maxChunks) * chunkSize }
 

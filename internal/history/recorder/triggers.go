@@ -53,7 +53,10 @@ func newFindingWatch(d *doctor.Doctor) *findingWatch {
 }
 
 func (w *findingWatch) record(r *record.Record) {
-	const worthNoting, mostNoted = 50 * time.Millisecond, 1 << 14
+	const (
+		worthNoting = 50 * time.Millisecond
+		mostNoted   = 1 << 14
+	)
 	w.doctor.Record(r)
 	elapsed, _ := r.Elapsed()
 	if elapsed < worthNoting || r.Poll {

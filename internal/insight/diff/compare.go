@@ -88,8 +88,11 @@ func Compare(before, after *Profile) Result {
 	})
 	// Several name servers may give the same route.
 	changes := slices.Compact(c.changes)
-	return Result{Changes: changes, Notes: c.notes(), Partial: before.dropped+after.dropped > 0}
+	return Result{Changes: changes, Notes: c.notes(), Partial: c.dropped() > 0}
 }
+
+// dropped counts what the two sides had no memory for.
+func (c *comparison) dropped() int64 { return c.before.dropped + c.after.dropped }
 
 func (c *comparison) notes() []string {
 	var notes []string
@@ -103,7 +106,7 @@ func (c *comparison) notes() []string {
 		notes = append(notes, "one capture is only "+textfmt.Duration(shorter)+" long, so small changes "+
 			"and those of subscriptions and routes may be missed; capture a minute or more")
 	}
-	dropped := c.before.dropped + c.after.dropped
+	dropped := c.dropped()
 	if dropped > 0 {
 		shortage := budget.Shortage{What: "sightings of topics, groups and clients", Count: dropped, Effect: "changes in those are missing"}
 		notes = append(notes, shortage.String())
@@ -114,7 +117,9 @@ func (c *comparison) notes() []string {
 // compareActivity takes nil for a side that does not show the subject.
 func (c *comparison) compareActivity(s subject, then, now *activity) {
 	// A side that ran short of memory may have shown it all the same.
-	if then == nil && c.before.dropped > 0 || now == nil && c.after.dropped > 0 {
+	droppedBefore := then == nil && c.before.dropped > 0
+	droppedAfter := now == nil && c.after.dropped > 0
+	if droppedBefore || droppedAfter {
 		return
 	}
 	then = cmp.Or(then, &activity{})
@@ -128,7 +133,8 @@ func (c *comparison) compareActivity(s subject, then, now *activity) {
 	}
 	c.compareLatency(name, then, now)
 	c.compareSizes(s, then, now)
-	if s.kind == sends || s.kind == deliveries || s.kind == requests && !now.fetches {
+	hasOwnRate := s.countsMessages() || s.kind == requests && !now.fetches
+	if hasOwnRate {
 		c.compareRate(s, name, then, now)
 	}
 }
@@ -155,9 +161,11 @@ func (s subject) describe(label string) string {
 	return "consumer group " + s.name
 }
 
+func (s subject) countsMessages() bool { return s.kind == sends || s.kind == deliveries }
+
 // unit names the events of a subject.
 func (s subject) unit() string {
-	if s.kind == sends || s.kind == deliveries {
+	if s.countsMessages() {
 		return "messages"
 	}
 	return "requests"

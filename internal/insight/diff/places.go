@@ -36,7 +36,7 @@ func hubsOf(shares map[netip.Addr]float64) []netip.Addr {
 
 // placesNote says if the two captures seem to have been made in different places, or returns "".
 func (c *comparison) placesNote() string {
-	if c.before.dropped+c.after.dropped > 0 {
+	if c.dropped() > 0 {
 		return ""
 	}
 	oldShares, shares := c.before.hostShares(), c.after.hostShares()

@@ -43,7 +43,7 @@ type activity struct {
 	failures  map[string]int64 // by the name of the result
 	fetches   bool             // its requests are pulls or pops, whose rate only follows that of the messages
 	label     string           // the name of an address
-	size      int
+	size      int              // the bytes that latency has been charged for
 }
 
 const (

@@ -94,7 +94,8 @@ func (p *Profile) noteRelease(of subject, frame *record.Record) {
 }
 
 func (p *Profile) noteSettings(request, response *record.Record) {
-	switch action := request.Op.Action; {
+	action := request.Op.Action
+	switch {
 	case action == record.SendHeartbeat:
 		for _, consumer := range request.Consumers() {
 			p.noteConsumer(consumer)

@@ -35,6 +35,7 @@ type pairKey struct {
 }
 
 const (
+	// pairBytes is what a pair takes besides its times.
 	pairBytes = 700
 	// heldAges is how many sends of a pair wait for a fair estimate of their producer's clock.
 	heldAges = 64

@@ -43,7 +43,6 @@ func (p *Pair) longest() time.Duration { return max(p.InClient.Max, p.InNetwork.
 func (c *Collector) Result() Result {
 	c.joinEarlyPairs()
 	result := Result{Slowest: c.slowestOfAll(), Polls: c.polls}
-	var all Pair
 	for _, p := range c.pairs {
 		result.Pairs = append(result.Pairs, p.summary())
 	}
@@ -61,6 +60,7 @@ func (c *Collector) Result() Result {
 		other.Other = true
 		result.Pairs = append(result.Pairs, other)
 	}
+	var all Pair
 	for _, p := range result.Pairs {
 		all.Count += p.Count
 		all.Unanswered += p.Unanswered

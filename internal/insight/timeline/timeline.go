@@ -29,7 +29,12 @@ type Span struct {
 }
 
 func (s Span) joinedWith(later Span) Span {
-	joined := Span{Requests: s.Requests + later.Requests, Errors: s.Errors + later.Errors, Slowest: max(s.Slowest, later.Slowest), Lag: s.Lag}
+	joined := Span{
+		Requests: s.Requests + later.Requests,
+		Errors:   s.Errors + later.Errors,
+		Slowest:  max(s.Slowest, later.Slowest),
+		Lag:      s.Lag,
+	}
 	if later.Lag.Known {
 		joined.Lag = later.Lag
 	}

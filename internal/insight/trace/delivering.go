@@ -72,7 +72,7 @@ func (t *Tracer) followReturn(r *record.Record) {
 		return
 	}
 	reader := place.readerOf(r.Group)
-	deliverySeen := place.reconsumeTimes >= 0
+	deliverySeen := place.reconsumeTimes > notDelivered
 	switch {
 	case r.IsRequest():
 		reader.sentBack = true
@@ -101,7 +101,7 @@ func (t *Tracer) returnedCopy(r *record.Record, returned record.Returned) (*stor
 			}
 		}
 	}
-	return t.storyNamed(returned.MessageID), &place{reconsumeTimes: -1}
+	return t.storyNamed(returned.MessageID), &place{reconsumeTimes: notDelivered}
 }
 
 func exhaustedText(count, limit int64) string {

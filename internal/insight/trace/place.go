@@ -30,6 +30,9 @@ type place struct {
 	unknownReaders []netip.Addr
 }
 
+// notDelivered is the reconsumeTimes of a copy whose delivery is not in the capture.
+const notDelivered = -1
+
 // reader is a group that got a copy, or went past it.
 type reader struct {
 	group             string

@@ -82,13 +82,9 @@ func (r row) addSpread(part string, spread stats.Spread) {
 }
 
 func exchangeRow(e *latency.Exchange, clock *textfmt.Clock) row {
-	when := textfmt.AppendRFC3339(nil, e.Time)
-	if clock != nil {
-		when = clock.Append(nil, e.Time, e.Origin)
-	}
 	r := endsRow("exchange", e.Ends)
 	r["frame"] = table.Int(e.Frame)
-	r["time"] = table.String(string(when))
+	r["time"] = table.Time(e.Time, e.Origin, clock)
 	r["request_name"] = table.String(e.Request)
 	r["topic"] = table.String(e.Topic)
 	r["total_ms"] = table.Millis(e.Total())

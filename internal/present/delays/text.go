@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -117,7 +118,7 @@ func writeSlowest(out *bufio.Writer, slowest []latency.Exchange, clock *textfmt.
 		}
 		rows.Write(tone,
 			table.String(strconv.FormatInt(e.Frame, 10)),
-			table.String(string(clock.Append(nil, e.Time, e.Origin))),
+			table.Time(e.Time, e.Origin, clock),
 			table.String(clientText(e.Ends)),
 			table.String(cmp.Or(e.ServerName, e.Server.String())),
 			table.String(e.Request),
@@ -134,7 +135,10 @@ func writeSlowest(out *bufio.Writer, slowest []latency.Exchange, clock *textfmt.
 
 func about(e *latency.Exchange) string {
 	const longest = 48
-	text := textfmt.Head(strings.TrimSpace(e.Topic+" "+e.Summary), longest)
+	text := strings.TrimSpace(e.Topic + " " + e.Summary)
+	if len(text) > longest { // without the mark, a key that is cut would pass for another
+		text = textfmt.Head(text, longest) + "…"
+	}
 	if e.Retransmissions > 0 {
 		text += fmt.Sprintf(" (retransmissions: %d)", e.Retransmissions)
 	}
@@ -143,7 +147,7 @@ func about(e *latency.Exchange) string {
 
 // bar draws the three parts one after another. It rounds their ends and not their lengths, so that they add up.
 func bar(parts latency.Parts, longest time.Duration) string {
-	cellOf := func(d time.Duration) int { return int(float64(d)/float64(max(longest, 1))*barWidth + 0.5) }
+	cellOf := func(d time.Duration) int { return int(math.Round(barWidth * float64(d) / float64(max(longest, 1)))) }
 	clientEnd := cellOf(parts.InClient)
 	networkEnd := cellOf(parts.InClient + parts.InNetwork)
 	serverEnd := cellOf(parts.Total())

@@ -61,7 +61,8 @@ func splitNodes(response *record.Record, slow time.Duration) []words.Node {
 	request := response.Request
 	elapsed, _ := response.Elapsed()
 	ackTime, acked := request.AckTime()
-	if acked && (!response.Poll && elapsed >= slow || request.Retransmissions > 0) {
+	isSlow := !response.Poll && elapsed >= slow
+	if acked && (isSlow || request.Retransmissions > 0) {
 		nodes = append(nodes, durationNode("ack_time", ackTime).Noted("until the peer's TCP had acknowledged the request"))
 	}
 	if request.Retransmissions > 0 {

@@ -25,26 +25,28 @@ var sumColumns = []Column{
 }
 
 // Columns are those of a table of exchanges.
-var Columns = slices.Concat(sumColumns, []Column{
-	column("p50_ms", "p50", func(r *stats.Row) table.Cell { return timeCell(r.Latency, r.Latency.P50) }),
-	column("p95_ms", "p95", func(r *stats.Row) table.Cell { return timeCell(r.Latency, r.Latency.P95) }),
-	column("p99_ms", "p99", func(r *stats.Row) table.Cell { return timeCell(r.Latency, r.Latency.P99) }),
-	column("max_ms", "Max", func(r *stats.Row) table.Cell { return timeCell(r.Latency, r.Latency.Max) }),
+var Columns = slices.Concat(sumColumns, percentileColumns("p50"), []Column{
 	column("held_p50_ms", "Held p50", func(r *stats.Row) table.Cell { return timeCell(r.Held, r.Held.P50) }),
 	column("held_max_ms", "Held max", func(r *stats.Row) table.Cell { return timeCell(r.Held, r.Held.Max) }),
 })
 
 // messageColumns are those of a table of messages.
-var messageColumns = slices.Concat(sumColumns, []Column{
-	column("p50_ms", "Age p50", func(r *stats.Row) table.Cell { return timeCell(r.Latency, r.Latency.P50) }),
-	column("p95_ms", "p95", func(r *stats.Row) table.Cell { return timeCell(r.Latency, r.Latency.P95) }),
-	column("p99_ms", "p99", func(r *stats.Row) table.Cell { return timeCell(r.Latency, r.Latency.P99) }),
-	column("max_ms", "Max", func(r *stats.Row) table.Cell { return timeCell(r.Latency, r.Latency.Max) }),
+var messageColumns = slices.Concat(sumColumns, percentileColumns("Age p50"), []Column{
 	column("wait_p50_ms", "Wait p50", func(r *stats.Row) table.Cell { return timeCell(r.Wait, r.Wait.P50) }),
 	column("wait_max_ms", "Wait max", func(r *stats.Row) table.Cell { return timeCell(r.Wait, r.Wait.Max) }),
 	column("commit_p50_ms", "Commit p50", func(r *stats.Row) table.Cell { return timeCell(r.Commit, r.Commit.P50) }),
 	column("commit_max_ms", "Commit max", func(r *stats.Row) table.Cell { return timeCell(r.Commit, r.Commit.Max) }),
 })
+
+// percentileColumns show the latency of exchanges, or the age of messages.
+func percentileColumns(firstHeading string) []Column {
+	return []Column{
+		column("p50_ms", firstHeading, func(r *stats.Row) table.Cell { return timeCell(r.Latency, r.Latency.P50) }),
+		column("p95_ms", "p95", func(r *stats.Row) table.Cell { return timeCell(r.Latency, r.Latency.P95) }),
+		column("p99_ms", "p99", func(r *stats.Row) table.Cell { return timeCell(r.Latency, r.Latency.P99) }),
+		column("max_ms", "Max", func(r *stats.Row) table.Cell { return timeCell(r.Latency, r.Latency.Max) }),
+	}
+}
 
 func column(name, heading string, cell func(*stats.Row) table.Cell) Column {
 	return Column{

@@ -61,8 +61,8 @@ type line struct {
 
 // nameColumn holds the name of the address in one of the grouping fields.
 type nameColumn struct {
-	key string
-	of  int
+	key string // in JSON and CSV
+	of  int    // an index into By
 }
 
 // Print adds a period's rows.
@@ -195,7 +195,7 @@ func (p *Printer) keyCell(key stats.Key) table.Cell {
 
 func (p *Printer) startCell(period *stats.Period) table.Cell {
 	if p.Format == table.JSON {
-		return table.String(string(textfmt.AppendRFC3339(nil, period.Start)))
+		return table.Time(period.Start, p.origin, nil)
 	}
 	p.clock.Format = p.Time
 	p.clock.Dated = p.Format != table.Text

@@ -46,17 +46,13 @@ func WriteTable(out *bufio.Writer, stories []trace.Story, unseen []string, forma
 }
 
 func stepCells(story *trace.Story, step *trace.Step, clock *textfmt.Clock) []table.Cell {
-	when := textfmt.AppendRFC3339(nil, step.Time)
-	if clock != nil {
-		when = clock.Append(nil, step.Time, step.Origin)
-	}
 	return []table.Cell{
 		table.String(step.Event),
 		table.String(step.Text),
 		table.String(story.ID),
 		keysCell(story.Keys),
 		table.Int(step.Frame),
-		table.String(string(when)),
+		table.Time(step.Time, step.Origin, clock),
 		table.String(step.Client.String()),
 		table.String(step.Server.String()),
 		table.String(step.Broker),

@@ -90,8 +90,8 @@ func (h *health) Collect(out chan<- prometheus.Metric) {
 	for what, count := range f.givenUp() {
 		out <- prometheus.MustNewConstMetric(givenUpDesc, prometheus.CounterValue, float64(count), what)
 	}
-	out <- prometheus.MustNewConstMetric(timeDesc, prometheus.GaugeValue, time.Duration(f.Now).Seconds())
-	out <- prometheus.MustNewConstMetric(capturingDesc, prometheus.GaugeValue, oneIf(!f.Final))
+	out <- gauge(timeDesc, time.Duration(f.Now).Seconds())
+	out <- gauge(capturingDesc, oneIf(!f.Final))
 }
 
 func (f *figures) limits() map[string]int64 {

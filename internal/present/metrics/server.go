@@ -20,10 +20,16 @@ const (
 
 // NewRegistry returns a registry with the metrics of the process and its build.
 func NewRegistry(version, commit string) *prometheus.Registry {
+	buildInfo := prometheus.NewGauge(prometheus.GaugeOpts{
+		Name:        "rmqsniff_build_info",
+		Help:        "Always 1.",
+		ConstLabels: prometheus.Labels{"version": version, "commit": commit},
+	})
+	buildInfo.Set(1)
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), collectors.NewGoCollector(),
-		prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "rmqsniff_build_info", Help: "Always 1.",
-			ConstLabels: prometheus.Labels{"version": version, "commit": commit}}, func() float64 { return 1 }))
+	registry.MustRegister(buildInfo)
+	registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(collectors.NewGoCollector())
 	return registry
 }
 

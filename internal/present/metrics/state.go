@@ -129,7 +129,12 @@ func (s *state) foldLeast(backlogs map[reader]backlog) {
 	}
 	ranked := slices.SortedFunc(maps.Keys(backlogs), func(a, b reader) int {
 		// Equals go by name, so that the same series stay from one scrape to the next.
-		return cmp.Or(worstFirst(backlogs[a], backlogs[b]), cmp.Compare(a.group, b.group), cmp.Compare(a.topic, b.topic), cmp.Compare(a.broker, b.broker))
+		return cmp.Or(
+			worstFirst(backlogs[a], backlogs[b]),
+			cmp.Compare(a.group, b.group),
+			cmp.Compare(a.topic, b.topic),
+			cmp.Compare(a.broker, b.broker),
+		)
 	})
 	var rest backlog
 	for _, who := range ranked[maxNamed:] {

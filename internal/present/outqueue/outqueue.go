@@ -7,10 +7,10 @@ import (
 	"sync"
 )
 
-// Limit is how many bytes may wait: more than 10 s of JSON at 1,000 frames a second.
-const Limit = 32 << 20
+// maxWaiting is how many bytes may wait: more than 10 s of JSON at 1,000 frames a second.
+const maxWaiting = 32 << 20
 
-// WhenFull says what a Write does while Limit bytes are waiting.
+// WhenFull says what a Write does while maxWaiting bytes are waiting.
 type WhenFull uint8
 
 const (
@@ -51,7 +51,7 @@ func New(out io.Writer, whenFull WhenFull) *Writer {
 func (w *Writer) Write(text []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for w.whenFull == Wait && w.waiting >= Limit && w.err == nil {
+	for w.whenFull == Wait && w.waiting >= maxWaiting && w.err == nil {
 		w.changed.Wait()
 	}
 	if w.err != nil {
@@ -69,7 +69,7 @@ func (w *Writer) Write(text []byte) (int, error) {
 		rest = rest[end:]
 	}
 	if len(rest) > 0 {
-		w.skipping = w.whenFull == SkipLines && w.waiting >= Limit
+		w.skipping = w.whenFull == SkipLines && w.waiting >= maxWaiting
 		w.take(rest)
 	}
 	return len(text), nil
@@ -88,13 +88,6 @@ func (w *Writer) take(text []byte) {
 	w.chunks = append(w.chunks, bytes.Clone(text))
 	w.waiting += len(text)
 	w.changed.Broadcast()
-}
-
-// Err returns the error of a write that has failed, or nil.
-func (w *Writer) Err() error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.err
 }
 
 // Close waits until all is written, and returns how many lines were skipped.

@@ -7,11 +7,11 @@ import (
 	"testing/synctest"
 )
 
-// filled returns a Writer that nobody reads, with Limit bytes waiting and a line begun.
+// filled returns a Writer that nobody reads, with maxWaiting bytes waiting and a line begun.
 func filled(whenFull WhenFull) (*Writer, *io.PipeReader) {
 	reader, pipe := io.Pipe()
 	w := New(pipe, whenFull)
-	io.WriteString(w, strings.Repeat("x", Limit)+"\nbeg")
+	io.WriteString(w, strings.Repeat("x", maxWaiting)+"\nbeg")
 	return w, reader
 }
 
@@ -29,7 +29,7 @@ func TestFullQueueSkipsWholeLines(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w, reader := filled(SkipLines)
 		io.WriteString(w, "un\nlost\nalso ")
-		expectNext(t, reader, Limit, "\nbegun\n")
+		expectNext(t, reader, maxWaiting, "\nbegun\n")
 		synctest.Wait()
 		io.WriteString(w, "lost\nkept\n")
 		expectNext(t, reader, 0, "kept\n")
@@ -52,7 +52,7 @@ func TestFullQueueWaitsAndLosesNothing(t *testing.T) {
 		if len(written) > 0 {
 			t.Error("the write did not wait")
 		}
-		expectNext(t, reader, Limit, "\nbegun\nkept\n")
+		expectNext(t, reader, maxWaiting, "\nbegun\nkept\n")
 		w.Close()
 	})
 }
@@ -62,7 +62,7 @@ func TestFailureReachesAWriteThatWaits(t *testing.T) {
 	reader.Close()
 	_, writeErr := io.WriteString(w, "more")
 	_, closeErr := w.Close()
-	if writeErr != io.ErrClosedPipe || closeErr != io.ErrClosedPipe || w.Err() != io.ErrClosedPipe {
-		t.Errorf("got %v, %v and %v", writeErr, closeErr, w.Err())
+	if writeErr != io.ErrClosedPipe || closeErr != io.ErrClosedPipe {
+		t.Errorf("got %v and %v", writeErr, closeErr)
 	}
 }

@@ -2,6 +2,8 @@ package page
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -75,7 +77,13 @@ func (c *chart) newMark(number int, entry *doctor.Entry) mark {
 		return min(max(0, 100*t.Sub(c.Start).Seconds()/c.End.Sub(c.Start).Seconds()), 100)
 	}
 	left := min(percent(first), 100-narrowest)
-	return mark{Number: number, Rule: entry.Rule, Severity: entry.Severity, Left: left, Width: max(percent(last)-left, narrowest)}
+	return mark{
+		Number:   number,
+		Rule:     entry.Rule,
+		Severity: entry.Severity,
+		Left:     left,
+		Width:    max(percent(last)-left, narrowest),
+	}
 }
 
 func newStrips(t timeline.Timeline) []strip {
@@ -88,7 +96,7 @@ func newStrips(t timeline.Timeline) []strip {
 		lag = append(lag, span.Lag.Value)
 		lagIsKnown = lagIsKnown || span.Lag.Known
 	}
-	perSecond := func(n int64) string { return textfmt.Commas(int64(float64(n)/t.Width.Seconds()+0.5)) + " a second" }
+	perSecond := func(n int64) string { return rateText(n, t.Width) }
 	strips := []strip{
 		newStrip("Requests", "traffic", requests, perSecond),
 		newStrip("Slowest answer", "latency", slowest, func(n int64) string { return textfmt.Duration(time.Duration(n)) }),
@@ -101,12 +109,18 @@ func newStrips(t timeline.Timeline) []strip {
 	return strips
 }
 
-func newStrip(title, kind string, values []int64, inWords func(int64) string) strip {
-	var peak int64
-	for _, value := range values {
-		peak = max(peak, value)
+// rateText gives a low rate as a count, which would otherwise be rounded to 0.
+func rateText(count int64, span time.Duration) string {
+	rate := float64(count) / span.Seconds()
+	if rate < 1 {
+		return textfmt.Commas(count) + " in one bar"
 	}
-	if peak == 0 {
+	return textfmt.Commas(int64(math.Round(rate))) + " a second"
+}
+
+func newStrip(title, kind string, values []int64, inWords func(int64) string) strip {
+	peak := slices.Max(values)
+	if peak <= 0 {
 		return strip{Title: title, Kind: kind, Peak: "none"}
 	}
 	var path strings.Builder

@@ -66,12 +66,22 @@ func newTalkMap(pairs []latency.Pair, report *doctor.Report) *talkMap {
 			m.More++
 			continue
 		}
-		from := m.place(&clients, box{Name: cmp.Or(pair.ClientName, clientName(report, client)), Address: client, Blamed: blamed[client]})
-		to := m.place(&servers, box{X: mapWidth - boxWidth, Name: cmp.Or(pair.ServerName, serverName(report, server)), Address: server, Blamed: blamed[server]})
+		from := m.place(&clients, box{
+			Name:    cmp.Or(pair.ClientName, clientName(report, client)),
+			Address: client,
+			Blamed:  blamed[client],
+		})
+		to := m.place(&servers, box{
+			X:       mapWidth - boxWidth,
+			Name:    cmp.Or(pair.ServerName, serverName(report, server)),
+			Address: server,
+			Blamed:  blamed[server],
+		})
+		share := float64(requests(pair)) / float64(max(1, requests(busiest)))
 		m.Lines = append(m.Lines, line{
 			Path:     curve(from, to),
 			Title:    fmt.Sprintf("%s to %s: %s answered, %s unanswered", client, server, textfmt.Commas(pair.Count), textfmt.Commas(pair.Unanswered)),
-			Width:    1 + (widestLine-1)*math.Sqrt(float64(requests(pair))/float64(max(1, requests(busiest)))),
+			Width:    1 + (widestLine-1)*math.Sqrt(share),
 			Troubled: pair.Unanswered > 0 || pair.Retransmitted > 0,
 		})
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"rmqsniff/capture"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -46,6 +47,14 @@ func Bytes(n int64) Cell {
 // Millis returns a cell with a length of time, which programs get in milliseconds.
 func Millis(d time.Duration) Cell {
 	return Cell{Text: textfmt.Duration(d), Literal: string(textfmt.AppendMillis(nil, d))}
+}
+
+// Time returns a cell with a moment in a capture that began at origin. Without a clock, it is in UTC.
+func Time(at, origin capture.Time, clock *textfmt.Clock) Cell {
+	if clock == nil {
+		return String(string(textfmt.AppendRFC3339(nil, at)))
+	}
+	return String(string(clock.Append(nil, at, origin)))
 }
 
 // Bool returns a cell that is true or false.

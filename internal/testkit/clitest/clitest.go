@@ -20,6 +20,7 @@ import (
 // patience only bounds how long a broken test hangs.
 const patience = 60 * time.Second
 
+// folder holds the program, once it is built.
 var folder string
 
 // Main is a package's TestMain.
@@ -29,32 +30,42 @@ func Main(m *testing.M) {
 }
 
 var build = sync.OnceValues(func() (path string, err error) {
-	if folder, err = os.MkdirTemp("", "rmqsniff-test"); err != nil {
+	folder, err = os.MkdirTemp("", "rmqsniff-test")
+	if err != nil {
 		return "", err
 	}
-	cmd := exec.Command("go", "build", "-o", folder)
+	out, err := exec.Command("go", "build", "-o", folder, "-tags", buildTags(), "rmqsniff/cmd/rmqsniff").CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("%w: %s", err, out)
+	}
+	return filepath.Join(folder, "rmqsniff"), errors.Join(dependOnSources(), os.Chmod(folder, 0o755))
+})
+
+// buildTags returns those with which the test was built.
+func buildTags() string {
 	info, _ := debug.ReadBuildInfo()
 	for _, setting := range info.Settings {
 		if setting.Key == "-tags" {
-			cmd.Args = append(cmd.Args, "-tags", setting.Value)
+			return setting.Value
 		}
 	}
-	cmd.Args = append(cmd.Args, "rmqsniff/cmd/rmqsniff")
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%w: %s", err, out)
-	}
-	// Go caches a test's result until a folder that it has read changes, and cannot see what the compiler read.
+	return ""
+}
+
+// dependOnSources reads every folder of the module. Go caches a test's result until a
+// folder that the test has read changes, and cannot see what the compiler read.
+func dependOnSources() error {
 	root, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}").Output()
-	if err == nil {
-		err = filepath.WalkDir(strings.TrimSpace(string(root)), func(_ string, entry fs.DirEntry, _ error) error {
-			if entry != nil && entry.IsDir() && entry.Name() == ".git" {
-				return fs.SkipDir
-			}
-			return nil
-		})
+	if err != nil {
+		return err
 	}
-	return filepath.Join(folder, "rmqsniff"), errors.Join(err, os.Chmod(folder, 0o755))
-})
+	return filepath.WalkDir(strings.TrimSpace(string(root)), func(_ string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() && entry.Name() == ".git" {
+			return fs.SkipDir
+		}
+		return nil
+	})
+}
 
 // Binary returns the path of rmqsniff, built with the test's tags, which any user may run.
 func Binary(t testing.TB) string {
@@ -85,10 +96,12 @@ func Need(t testing.TB, programs ...string) {
 // Eventually waits until done reports true.
 func Eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(10 * time.Millisecond) {
+	deadline := time.Now().Add(patience)
+	for !done() {
 		if time.Now().After(deadline) {
 			t.Fatalf("waited in vain for %s", what)
 		}
+		time.Sleep(10 * time.Millisecond)
 	}
 }
 

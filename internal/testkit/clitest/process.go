@@ -43,9 +43,11 @@ type Process struct {
 // Start starts a program.
 func Start(t testing.TB, program string, args ...string) *Process {
 	t.Helper()
-	cmd, p := exec.Command(program, args...), &Process{t: t, ended: make(chan struct{})}
+	p := &Process{t: t, ended: make(chan struct{})}
+	cmd := exec.Command(program, args...)
+	cmd.Stdout = &p.Stdout
+	cmd.Stderr = &p.Stderr
 	var err error
-	cmd.Stdout, cmd.Stderr = &p.Stdout, &p.Stderr
 	p.Stdin, err = cmd.StdinPipe()
 	Check(t, err)
 	Check(t, cmd.Start())
@@ -57,7 +59,8 @@ func Start(t testing.TB, program string, args ...string) *Process {
 	}()
 	t.Cleanup(func() {
 		_ = p.Kill() // it may have ended
-		if <-p.ended; t.Failed() {
+		<-p.ended
+		if t.Failed() {
 			t.Logf("%s wrote on standard error:\n%s", cmd, &p.Stderr)
 		}
 	})
@@ -99,7 +102,8 @@ func (p *Process) Says(pattern string) string {
 // Exits waits for the process to end with that status.
 func (p *Process) Exits(status int) {
 	p.t.Helper()
-	if Eventually(p.t, "its end", p.Ended); p.state.ExitCode() != status {
+	Eventually(p.t, "its end", p.Ended)
+	if p.state.ExitCode() != status {
 		p.t.Fatalf("exit status %d, want %d; standard output:\n%.2000s", p.state.ExitCode(), status, &p.Stdout)
 	}
 }

@@ -1,0 +1,84 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"rmqsniff/internal/textfmt"
+)
+
+func (c *comparison) compareSetting(key setting, then, now []string) {
+	change := Change{Direction: Config, Tone: textfmt.Warn, size: sizeOf(settingFactor, settingEvents)}
+	switch key.aspect {
+	case registration:
+		change.Subject = "queue settings of " + key.of.topic + " on " + key.of.name
+	case route:
+		change.Subject = "route of " + key.of.topic
+	default:
+		change.Subject = string(key.aspect) + " of " + key.of.describe(c.labelOf(key.of))
+	}
+	change.Summary = fmt.Sprintf("%s: from %s to %s", change.Subject, listText(then), listText(now))
+	if key.aspect == route {
+		change.Summary = routeText(change.Subject, without(then, now), without(now, then))
+	}
+	if key.aspect == members {
+		change.Summary = membersText(change.Subject, then, now)
+		if len(now) > len(then) {
+			change.Direction = More
+		} else if len(now) < len(then) {
+			change.Direction = Fewer
+		}
+	}
+	c.changes = append(c.changes, change)
+}
+
+func (c *comparison) labelOf(s subject) string {
+	a := c.after.activities[s]
+	if a == nil {
+		return ""
+	}
+	return a.label
+}
+
+// routeText takes only the brokers that differ.
+func routeText(subject string, then, now []string) string {
+	switch {
+	case len(then) == 0:
+		return subject + ": now also has " + listText(now)
+	case len(now) == 0:
+		return subject + ": no longer has " + listText(then)
+	}
+	return fmt.Sprintf("%s: from %s to %s", subject, listText(then), listText(now))
+}
+
+func membersText(subject string, then, now []string) string {
+	text := fmt.Sprintf("%s: %d before and %d now", subject, len(then), len(now))
+	left := without(then, now)
+	if len(left) > 0 {
+		text += "; no longer on " + listText(left)
+	}
+	joined := without(now, then)
+	if len(joined) > 0 {
+		text += "; newly on " + listText(joined)
+	}
+	return text
+}
+
+// without returns the different texts of a sorted list that another sorted list lacks.
+func without(list, others []string) []string {
+	rest := slices.Compact(slices.Clone(list))
+	return slices.DeleteFunc(rest, func(text string) bool {
+		_, found := slices.BinarySearch(others, text)
+		return found
+	})
+}
+
+func listText(texts []string) string {
+	const mostListed = 6
+	text := strings.Join(texts[:min(len(texts), mostListed)], " + ")
+	if len(texts) > mostListed {
+		text += fmt.Sprintf(" and %d more", len(texts)-mostListed)
+	}
+	return text
+}

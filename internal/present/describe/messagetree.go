@@ -1,0 +1,105 @@
+package describe
+
+import (
+	"fmt"
+	"net/netip"
+
+	"rmqsniff/capture"
+	"rmqsniff/codec"
+	"rmqsniff/internal/record"
+	"rmqsniff/internal/record/words"
+	"rmqsniff/internal/textfmt"
+)
+
+// MessageTree returns everything about a message, its body first. seen is the time of its frame.
+func MessageTree(m *codec.Message, seen capture.Time) []words.Node {
+	nodes := contentNodes(m)
+	nodes = append(nodes,
+		messageField("topic", string(m.Topic)).Noted(words.Topic(string(m.Topic))),
+		messageField("id", string(m.ID())),
+		messageField("sent_id", string(m.SentID())).Noted("the producer's; the broker appended the batch's"),
+		messageField("trace_id", m.TraceID()))
+	nodes = append(nodes, ageNode(m, seen))
+	if m.Stored {
+		nodes = append(nodes, storedNodes(m)...)
+	}
+	if m.Flag != 0 {
+		nodes = append(nodes, messageField("flag", fmt.Sprint(m.Flag)).Noted("the application's own"))
+	}
+	properties := words.Properties(m.Properties)
+	if len(properties) > 0 {
+		nodes = append(nodes, words.Node{Label: "properties"}.Over(properties))
+	}
+	return words.Present(nodes...)
+}
+
+func messageField(name, value string) words.Node {
+	return words.Node{Label: name, Value: value, Field: "message." + name}
+}
+
+func ageNode(m *codec.Message, seen capture.Time) words.Node {
+	age, known := record.Age(m, seen)
+	if !known {
+		return words.Node{}
+	}
+	node := durationNode("message.age", age).Noted("since its born time, including any difference between the clocks")
+	node.Label = "age"
+	return node
+}
+
+func contentNodes(m *codec.Message) []words.Node {
+	content, err := m.Body()
+	nodes := []words.Node{bytesNode("body", content).At(m.BodySpan)}
+	if err != nil {
+		nodes = append(nodes, faultNode(err))
+	}
+	salvaged := m.Salvaged()
+	if len(salvaged) > 0 {
+		nodes = append(nodes, bytesNode("decompressed before the fault", salvaged))
+	}
+	records := m.TraceRecords()
+	if records != nil {
+		nodes[0].Minor = true
+		nodes = append(nodes, words.Node{Label: "trace records", Value: fmt.Sprint(len(records.Items)), Block: valueBlock(records)})
+	}
+	return nodes
+}
+
+func addressText(address netip.AddrPort) string {
+	if !address.IsValid() {
+		return ""
+	}
+	return address.String()
+}
+
+// storedNodes describes what a broker adds to a message when it stores it.
+func storedNodes(m *codec.Message) []words.Node {
+	checksum := messageField("crc_ok", fmt.Sprint(m.CRCOK()))
+	if !m.CRCOK() {
+		checksum.Tone = textfmt.Bad
+		checksum.Note = "the body does not have the checksum that was stored with it"
+	}
+	// Over gRPC a message may lack its queue and its hosts' addresses. A node without a value is not shown.
+	var queueID, offsetID string
+	if m.QueueID >= 0 {
+		queueID = fmt.Sprint(m.QueueID)
+	}
+	if m.StoreHost.IsValid() {
+		offsetID = m.OffsetID().String()
+	}
+	nodes := []words.Node{
+		messageField("queue_id", queueID),
+		messageField("queue_offset", fmt.Sprint(m.QueueOffset)),
+		messageField("offset_id", offsetID).Noted(words.OffsetID(offsetID)),
+		messageField("reconsume_times", fmt.Sprint(m.ReconsumeTimes)),
+		{Label: "born_time", Value: words.Date(m.BornTime)},
+		messageField("born_host", addressText(m.BornHost)),
+		{Label: "store_time", Value: words.Date(m.StoreTime)},
+		messageField("store_host", addressText(m.StoreHost)),
+		checksum,
+	}
+	if m.SysFlag != 0 {
+		nodes = append(nodes, messageField("sys_flag", fmt.Sprint(m.SysFlag)).Noted(words.MessageFlags(int64(m.SysFlag))))
+	}
+	return nodes
+}
