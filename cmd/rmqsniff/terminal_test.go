@@ -199,7 +199,7 @@ func TestTheTimelineLeadsToAPeakAndNarrowsToARange(t *testing.T) {
 
 func TestTheClusterLeadsFromAGroupToItsFrames(t *testing.T) {
 	s := onTerminal(t, nil, "--demo").shows("Findings (3)")
-	s.press("6").shows("Consumer groups", "shipping", "Topics", "broker-a", "produces as checkout")
+	s.press("6").shows("Consumer groups", "shipping", "Topics", "broker-a", "sends as checkout")
 	s.press("fshipping\r\r").shows("Members of shipping", "orders [shipped]")
 	s.press("\r").shows("1 queue").press("\r").shows("queue_id == 0", "PULL_MESSAGE")
 	s.press("qqqq").leavesItAsItWas()
