@@ -230,3 +230,30 @@ func FuzzReader(f *testing.F) {
 		}
 	})
 }
+
+func TestSilentPipeWakesItsReaderButDoesNotAgeAnOldCapture(t *testing.T) {
+	out, in, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer out.Close()
+	defer in.Close()
+	in.Write(pcapFile(le, false, 0, conversation().Packets[:1]...))
+	stdin := os.Stdin
+	os.Stdin = out
+	defer func() { os.Stdin = stdin }()
+
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	var tick capture.Batch
+	wiretest.Open(t, capture.Input{Name: "-"}).Run(ctx, func(b *capture.Batch) error {
+		if len(b.Segments) == 0 && ctx.Err() == nil {
+			tick = *b
+			cancel()
+		}
+		return nil
+	})
+	if !tick.Idle || tick.Now != 0 || tick.Stats.Packets != 1 {
+		t.Errorf("during the silence the reader got %+v", tick)
+	}
+}

@@ -28,11 +28,16 @@ func (c *pipeClock) saw(b *Batch) {
 	c.isLive = c.arrived.Sub(c.latest.Std()).Abs() <= pipeFresh
 }
 
-// tick returns a batch that only tells the time, or nil if it is too soon for one.
+// tick returns a batch without packets, or nil if it is too soon for one. It tells the time only
+// on a live pipe. On any pipe, it lets a reader finish what it has put off, such as drawing a table.
 func (c *pipeClock) tick() *Batch {
 	silence := time.Since(c.arrived)
-	if !c.isLive || silence < pipeLag {
+	if c.arrived.IsZero() || silence < pipeLag {
 		return nil
 	}
-	return &Batch{Now: c.latest.Add(silence - pipeLag), Idle: true, Stats: c.stats}
+	b := &Batch{Idle: true, Stats: c.stats}
+	if c.isLive {
+		b.Now = c.latest.Add(silence - pipeLag)
+	}
+	return b
 }
