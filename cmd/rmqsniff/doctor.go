@@ -68,7 +68,7 @@ func (f *doctorFlags) run(args []string) error {
 		return err
 	}
 	debug.SetGCPercent(tablesGrowth)
-	d := doctor.NewWith(s.doctorOptions(f.slow))
+	d := doctor.New(s.doctorOptions(f.slow))
 	d.Select(s.selection())
 	out := &findingsPrinter{
 		doctor: d,

@@ -90,7 +90,7 @@ func (f *recordFlags) run(cmd *cobra.Command, args []string) error {
 	config.Live = s.source.Streaming()
 	config.Names = store.NewNames(&s.options)
 	if onFindings {
-		config.Doctor = doctor.NewWith(s.doctorOptions(f.slow))
+		config.Doctor = doctor.New(s.doctorOptions(f.slow))
 		config.Doctor.Select(s.selection())
 	}
 	r, err := recorder.New(config)

@@ -102,10 +102,9 @@ func (b *Book) Learn(records []capture.Name) {
 // LearnBroker takes a broker's name from a route. It names only the broker's own ports,
 // as other programs may run on its host.
 func (b *Book) LearnBroker(listens netip.AddrPort, name string) {
-	const vipPortBelow = 2
 	addr := listens.Addr().Unmap()
 	remember(b, &b.brokers, netip.AddrPortFrom(addr, listens.Port()), name)
-	vip := netip.AddrPortFrom(addr, listens.Port()-vipPortBelow)
+	vip := netip.AddrPortFrom(addr, listens.Port()-VIPDistance)
 	if b.brokers[vip] == "" {
 		remember(b, &b.brokers, vip, name)
 	}

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"rmqsniff/internal/names"
 	"rmqsniff/internal/protocol/replication"
 	"rmqsniff/internal/record"
 	"rmqsniff/reassembly"
@@ -30,7 +31,7 @@ func (s *stream) replicated(message replication.Message, progress replication.Pr
 	s.refreshNames()
 	p.replica = record.Replica{
 		Conn:        s.conn,
-		Broker:      p.servers.brokerAt(shifted(s.conn.Server, -replicationDistance)),
+		Broker:      p.servers.brokerAt(shifted(s.conn.Server, -names.ReplicationDistance)),
 		Time:        message.Time,
 		FromSlave:   message.FromSlave,
 		Sent:        progress.Sent,

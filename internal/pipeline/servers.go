@@ -3,15 +3,8 @@ package pipeline
 import (
 	"net/netip"
 
+	"rmqsniff/internal/names"
 	"rmqsniff/internal/record"
-)
-
-// A broker listens on its port, on the "VIP" port two below it, and for replication on the port above.
-const (
-	vipDistance         = 2
-	replicationDistance = 1
-	nameServerPort      = 9876
-	brokerPort          = 10911
 )
 
 const (
@@ -60,17 +53,17 @@ func shifted(address netip.AddrPort, by int) netip.AddrPort {
 
 func (s *servers) knows(address netip.AddrPort) bool {
 	port := address.Port()
-	hasUsualPort := port == nameServerPort || port == brokerPort || port == brokerPort-vipDistance
+	hasUsualPort := port == names.NameServerPort || port == names.BrokerPort || port == names.BrokerPort-names.VIPDistance
 	if hasUsualPort || s.byAddress[address] != nil {
 		return true
 	}
-	isVIPPort := s.brokerAt(shifted(address, vipDistance)) != ""
+	isVIPPort := s.brokerAt(shifted(address, names.VIPDistance)) != ""
 	return isVIPPort || s.replicates(address)
 }
 
 // replicates reports whether an address is where a broker listens for its slaves.
 func (s *servers) replicates(address netip.AddrPort) bool {
-	return address.Port() == brokerPort+replicationDistance || s.brokerAt(shifted(address, -replicationDistance)) != ""
+	return address.Port() == names.BrokerPort+names.ReplicationDistance || s.brokerAt(shifted(address, -names.ReplicationDistance)) != ""
 }
 
 func (s *servers) brokerAt(address netip.AddrPort) string {
@@ -131,7 +124,7 @@ func (p *pipeline) learnBrokers(r *record.Record) {
 				name := p.labels.Get([]byte(broker.Name))
 				p.learnServer(node.Address).setName(name)
 				p.book.LearnBroker(node.Address, name)
-				p.emitPutOff(shifted(node.Address, replicationDistance))
+				p.emitPutOff(shifted(node.Address, names.ReplicationDistance))
 			}
 		}
 	}

@@ -28,6 +28,9 @@ var TypeNames = []string{"request", "oneway", "response", "gap", "malformed", "t
 
 func (t Type) String() string { return TypeNames[t] }
 
+// IsFailedConnect reports whether a record of this type is a connection that could not be made.
+func (t Type) IsFailedConnect() bool { return t == Refused || t == Unreachable || t == Timeout }
+
 // Status is the judgement of a response.
 type Status uint8
 

@@ -83,7 +83,8 @@ func (r *Report) NoTrafficHint() string {
 	return text
 }
 
-// Count writes a number with its noun, as in "1 gap" and "2 gaps".
+// Count writes a number with its noun, as in "1 gap" and "1200 gaps". Unlike textfmt.Count it
+// puts no commas in, because scripts read the counts in warnings.
 func Count[N int | int32 | int64](n N, noun string) string {
 	if n == 1 {
 		return "1 " + noun

@@ -84,11 +84,11 @@ func TestATimelineHasTheSlowestAndTheErrors(t *testing.T) {
 	s := read(t, fourSends())
 	timeline := answer(t, s.Chart(Charting{List: s.List(Listing{}), Slots: 62}))
 	first := timeline.Slots[0]
-	if first.Rows != 3 || first.Errors != 1 || first.FirstError != KeyOf(3) || first.Slowest != KeyOf(5) || int(first.Latency.Seconds()) != 2 {
+	if first.Rows != 3 || first.Errors != 1 || first.FirstError != keyOf(3) || first.Slowest != keyOf(5) || int(first.Latency.Seconds()) != 2 {
 		t.Errorf("the first second has %+v", first)
 	}
 	unanswered, _ := s.Head(7)
-	if slot := timeline.Slots[timeline.Axis.SlotOf(unanswered.Time)]; slot.FirstError != KeyOf(7) {
+	if slot := timeline.Slots[timeline.Axis.SlotOf(unanswered.Time)]; slot.FirstError != keyOf(7) {
 		t.Errorf("the second of the unanswered send has %+v", slot)
 	}
 }

@@ -74,7 +74,7 @@ func (c *Connection) add(s *field.Subject) {
 
 func (c *Connection) noteFailure(r *record.Record) {
 	switch {
-	case isUnreached(r):
+	case r.Type.IsFailedConnect():
 		c.Failure = r.Type.String()
 		c.Unreached = true
 	case r.Type == record.TLS, r.Type == record.Probe:

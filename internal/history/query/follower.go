@@ -100,7 +100,7 @@ func lacksResponse(head store.Head) bool { return head.Type == record.Request &&
 
 // forgetBefore drops the rows of the records that have left the history.
 func (f *follower) forgetBefore(first int64) {
-	gone, _ := slices.BinarySearch(f.keys, KeyOf(first))
+	gone, _ := slices.BinarySearch(f.keys, keyOf(first))
 	f.keys = f.keys[gone:]
 	for len(f.counts) > 0 && f.countedFrom+recordsPerCount <= first {
 		f.counts = f.counts[1:]
@@ -146,8 +146,8 @@ type revision struct {
 
 // replace sets the rows of a record. Calls must come in the order of the records.
 func (r *revision) replace(number int64, rows []Key) {
-	from, _ := slices.BinarySearch(r.old, KeyOf(number))
-	to, _ := slices.BinarySearch(r.old, KeyOf(number+1))
+	from, _ := slices.BinarySearch(r.old, keyOf(number))
+	to, _ := slices.BinarySearch(r.old, keyOf(number+1))
 	if slices.Equal(r.old[from:to], rows) {
 		return
 	}

@@ -54,11 +54,11 @@ func TestSeeking(t *testing.T) {
 		seek Seek
 		want Hit
 	}{
-		{name: "the next match", seek: Seek{Keys: keys, Filter: where(t, "topic == orders").Filter}, want: Hit{Key: KeyOf(3)}},
-		{name: "round the end", seek: Seek{Keys: keys, From: 1, Backwards: true, Filter: where(t, "stock").Filter}, want: Hit{Key: KeyOf(5), Wrapped: true}},
+		{name: "the next match", seek: Seek{Keys: keys, Filter: where(t, "topic == orders").Filter}, want: Hit{Key: keyOf(3)}},
+		{name: "round the end", seek: Seek{Keys: keys, From: 1, Backwards: true, Filter: where(t, "stock").Filter}, want: Hit{Key: keyOf(5), Wrapped: true}},
 		{name: "no match", seek: Seek{Keys: keys, Filter: where(t, "nowhere").Filter}},
-		{name: "an error before a nearer warning", seek: Seek{Keys: keys, From: -1, Tone: errorIsBad}, want: Hit{Key: KeyOf(3)}},
-		{name: "a warning if there is no error", seek: Seek{Keys: keys[2:], Tone: errorIsBad}, want: Hit{Key: KeyOf(7), OnlyForWarning: true}},
+		{name: "an error before a nearer warning", seek: Seek{Keys: keys, From: -1, Tone: errorIsBad}, want: Hit{Key: keyOf(3)}},
+		{name: "a warning if there is no error", seek: Seek{Keys: keys[2:], Tone: errorIsBad}, want: Hit{Key: keyOf(7), OnlyForWarning: true}},
 	}
 	for _, c := range cases {
 		got := answer(t, s.Seek(c.seek))

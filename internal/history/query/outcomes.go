@@ -26,11 +26,7 @@ func ExchangeSize(s *field.Subject) int {
 
 // hasFailed reports whether a record is an error, a request that got no response, or a failure to connect.
 func hasFailed(r *record.Record) bool {
-	return r.Status == record.Error || r.Outcome == record.Unanswered || isUnreached(r)
-}
-
-func isUnreached(r *record.Record) bool {
-	return r.Type == record.Refused || r.Type == record.Unreachable || r.Type == record.Timeout
+	return r.Status == record.Error || r.Outcome == record.Unanswered || r.Type.IsFailedConnect()
 }
 
 // Waited returns how long a request has been waiting, if it is still open or was when the capture ended.

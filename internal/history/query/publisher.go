@@ -30,7 +30,7 @@ type publisher struct {
 }
 
 func newPublisher(s *Session) *publisher {
-	return &publisher{Doctor: doctor.NewWith(s.doctorOptions), session: s}
+	return &publisher{Doctor: doctor.New(s.doctorOptions), session: s}
 }
 
 // Progress implements record.Sink.

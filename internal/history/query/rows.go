@@ -41,11 +41,11 @@ type Key int64
 // indexBits is the part of a Key that holds the message's place in its record.
 const indexBits = 24
 
-// KeyOf returns the key of a record's row, or of its first message.
-func KeyOf(number int64) Key { return Key(number << indexBits) }
+// keyOf returns the key of a record's row, or of its first message.
+func keyOf(number int64) Key { return Key(number << indexBits) }
 
 // MessageKey returns the key of a record's message.
-func MessageKey(number int64, index int) Key { return KeyOf(number) + Key(index) }
+func MessageKey(number int64, index int) Key { return keyOf(number) + Key(index) }
 
 // Number returns the record's.
 func (k Key) Number() int64 { return int64(k >> indexBits) }
@@ -59,7 +59,7 @@ func (s *Session) RowOf(number int64, unit Unit) Key {
 	if unit == Exchanges && head.Partner != 0 {
 		number = min(number, head.Partner)
 	}
-	return KeyOf(number)
+	return keyOf(number)
 }
 
 // LoadRow reads the records of a row into a subject. A request gets its response as the Partner,

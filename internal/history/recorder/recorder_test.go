@@ -157,7 +157,7 @@ func TestALastingFaultIsSavedOnceAndAgainWhenItReturns(t *testing.T) {
 
 	g = newRig(t)
 	g.Matches = nil
-	g.Doctor = doctor.New()
+	g.Doctor = doctor.New(doctor.Options{})
 	totals := g.run(traffic(2400, 10, fails))
 	if totals.Saved != 2 {
 		t.Errorf("the doctor's findings saved %v", g.windows())
@@ -168,14 +168,14 @@ func TestTheDoctorFindsTheFaultAgainInTheSavedFile(t *testing.T) {
 	for sample, want := range map[string]string{"slow-response": "slow-response", "no-route": "no-route", "java-5": ""} {
 		g := newRig(t)
 		g.Matches = nil
-		g.Doctor = doctor.New()
+		g.Doctor = doctor.New(doctor.Options{})
 		if sample == "slow-response" {
 			g.Before = 0 // the window must still reach back to the slow request
 		}
 		g.run(recordtest.Sample(sample))
 		got := ""
 		for _, path := range g.files() {
-			d := doctor.New()
+			d := doctor.New(doctor.Options{})
 			recordtest.Run(t, capture.Input{Name: path}, d)
 			got = d.Findings()[0].Rule
 		}

@@ -120,7 +120,7 @@ func BenchmarkBusyBroker(b *testing.B) {
 	for b.Loop() {
 		g := newRig(b)
 		g.Live = true
-		g.Doctor = doctor.New()
+		g.Doctor = doctor.New(doctor.Options{})
 		g.Before = time.Second
 		g.After = time.Second
 		g.MaxFolder = 256 << 20

@@ -5,6 +5,7 @@ import (
 
 	"rmqsniff/internal/insight/recent"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/textfmt"
 )
 
 var accessDenied = &Rule{
@@ -88,7 +89,7 @@ func (w *access) report(out *reporter) {
 		why := accessReasons[key.reason]
 		f := out.add(accessDenied, &sum.evidence, Subject{Address: key.host.String()})
 		f.say("Client %s is denied access because %s%s: %s refused %s%s.", key.host, why.meaning, resources.after(" for "),
-			sum.servers, count(sum.count, "request"), sum.requests.inBrackets())
+			sum.servers, textfmt.Count(sum.count, "request"), sum.requests.inBrackets())
 		f.Key += " " + why.meaning
 		f.variant = why.meaning
 		f.Subject.Topic = sum.topics.only()

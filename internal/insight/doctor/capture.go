@@ -93,7 +93,7 @@ func (w *captured) reportProbes(out *reporter) {
 		return
 	}
 	f := out.add(healthChecks, &sum, Subject{})
-	f.say("%s from %s to %s in %s carried nothing, as health checks do.", count(sum.count, "connection"), hosts, servers, textfmt.Duration(sum.span()))
+	f.say("%s from %s to %s in %s carried nothing, as health checks do.", textfmt.Count(sum.count, "connection"), hosts, servers, textfmt.Duration(sum.span()))
 	f.Subject.Address = hosts.only()
 	f.Filter = "type == probe"
 }
@@ -105,7 +105,7 @@ func (w *captured) reportEncrypted(out *reporter) {
 	}
 	f := out.add(encrypted, &sum.evidence, Subject{})
 	f.say("%s from %s to %s %s TLS, and cannot be read%s.",
-		count(sum.count, "connection"), sum.hosts, sum.servers, plural(sum.count, "uses", "use"), sum.reasons.after(": "))
+		textfmt.Count(sum.count, "connection"), sum.hosts, sum.servers, plural(sum.count, "uses", "use"), sum.reasons.after(": "))
 	f.Subject.Address = sum.servers.only()
 	f.Filter = "type == tls"
 }

@@ -73,7 +73,7 @@ func (a *archive) Settled(r *record.Record) { a.records[r.Number-1].Outcome = r.
 // examine returns a capture's findings, having checked that each is complete and that its filter shows its evidence.
 func examine(t *testing.T, input capture.Input) []Finding {
 	t.Helper()
-	d, seen := NewWith(Options{}), &archive{}
+	d, seen := New(Options{}), &archive{}
 	feed(t, input, d, seen)
 	findings := d.Findings()
 	for _, f := range findings {

@@ -112,14 +112,14 @@ func (e *examined) connections() (CheckState, string) {
 	if answering == 0 {
 		return notVisible("No server's answer is in the capture. Capture both directions.")
 	}
-	return held("%s answered. No connection was dropped with a request open, and no request waited long for lost packets.", count(answering, "server"))
+	return held("%s answered. No connection was dropped with a request open, and no request waited long for lost packets.", textfmt.Count(answering, "server"))
 }
 
 func (e *examined) answers() (CheckState, string) {
 	if e.tally.answers == 0 {
 		return notVisible("No request with its answer is in the capture, apart from polls.")
 	}
-	return held("%s got an answer, the slowest after %s.", count(e.tally.answers, "request"), textfmt.Duration(e.tally.slowest))
+	return held("%s got an answer, the slowest after %s.", textfmt.Count(e.tally.answers, "request"), textfmt.Duration(e.tally.slowest))
 }
 
 func (e *examined) routes() (CheckState, string) {
@@ -127,9 +127,9 @@ func (e *examined) routes() (CheckState, string) {
 		return notVisible("No look-up of a route passes here. Capture on a client's host, or on a name server.")
 	}
 	if !e.tally.notFound.isEmpty() {
-		return held("%s. Some did not find %s, but no client kept asking in vain.", count(e.tally.routes, "look-up"), e.tally.notFound.of("topic"))
+		return held("%s. Some did not find %s, but no client kept asking in vain.", textfmt.Count(e.tally.routes, "look-up"), e.tally.notFound.of("topic"))
 	}
-	return held("%s. No client was left without a route.", count(e.tally.routes, "look-up"))
+	return held("%s. No client was left without a route.", textfmt.Count(e.tally.routes, "look-up"))
 }
 
 func (e *examined) sending() (CheckState, string) {
@@ -139,14 +139,14 @@ func (e *examined) sending() (CheckState, string) {
 	case e.tally.stored == 0:
 		return notVisible("No send with its answer is in the capture. Capture on a broker, or on a producer's host.")
 	}
-	return held("%s stored. None was refused, or stored twice.", count(e.tally.stored, "send")+plural(e.tally.stored, " was", " were"))
+	return held("%s stored. None was refused, or stored twice.", textfmt.Count(e.tally.stored, "send")+plural(e.tally.stored, " was", " were"))
 }
 
 func (e *examined) producers() (CheckState, string) {
 	if e.tally.withBornTime < minLateSends {
 		return notVisible("There are too few sends to judge waits inside producers, or their clocks.")
 	}
-	return held("%s. No producer kept holding messages back.", count(e.tally.withBornTime, "send"))
+	return held("%s. No producer kept holding messages back.", textfmt.Count(e.tally.withBornTime, "send"))
 }
 
 func (e *examined) replication() (CheckState, string) {
@@ -154,7 +154,7 @@ func (e *examined) replication() (CheckState, string) {
 	if links == 0 {
 		return notVisible("No replication link is in the capture. If there are slaves, capture on the master, with port 10912.")
 	}
-	return held("%s. No send waited long for a slave.", count(links, "link"))
+	return held("%s. No send waited long for a slave.", textfmt.Count(links, "link"))
 }
 
 func (e *examined) countGroups(counts func(*ledger.Group) bool) int {
@@ -172,7 +172,7 @@ func (e *examined) members() (CheckState, string) {
 	if heard == 0 {
 		return notVisible("No consumer's heartbeat with its subscriptions is in the capture. Capture on a broker for a minute or more.")
 	}
-	return held("%s. The members that were seen agree on their subscriptions.", count(heard, "group"))
+	return held("%s. The members that were seen agree on their subscriptions.", textfmt.Count(heard, "group"))
 }
 
 func (e *examined) reading() (CheckState, string) {
@@ -186,14 +186,14 @@ func (e *examined) reading() (CheckState, string) {
 	whole := e.countGroups(func(g *ledger.Group) bool { return g.Lag.Known && g.Whole })
 	if whole < followed {
 		return held("%s. No queue that was seen is stuck, and no lag kept rising. Members outside the capture may read other queues of %s; "+
-			"a capture on the broker would show whether all are read.", count(followed, "group"), count(followed-whole, "group"))
+			"a capture on the broker would show whether all are read.", textfmt.Count(followed, "group"), textfmt.Count(followed-whole, "group"))
 	}
-	return held("%s. No queue was stuck or left unread, and no lag kept rising.", count(followed, "group"))
+	return held("%s. No queue was stuck or left unread, and no lag kept rising.", textfmt.Count(followed, "group"))
 }
 
 func (e *examined) retries() (CheckState, string) {
 	if e.tally.deliveries == 0 {
 		return notVisible("No delivery is in the capture. Capture on a broker, or on a consumer's host.")
 	}
-	return held("%s brought messages. None kept failing, or went to a dead-letter topic.", count(e.tally.deliveries, "poll"))
+	return held("%s brought messages. None kept failing, or went to a dead-letter topic.", textfmt.Count(e.tally.deliveries, "poll"))
 }

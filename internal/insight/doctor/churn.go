@@ -136,7 +136,7 @@ func (w *churn) report(out *reporter) {
 	for host, sum := range w.found.All() {
 		f := out.add(connectionChurn, &sum.evidence, Subject{Address: host.String()})
 		f.say("%s opened %s in %s for about one send each%s.",
-			host, count(sum.count, "connection"), textfmt.Duration(sum.span()), sum.groups.after(", as producer group "))
+			host, textfmt.Count(sum.count, "connection"), textfmt.Duration(sum.span()), sum.groups.after(", as producer group "))
 		if 2*sum.leftOpen > sum.count {
 			f.say("It leaves them open, each under a new client id, so its threads and the broker's connections pile up.")
 		} else {

@@ -166,7 +166,7 @@ func (w *clientWaits) report(out *reporter) {
 		}
 		f := out.add(clientWait, &sum.evidence, Subject{Group: key.group, Address: key.host.String()})
 		f.say("%s held %s for %s or more before they left, at worst %s. That time passed in the client, and no latency shows it.",
-			who, count(sum.count, "send"), w.d.slowInWords(), textfmt.Duration(sum.longest))
+			who, textfmt.Count(sum.count, "send"), w.d.slowInWords(), textfmt.Duration(sum.longest))
 		f.Filter = sum.byFrame()
 		f.server = sum.server
 		f.explainedBy = func(cause *draft) bool {

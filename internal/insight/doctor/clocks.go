@@ -219,7 +219,7 @@ func (w *clocks) reportSkew(out *reporter, host netip.Addr, clock *hostClock) {
 	}
 	f := out.add(clockSkew, &clock.evidence, Subject{Address: host.String()})
 	f.say("The clock of %s is %s %s: the born times of %s%s show that steadily, while those of other hosts are right.",
-		host, textfmt.Duration(clock.smallest.Abs()), direction, count(clock.count, "message"), clock.groups.after(" from "))
+		host, textfmt.Duration(clock.smallest.Abs()), direction, textfmt.Count(clock.count, "message"), clock.groups.after(" from "))
 	if !clock.timerTopics.isEmpty() {
 		f.say("It works out the delivery times of timer messages to %s with that clock, so they fire that much too %s.", clock.timerTopics, firing)
 		f.Severity = Error

@@ -52,7 +52,7 @@ func (d *Doctor) coverage(out *reporter, overview *ledger.Overview) Coverage {
 	d.noteMissingPackets(out)
 	c.noteShortages(out)
 	if c.expired > 0 {
-		out.cannotJudge("%s ended more than a day before the capture did, and %s left out.", count(c.expired, "finding"), plural(c.expired, "is", "are"))
+		out.cannotJudge("%s ended more than a day before the capture did, and %s left out.", textfmt.Count(c.expired, "finding"), plural(c.expired, "is", "are"))
 	}
 	c.Unjudged = out.unjudged
 	return c
@@ -96,7 +96,7 @@ func (d *Doctor) noteMissingPackets(out *reporter) {
 	oneSided := d.oneSided()
 	if oneSided > 0 {
 		out.cannotJudge("%s %s seen in one direction only, so delays and missing answers there were not judged.",
-			count(oneSided, "connection"), plural(oneSided, "was", "were"))
+			textfmt.Count(oneSided, "connection"), plural(oneSided, "was", "were"))
 	}
 }
 

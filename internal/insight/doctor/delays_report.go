@@ -46,7 +46,7 @@ func (w *delays) report(out *reporter) {
 	}
 	if w.unplaced > 0 {
 		out.cannotJudge("%s took over %s to be acknowledged, without retransmissions. The path is slow or the capture lacks "+
-			"acknowledgements; a capture on the server would tell.", count(w.unplaced, "request"), w.d.slowInWords())
+			"acknowledgements; a capture on the server would tell.", textfmt.Count(w.unplaced, "request"), w.d.slowInWords())
 	}
 }
 
@@ -56,9 +56,9 @@ func (w *delays) reportServer(out *reporter, server netip.AddrPort, slow *delay)
 	switch {
 	case !slow.sawMore && answeredOthersLater:
 		out.cannotJudge("No answer was seen to %s at %s, nor anything more of the connection, while the server went on answering others. "+
-			"The capture may have lost the rest.", count(slow.count, "request"), w.d.server(server))
+			"The capture may have lost the rest.", textfmt.Count(slow.count, "request"), w.d.server(server))
 	case !slow.sawAnswer && w.d.mayBeCaptureLoss(&slow.absence):
-		out.cannotJudge("No answer was seen to %s at %s, but the capture was losing packets then.", count(slow.count, "request"), w.d.server(server))
+		out.cannotJudge("No answer was seen to %s at %s, but the capture was losing packets then.", textfmt.Count(slow.count, "request"), w.d.server(server))
 	case w.d.cluster.Role(server) == ledger.NameServer && slow.unanswered >= hungAfter:
 		w.reportHung(out, server, slow)
 	default:
@@ -69,7 +69,7 @@ func (w *delays) reportServer(out *reporter, server netip.AddrPort, slow *delay)
 func (w *delays) reportHung(out *reporter, server netip.AddrPort, slow *delay) {
 	f := out.add(nameServerDown, &slow.evidence, Subject{Address: server.String()})
 	f.say("Name server %s hangs: its TCP acknowledged %s from %s, and it never answered %s.",
-		server, count(slow.unanswered, "request"), slow.hosts, plural(slow.unanswered, "it", "them"))
+		server, textfmt.Count(slow.unanswered, "request"), slow.hosts, plural(slow.unanswered, "it", "them"))
 	f.Key += " hangs"
 	f.Advice = "The process is there but does not work: take a thread dump (jstack), look at its GC log and namesrv.log, and restart it. " +
 		"Until then, clients that pick it wait 3 s for each route."
@@ -94,7 +94,7 @@ func (w *delays) reportSlow(out *reporter, server netip.AddrPort, slow *delay) {
 	f.say("%s kept %s waiting for %s or more, at worst %s (%s from %s).", capital(w.d.server(server)),
 		share(slow.count, asked, "request"), w.d.slowInWords(), textfmt.Duration(slow.worst), slow.requests, slow.hosts)
 	if slow.unanswered > 0 {
-		f.say("%s got no answer.", count(slow.unanswered, "request"))
+		f.say("%s got no answer.", textfmt.Count(slow.unanswered, "request"))
 	}
 	f.say("Its TCP acknowledged %s within %s, so the delay is in the server and not in the network.",
 		plural(slow.count, "the request", "each"), textfmt.Duration(slow.slowestAck))
@@ -129,8 +129,8 @@ func (d *delay) severity() Severity {
 func (w *delays) reportLoss(out *reporter, server netip.AddrPort, loss *delay) {
 	f := out.add(networkLoss, &loss.evidence, Subject{Address: server.String()})
 	f.say("Packets are lost between %s and %s: %s waited %s or more, at worst %s, with up to %s each.", loss.hosts, w.d.server(server),
-		count(loss.count, "request"), w.d.slowInWords(), textfmt.Duration(loss.worst), count(loss.retransmissions, "retransmission"))
-	lost := count(loss.unanswered, "request")
+		textfmt.Count(loss.count, "request"), w.d.slowInWords(), textfmt.Duration(loss.worst), textfmt.Count(loss.retransmissions, "retransmission"))
+	lost := textfmt.Count(loss.unanswered, "request")
 	switch {
 	case loss.unanswered == 0:
 		f.say("For these requests the time went in the network, not in the server.")

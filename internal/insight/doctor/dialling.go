@@ -62,8 +62,7 @@ func (w *dialling) opened(r *record.Record) {
 }
 
 func (w *dialling) event(r *record.Record) {
-	switch r.Type {
-	case record.Refused, record.Unreachable, record.Timeout:
+	if r.Type.IsFailedConnect() {
 		w.failed(r)
 	}
 }

@@ -113,7 +113,7 @@ func (w *dialling) reportOutage(out *reporter, server netip.AddrPort, outages ou
 	}
 	f := out.add(rule, &down.evidence, Subject{Address: server.String()})
 	f.say("%s %s be reached from %s: %s in %s were %s.",
-		capital(w.d.server(server)), verb, down.hosts, count(down.count, "SYN"), textfmt.Duration(lasted), down.kinds)
+		capital(w.d.server(server)), verb, down.hosts, textfmt.Count(down.count, "SYN"), textfmt.Duration(lasted), down.kinds)
 	f.First = down.began
 	f.Filter = all(at("server", server), "type in {refused unreachable timeout}")
 	f.server = server

@@ -52,11 +52,8 @@ type Doctor struct {
 	expired []*int64
 }
 
-// New returns a Doctor with the default options.
-func New() *Doctor { return NewWith(Options{}) }
-
-// NewWith returns a Doctor with every rule.
-func NewWith(options Options) *Doctor {
+// New returns a Doctor with every rule.
+func New(options Options) *Doctor {
 	d := &Doctor{
 		cluster: ledger.New(),
 		slow:    cmp.Or(options.Slow, defaultSlow),

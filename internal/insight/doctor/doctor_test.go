@@ -16,7 +16,7 @@ import (
 )
 
 func diagnose(t testing.TB, play func(*scene)) *Doctor {
-	s, d := newScene(), NewWith(Options{})
+	s, d := newScene(), New(Options{})
 	play(s)
 	feed(t, s.Input(), d)
 	return d
@@ -30,7 +30,7 @@ func TestCauseIsReportedInPlaceOfItsSymptom(t *testing.T) {
 }
 
 func TestSelectionPicksFindingsByTheirEvidence(t *testing.T) {
-	s, d := newScene(), NewWith(Options{})
+	s, d := newScene(), New(Options{})
 	sendGets(codec.SystemBusy, "")(s)
 	s.dial(app1, brokerB).call(send("refunds"), refused(codec.MessageIllegal, ""))
 	d.Select(func(r *record.Record) bool { return r.Topic == "refunds" })
@@ -62,7 +62,7 @@ func TestFindingsOnTheWayAreNoFalseAlarms(t *testing.T) {
 	skipIfShort(t)
 	for _, r := range ownRecordings(t) {
 		t.Run(r.name, func(t *testing.T) {
-			live := &onlooker{doctor: NewWith(Options{})}
+			live := &onlooker{doctor: New(Options{})}
 			feed(t, r.input(), live.doctor, live)
 			r.checkNoFalseAlarm(t, live.seen)
 			r.checkNamed(t, live.doctor.Findings())
@@ -95,7 +95,7 @@ func TestFindingsAreLimitedAndExpire(t *testing.T) {
 	}
 	s := newScene()
 	flood(s)
-	d := NewWith(Options{Memory: 1 << 20})
+	d := New(Options{Memory: 1 << 20})
 	feed(t, s.Input(), d)
 	kept := len(d.Findings())
 	givenUp := budget.Shortage{What: "message-rejected findings", Count: int64(topics - kept), Effect: "findings may be missing"}
@@ -153,7 +153,7 @@ func BenchmarkTopics(b *testing.B) {
 			before := heapInUse()
 			var d *Doctor
 			for b.Loop() {
-				d = NewWith(Options{})
+				d = New(Options{})
 				feed(b, r.input(), d)
 			}
 			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(int64(b.N)*d.Coverage().Frames), "ns/frame")
@@ -173,7 +173,7 @@ func TestTotalsStayExactWhenHostsAreGivenUp(t *testing.T) {
 		l.Syn()
 		l.Server.Reset()
 	}
-	d := NewWith(Options{Memory: budget.Least})
+	d := New(Options{Memory: budget.Least})
 	feed(t, s.Input(), d)
 	expect(t, d.Findings(), "error broker-unreachable", "10,000 SYNs")
 	if !strings.Contains(strings.Join(d.Coverage().Unjudged, " "), "Raise --memory") {
@@ -187,7 +187,7 @@ func TestResetIsReportedWhenTheLedgerHasNoRoomForItsConnection(t *testing.T) {
 		s.dial(app1, brokerA).works()
 	}
 	s.dial(app2, brokerA).works().retransmit(1, 0).Server.Reset()
-	d := NewWith(Options{Memory: 1 << 20})
+	d := New(Options{Memory: 1 << 20})
 	feed(t, s.Input(), d)
 	isDrop := func(f Finding) bool { return f.Rule == connectionDropped.ID }
 	if !slices.ContainsFunc(d.Findings(), isDrop) {
@@ -198,7 +198,7 @@ func TestResetIsReportedWhenTheLedgerHasNoRoomForItsConnection(t *testing.T) {
 func TestSlowMovesTheThreshold(t *testing.T) {
 	s := newScene()
 	s.dial(app1, brokerA).works().ask(send("orders")).wait(400 * time.Millisecond).answer(ok())
-	d := NewWith(Options{Slow: 300 * time.Millisecond})
+	d := New(Options{Slow: 300 * time.Millisecond})
 	feed(t, s.Input(), d)
 	expect(t, d.Findings(), "warning slow-response", "for 0.3 s or more")
 }

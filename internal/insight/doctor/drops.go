@@ -152,7 +152,7 @@ func (w *drops) reportDrop(out *reporter, server netip.AddrPort, sum *drop) {
 	allMute := sum.mute == sum.conns
 	f := out.add(connectionDropped, &sum.evidence, Subject{Address: server.String()})
 	f.say("%s %s %s from %s with %s unanswered (%s), the oldest after %s.", capital(w.d.server(server)), verb,
-		count(sum.conns, "connection"), sum.hosts, count(sum.count, "request"), sum.requests, textfmt.Duration(sum.oldest))
+		textfmt.Count(sum.conns, "connection"), sum.hosts, textfmt.Count(sum.count, "request"), sum.requests, textfmt.Duration(sum.oldest))
 	switch {
 	case sum.largest > javaMaxFrame:
 		f.say("One request had %s, which is more than a server accepts by default.", textfmt.Size(sum.largest))

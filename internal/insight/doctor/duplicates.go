@@ -10,6 +10,7 @@ import (
 	"rmqsniff/internal/insight/ledger"
 	"rmqsniff/internal/insight/recent"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/textfmt"
 )
 
 var duplicateSend = &Rule{
@@ -161,7 +162,7 @@ func (w *duplicates) report(out *reporter) {
 		}
 		f := out.add(duplicateSend, &sum.evidence, Subject{Topic: topic})
 		f.say("%s from %s %s stored twice in topic %s%s.",
-			count(sum.count, "message"), sum.producers, plural(sum.count, "was", "were"), topic, examples.inBrackets())
+			textfmt.Count(sum.count, "message"), sum.producers, plural(sum.count, "was", "were"), topic, examples.inBrackets())
 		if sum.acrossBrokers == sum.count {
 			f.say("The copies are on different brokers, as when a producer gives up on one and tries the next.")
 		}

@@ -47,9 +47,9 @@ func (w *failures) reportUnknownGroup(out *reporter, group string, sum *failure)
 	f := out.add(unknownGroup, &sum.evidence, Subject{Group: group})
 	f.say("Group %s does not exist on %s, so its consumers on %s receive nothing from there.", group, sum.servers, sum.hosts)
 	if sum.reason == record.NoMembers {
-		f.say("Their heartbeats succeed, yet %s for the member list got \"%s\".", count(sum.count, "request"), sum.remark)
+		f.say("Their heartbeats succeed, yet %s for the member list got \"%s\".", textfmt.Count(sum.count, "request"), sum.remark)
 	} else {
-		f.say("%s got %s.", count(sum.count, "request"), sum.result)
+		f.say("%s got %s.", textfmt.Count(sum.count, "request"), sum.result)
 	}
 	f.hosts = sum.hosts
 	f.Filter = all(sum.codes.filter(), either(is("group", group), contains("remark", group)))
@@ -66,7 +66,7 @@ func (w *failures) reportUnknownGroup(out *reporter, group string, sum *failure)
 func reportErasedSubscription(out *reporter, subject Subject, sum *failure) {
 	f := out.add(subscriptionMismatch, &sum.evidence, subject)
 	f.say("The members of group %s appear to subscribe to different topics: %s of %s by %s got \"%s\", as happens when another "+
-		"member's heartbeat has erased the subscription.", subject.Group, count(sum.count, "pull"), sum.topics, sum.hosts, sum.remark)
+		"member's heartbeat has erased the subscription.", subject.Group, textfmt.Count(sum.count, "pull"), sum.topics, sum.hosts, sum.remark)
 	f.inferred = true
 	f.Filter = all(is("group", subject.Group), sum.codes.filter())
 	f.explainedBy = func(cause *draft) bool {
@@ -75,7 +75,7 @@ func reportErasedSubscription(out *reporter, subject Subject, sum *failure) {
 }
 
 func (w *failures) reportFailure(out *reporter, key failureKey, sum *failure) {
-	requests := count(sum.count, strings.TrimSpace(sum.request+" request"))
+	requests := textfmt.Count(sum.count, strings.TrimSpace(sum.request+" request"))
 	if !sum.groups.isEmpty() {
 		requests += " of " + sum.groups.of("group")
 	}

@@ -7,6 +7,7 @@ import (
 	"rmqsniff/capture"
 	"rmqsniff/internal/insight/ledger"
 	"rmqsniff/internal/insight/recent"
+	"rmqsniff/internal/textfmt"
 )
 
 var hotQueue = &Rule{
@@ -182,7 +183,7 @@ func (w *hotQueues) report(out *reporter) {
 			f.say("No group was seen to fall behind because of it.")
 			f.Severity = Info
 		} else {
-			f.say("%s fell behind there by up to %s, and more consumers will not help.", capital(sum.behind.of("group")), count(sum.lag, "message"))
+			f.say("%s fell behind there by up to %s, and more consumers will not help.", capital(sum.behind.of("group")), textfmt.Count(sum.lag, "message"))
 		}
 		f.advise("This shows how much each queue holds: %s", w.d.mqadmin("topicStatus -t %s", topic))
 		f.Filter = is("topic", topic)

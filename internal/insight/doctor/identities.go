@@ -7,6 +7,7 @@ import (
 	"rmqsniff/internal/insight/ledger"
 	"rmqsniff/internal/insight/recent"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/textfmt"
 )
 
 var duplicateClientID = &Rule{
@@ -93,7 +94,7 @@ func (w *identities) report(out *reporter) {
 		f := out.add(duplicateClientID, &sum.evidence, subject)
 		f.say("%d consumers of group %s share the client id %s%s, as %s from the broker %s.",
 			sum.most, subject.Group, subject.ClientID, sum.hosts.after(", seen on "),
-			count(sum.count, "member list"), plural(sum.count, "shows", "show"))
+			textfmt.Count(sum.count, "member list"), plural(sum.count, "shows", "show"))
 		f.say("They read the same queues, and other queues go unread.")
 		f.Filter = memberListFilter(subject.Group)
 	}

@@ -124,7 +124,7 @@ func (w *locks) report(out *reporter) {
 		f := out.add(lockWait, &sum.evidence, subject)
 		f.say("In group %s, %s waited %s for the %s of %s of topic %s%s.",
 			subject.Group, sum.waiters, textfmt.Duration(sum.longest), plural(queues, "lock", "locks"),
-			count(queues, "queue"), subject.Topic, sum.holders.after(", last granted to "))
+			textfmt.Count(queues, "queue"), subject.Topic, sum.holders.after(", last granted to "))
 		if sum.granted {
 			f.say("Then it got them.")
 		} else {

@@ -90,7 +90,7 @@ func (w *masters) report(out *reporter) {
 func (w *masters) reportMissing(out *reporter, broker string, sum *missingMaster) {
 	worstHit := slices.Concat(sum.blocked.list, sum.topics.list)[0]
 	f := out.add(noRoute, &sum.evidence, Subject{Topic: worstHit})
-	f.say("Broker %s has no master: %s in %s listed only its %s.", broker, count(sum.count, "route"), textfmt.Duration(sum.span()), sum.slaves.of("slave"))
+	f.say("Broker %s has no master: %s in %s listed only its %s.", broker, textfmt.Count(sum.count, "route"), textfmt.Duration(sum.span()), sum.slaves.of("slave"))
 	if sum.blocked.isEmpty() {
 		f.say("Other brokers take the sends to %s meanwhile.", sum.topics)
 		f.Severity = Warning

@@ -9,6 +9,7 @@ import (
 	"rmqsniff/internal/insight/ledger"
 	"rmqsniff/internal/insight/recent"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/textfmt"
 )
 
 var offsetMoved = &Rule{
@@ -164,7 +165,7 @@ func (w *offsets) reportJumps(out *reporter) {
 	for subject, sum := range w.moved.All() {
 		f := out.add(offsetMoved, &sum.evidence, subject)
 		f.say("Group %s skipped %s in %s of topic %s, which the broker had already deleted.",
-			subject.Group, count(sum.messages, "message"), count(sum.count, "queue"), subject.Topic)
+			subject.Group, textfmt.Count(sum.messages, "message"), textfmt.Count(sum.count, "queue"), subject.Topic)
 		f.say("In queue %s it jumped from offset %d to %d.", queueName(sum.queue), sum.from, sum.to)
 		if !sum.established {
 			f.say("The group is new, and only starts from the oldest message that is left.")
@@ -179,7 +180,7 @@ func (w *offsets) reportReplays(out *reporter) {
 	for subject, sum := range w.replayed.All() {
 		f := out.add(historyReplayed, &sum.evidence, subject)
 		f.say("Group %s asks to start from the last offset, but was given offset 0 in %s of topic %s, and reads the %s already there.",
-			subject.Group, count(sum.count, "queue"), subject.Topic, count(sum.messages, "message"))
+			subject.Group, textfmt.Count(sum.count, "queue"), subject.Topic, textfmt.Count(sum.messages, "message"))
 		f.advise("This shows what is left to read: %s", w.d.mqadmin("consumerProgress -g %s", subject.Group))
 		f.advise("This makes the group skip every message of the topic that it has not read yet, on all brokers, new ones too: %s",
 			w.d.mqadmin("resetOffsetByTime -g %s -t %s -s now", subject.Group, subject.Topic))

@@ -150,8 +150,8 @@ func (w *pops) report(out *reporter) {
 	for group, sum := range w.found.All() {
 		f := out.add(popRedelivery, &sum.evidence, Subject{Group: group})
 		f.say("Group %s got %s of %s%s up to %s, because its consumer on %s did not acknowledge within the invisible time of %s.",
-			group, count(sum.count, "message"), sum.topics, sum.messages.inBrackets(),
-			count(sum.most, "time"), sum.hosts, textfmt.Duration(sum.invisible))
+			group, textfmt.Count(sum.count, "message"), sum.topics, sum.messages.inBrackets(),
+			textfmt.Count(sum.most, "time"), sum.hosts, textfmt.Duration(sum.invisible))
 		f.Message = sum.messages.first()
 		if sum.usesSDK {
 			f.adviseInstead("Give SimpleConsumer.receive an invisibleDuration well above what a whole batch takes to handle, receive fewer " +

@@ -8,6 +8,7 @@ import (
 	"rmqsniff/internal/insight/ledger"
 	"rmqsniff/internal/insight/recent"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/textfmt"
 	"rmqsniff/reassembly"
 )
 
@@ -151,13 +152,13 @@ func (w *protocols) reportMismatch(out *reporter, tried attempt, sum *evidence) 
 	case tried.protocol == reassembly.TLS && !tlsWorkedSince:
 		f := w.begin(out, tlsMismatch, tried, sum, "type == tls")
 		f.say("%s uses TLS, but %s does not: it closed %s right after the ClientHello.",
-			tried.host, w.d.server(tried.server), count(sum.count, "connection"))
+			tried.host, w.d.server(tried.server), textfmt.Count(sum.count, "connection"))
 		f.Advice = "Set tls.server.mode=permissive on the server and give it a certificate, or turn TLS off in the client " +
 			"(setUseTLS(false), -Dtls.enable=false)."
 	case tried.protocol == reassembly.Remoting && tlsWorked != nil && !plainWorkedSince:
 		f := w.begin(out, tlsMismatch, tried, sum, "type in {request oneway}")
 		f.say("%s does not use TLS, but %s insists on it: it closed %s after the first plain frame, and serves others over TLS.",
-			tried.host, w.d.server(tried.server), count(sum.count, "connection"))
+			tried.host, w.d.server(tried.server), textfmt.Count(sum.count, "connection"))
 		f.Advice = "Turn TLS on in the client (setUseTLS(true), -Dtls.enable=true), or set tls.server.mode=permissive on the server. " +
 			"A broker may have stored the sends that failed in this way, so expect duplicates."
 	}
@@ -177,7 +178,7 @@ func (w *protocols) reportForeign(out *reporter, tried attempt, sum *evidence) {
 			"metricsPromExporterPort, by default 5557. The dashboard is a program of its own."
 	}
 	f.say("%s speaks %s to %s, which only speaks Remoting and closed %s without a byte.",
-		tried.host, spoken, w.d.server(tried.server), count(sum.count, "connection"))
+		tried.host, spoken, w.d.server(tried.server), textfmt.Count(sum.count, "connection"))
 }
 
 // begin starts a finding whose evidence is the records that the filter shows.

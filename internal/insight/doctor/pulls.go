@@ -125,7 +125,7 @@ func (w *pullHabits) reportPauses(out *reporter) {
 		f := out.add(pullsPaused, &sum.evidence, subject)
 		f.say("Group %s waits up to %s between its pulls of topic %s%s, although it has finished all that it was given.",
 			subject.Group, textfmt.Duration(sum.longest), subject.Topic, sum.consumers.after(" on "))
-		f.say("Meanwhile up to %s waited in one queue.", count(sum.waiting, "message"))
+		f.say("Meanwhile up to %s waited in one queue.", textfmt.Count(sum.waiting, "message"))
 		f.Filter = commitFilter(subject)
 	}
 }
@@ -134,7 +134,7 @@ func (w *pullHabits) reportRereads(out *reporter) {
 	for subject, sum := range w.rereads.All() {
 		f := out.add(neverCommits, &sum.evidence, subject)
 		f.say("Group %s reads topic %s and was never seen to commit a new offset, so it started over and read %s again.",
-			subject.Group, subject.Topic, count(sum.count, "message"))
+			subject.Group, subject.Topic, textfmt.Count(sum.count, "message"))
 		f.say("In queue %s it had reached offset %d, and went back to %d.", queueName(sum.queue), sum.from, sum.back)
 		f.advise("This shows the offsets that the broker has: %s", w.d.mqadmin("consumerProgress -g %s", subject.Group))
 		f.Filter = commitFilter(subject)

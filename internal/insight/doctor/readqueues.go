@@ -8,6 +8,7 @@ import (
 	"rmqsniff/capture"
 	"rmqsniff/internal/insight/ledger"
 	"rmqsniff/internal/insight/recent"
+	"rmqsniff/internal/textfmt"
 )
 
 var readQueuesShort = &Rule{
@@ -93,11 +94,11 @@ func (w *readQueues) report(out *reporter) {
 			queues = append(queues, hidden.queues...)
 			if i < maxCommands {
 				f.say("Topic %s has %s but only %d to read (readQueueNums) on %s.",
-					topic, count(int(hidden.settings.Write), "write queue"), hidden.settings.Read, hidden.broker)
+					topic, textfmt.Count(int(hidden.settings.Write), "write queue"), hidden.settings.Read, hidden.broker)
 				w.adviseRaising(f, &hidden)
 			}
 		}
-		f.say("Producers stored %s in %s, of which no consumer is told.", count(sum.count, "message"), queueList(queues))
+		f.say("Producers stored %s in %s, of which no consumer is told.", textfmt.Count(sum.count, "message"), queueList(queues))
 		f.Filter = all("send", is("topic", topic)) + " || " + sum.byFrame()
 	}
 }

@@ -217,7 +217,7 @@ func (w *rebalances) report(out *reporter) {
 func (s *storm) report(out *reporter, subject Subject) {
 	f := out.add(rebalanceStorm, &s.evidence, subject)
 	f.say("A consumer on %s joined group %s %s in %s, and left in between. Each change makes the whole group rebalance.",
-		subject.Address, subject.Group, count(s.count, "time"), textfmt.Duration(s.span()))
+		subject.Address, subject.Group, textfmt.Count(s.count, "time"), textfmt.Duration(s.span()))
 	if len(s.ids.list) > 1 {
 		f.say("Its client id changes, as that of a restarted process does.")
 	}

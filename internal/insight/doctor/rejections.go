@@ -101,7 +101,7 @@ func (w *rejections) report(out *reporter) {
 			filter = at("server", key.server)
 		}
 		f := out.add(messageRejected, &sum.evidence, subject)
-		f.say("%s from %s to %s %s rejected: \"%s\".", count(sum.count, "send"), sum.hosts, where, plural(sum.count, "was", "were"), sum.remark)
+		f.say("%s from %s to %s %s rejected: \"%s\".", textfmt.Count(sum.count, "send"), sum.hosts, where, plural(sum.count, "was", "were"), sum.remark)
 		if key.reason == record.MessageTooLarge && sum.largest > 0 {
 			f.say("The largest body had %s.", textfmt.Size(sum.largest))
 		}

@@ -177,10 +177,10 @@ func (w *replication) reportWait(out *reporter, key path, sum *slaveWait) {
 	master := key.server
 	f := out.add(replicationWait, &sum.evidence, Subject{Address: key.host.String()})
 	f.say("Slave %s holds up its master, %s: it left what the master sent unconfirmed for up to %s, and %s%s from %s waited for it, at worst %s.",
-		key.host, w.d.server(master), textfmt.Duration(sum.longestLag), count(sum.count, "send"), sum.topics.after(" to "),
+		key.host, w.d.server(master), textfmt.Duration(sum.longestLag), textfmt.Count(sum.count, "send"), sum.topics.after(" to "),
 		sum.hosts, textfmt.Duration(sum.worst))
 	if sum.unanswered > 0 {
-		f.say("%s got no answer before the producer gave up.", count(sum.unanswered, "send"))
+		f.say("%s got no answer before the producer gave up.", textfmt.Count(sum.unanswered, "send"))
 	}
 	if sum.unanswered > 0 || sum.worst >= timeoutAfter {
 		f.Severity = Error

@@ -75,7 +75,7 @@ func (r *Report) judge(hidesFindings bool) Verdict {
 	case hidesFindings:
 		verdict.Headline = "No error or warning matches the filter, but there are others"
 	case bySeverity[Info] > 0:
-		verdict.Headline = "No error or warning, but " + count(bySeverity[Info], "notice") + " that may be the incident"
+		verdict.Headline = "No error or warning, but " + textfmt.Count(bySeverity[Info], "notice") + " that may be the incident"
 	case backlog != nil:
 		verdict.Headline = fmt.Sprintf("No fault found, but %s messages wait for group %s", textfmt.Commas(backlog.Lag.Value), backlog.Name)
 	case len(r.Coverage.Shortages) > 0:
@@ -98,10 +98,10 @@ func (r *Report) hasUnreadTraffic() bool {
 func errorsAndWarnings(errors, warnings int) string {
 	var parts names
 	if errors > 0 {
-		parts.add(count(errors, "error"))
+		parts.add(textfmt.Count(errors, "error"))
 	}
 	if warnings > 0 {
-		parts.add(count(warnings, "warning"))
+		parts.add(textfmt.Count(warnings, "warning"))
 	}
 	return parts.String()
 }

@@ -9,6 +9,7 @@ import (
 	"rmqsniff/internal/insight/ledger"
 	"rmqsniff/internal/insight/recent"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/textfmt"
 )
 
 const (
@@ -98,7 +99,7 @@ func (w *resends) judge(conn *record.Conn, now capture.Time) {
 func (w *resends) report(out *reporter) {
 	for server, sum := range w.found.All() {
 		text := fmt.Sprintf("had to send %s again, up to %s, because no acknowledgement came from %s.",
-			count(sum.count, "answer"), times(int64(sum.most)), sum.hosts)
+			textfmt.Count(sum.count, "answer"), times(int64(sum.most)), sum.hosts)
 		known := out.find(networkLoss, server)
 		if known != nil {
 			known.say("The server's TCP %s", text)

@@ -11,6 +11,7 @@ import (
 	"rmqsniff/internal/insight/ledger"
 	"rmqsniff/internal/insight/recent"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/textfmt"
 )
 
 // popDiscards is what ConsumeMessagePopConcurrentlyService does with a message that has used up its retries.
@@ -206,14 +207,14 @@ func (w *retries) note(table *recent.Table[string, failingMessages], r *record.R
 
 // String names the messages for a sentence, as in "2 messages of orders (k1 and k2)".
 func (m *failingMessages) String() string {
-	return count(m.count, "message") + m.topics.after(" of ") + m.messages.inBrackets()
+	return textfmt.Count(m.count, "message") + m.topics.after(" of ") + m.messages.inBrackets()
 }
 
 func (w *retries) reportLoops(out *reporter) {
 	for group, sum := range w.looping.All() {
 		f := out.add(retryLoop, &sum.evidence, Subject{Group: group})
 		f.say("Group %s keeps failing on %s: %s came back to %s up to %s.",
-			group, sum, plural(sum.count, "it", "they"), sum.hosts, count(sum.mostTimes, "time"))
+			group, sum, plural(sum.count, "it", "they"), sum.hosts, textfmt.Count(sum.mostTimes, "time"))
 		f.Message = sum.messages.first()
 		w.adviseLoop(f, sum)
 		ofGroup := either(is("group", group), is("topic", codec.RetryPrefix+group))

@@ -74,7 +74,7 @@ func (w *routes) reportMissing(out *reporter, name string, topic *lookups) {
 	f.Filter = lookupFilter(name)
 	f.explainedBy = func(cause *draft) bool { return cause.isA(nameServerSplit) && cause.topics.has(name) }
 	f.say("Topic %s is unknown to %s: %s from %s in %s found no route.",
-		name, sum.servers, count(sum.count, "look-up"), sum.hosts, textfmt.Duration(sum.span()))
+		name, sum.servers, textfmt.Count(sum.count, "look-up"), sum.hosts, textfmt.Duration(sum.span()))
 	if severity == Info {
 		f.say("The first send to it would create it.")
 	} else if slices.ContainsFunc(topic.askers, func(who *asker) bool { return who.lacksTemplate }) {
@@ -108,7 +108,7 @@ func (w *routes) reportUnwritable(out *reporter, name string, topic *lookups) {
 	f.variant = "unwritable"
 	f.Filter = lookupFilter(name)
 	f.say("Topic %s has no queue to send to: %s. %s asked for its route %s in %s, as a producer does before each send that fails.",
-		name, whyUnwritable(topic.route), sum.hosts, count(sum.count, "time"), textfmt.Duration(sum.span()))
+		name, whyUnwritable(topic.route), sum.hosts, textfmt.Count(sum.count, "time"), textfmt.Duration(sum.span()))
 	f.adviseInstead("See the topic's brokers, queues and perm: %s", w.d.mqadmin("topicRoute -t %s", name))
 	f.advise("Each broker needs brokerPermission=6, which limits the perm of all its topics.")
 	w.adviseOnPermission(f, name, topic.route)

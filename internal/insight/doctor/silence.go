@@ -258,7 +258,7 @@ func (sum *silence) describe(f *draft) {
 	if !sum.woke {
 		length = "at least " + length
 	}
-	queues := count(len(sum.queues), "queue")
+	queues := textfmt.Count(len(sum.queues), "queue")
 	if len(topics.list) == 1 {
 		queues = queueList(sum.queues)
 	}

@@ -9,6 +9,7 @@ import (
 	"rmqsniff/internal/insight/ledger"
 	"rmqsniff/internal/insight/recent"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/textfmt"
 )
 
 var filterMatchesNothing = &Rule{
@@ -165,7 +166,7 @@ func (w *tagFilters) report(out *reporter) {
 		}
 		f := out.add(filterMatchesNothing, &sum.evidence, subject)
 		f.say("Group %s passed over %s of topic %s and was given none, because its filter%s rejected them.",
-			subject.Group, count(sum.count, "message"), subject.Topic, inBrackets(sum.filter))
+			subject.Group, textfmt.Count(sum.count, "message"), subject.Topic, inBrackets(sum.filter))
 		switch {
 		case isNear:
 			f.say("It nearly matches the %s being sent, %s, but a tag must be spelt exactly and only || separates tags.",

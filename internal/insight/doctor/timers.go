@@ -191,7 +191,7 @@ func (w *timers) reportStalled(out *reporter) {
 		f := out.add(timerStalled, &sum.evidence, Subject{Topic: topic, Address: sum.server.String()})
 		f.say("%s stored timer messages for topic %s, and did not deliver them when they were due.", capital(w.d.server(sum.server)), topic)
 		f.say("At least %s overdue, by up to %s, while pulls found nothing new in their queues.",
-			count(sum.count, "message")+plural(sum.count, " was", " were"), textfmt.Duration(sum.longest))
+			textfmt.Count(sum.count, "message")+plural(sum.count, " was", " were"), textfmt.Duration(sum.longest))
 		if sum.onlyLevels {
 			f.say("That holds only if the broker's messageDelayLevel has its default lengths.")
 			f.Severity = Info

@@ -7,6 +7,7 @@ import (
 	"rmqsniff/internal/insight/ledger"
 	"rmqsniff/internal/insight/recent"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/textfmt"
 )
 
 var transactionUnresolved = &Rule{
@@ -130,14 +131,14 @@ func (w *transactions) report(out *reporter) {
 		f := out.add(transactionUnresolved, &sum.evidence, Subject{Group: group})
 		if sum.contradicted > 0 {
 			f.say("Producer group %s (%s) both committed and rolled back %s. A commit cannot be taken back, so consumers may get a message "+
-				"whose local transaction failed.", group, sum.hosts, count(sum.contradicted, "transaction"))
+				"whose local transaction failed.", group, sum.hosts, textfmt.Count(sum.contradicted, "transaction"))
 			f.Severity = Error
 			f.Advice = "executeLocalTransaction and checkLocalTransaction disagree. The check must answer UNKNOW, not ROLLBACK_MESSAGE, " +
 				"while the local transaction may still be running; or raise transactionTimeOut above its duration."
 		}
 		if sum.undecided > 0 {
 			f.say("Producer group %s (%s) left %s open: it answered \"unknown\" to up to %s of one message, and consumers see nothing until it commits.",
-				group, sum.hosts, count(sum.undecided, "transaction"), count(sum.mostChecks, "check"))
+				group, sum.hosts, textfmt.Count(sum.undecided, "transaction"), textfmt.Count(sum.mostChecks, "check"))
 		}
 		if sum.settledLate > 0 {
 			f.say("In the end it settled %d of them.", sum.settledLate)

@@ -126,10 +126,10 @@ func (w *unreadQueues) report(out *reporter) {
 		f.advise("This shows the queues that consumers are told of: %s", w.d.mqadmin("topicRoute -t %s", subject.Topic))
 		f.Filter = groupAndSends(subject.Group, subject.Topic) + " || " + sum.byFrame()
 		f.explainedBy = leavesUnread(subject)
-		f.effect = fmt.Sprintf("As a result, %s %s unread by group %s in %s of topic %s.", count(sum.waiting, "message"),
+		f.effect = fmt.Sprintf("As a result, %s %s unread by group %s in %s of topic %s.", textfmt.Count(sum.waiting, "message"),
 			plural(sum.waiting, "is", "are"), subject.Group, queueList(sum.queues), subject.Topic)
 		if sum.readSince {
-			f.effect = fmt.Sprintf("Meanwhile, %s waited in %s of topic %s.", count(sum.waiting, "message"), queueList(sum.queues), subject.Topic)
+			f.effect = fmt.Sprintf("Meanwhile, %s waited in %s of topic %s.", textfmt.Count(sum.waiting, "message"), queueList(sum.queues), subject.Topic)
 		}
 	}
 	w.noteUnseenMembers(out)
@@ -147,9 +147,9 @@ func (sum *unreadTopic) describe(f *draft) {
 			group, queues, topic, textfmt.Duration(sum.longest))
 	}
 	if sum.readSince {
-		f.say("At least %s waited. The group has read there since.", count(sum.waiting, "message"))
+		f.say("At least %s waited. The group has read there since.", textfmt.Count(sum.waiting, "message"))
 	} else {
-		f.say("At least %s %s.", count(sum.waiting, "message"), plural(sum.waiting, "waits", "wait"))
+		f.say("At least %s %s.", textfmt.Count(sum.waiting, "message"), plural(sum.waiting, "waits", "wait"))
 	}
 	if sum.broadcasts && !sum.unreadable {
 		f.say("It broadcasts, and never pulls at all. An old client does that if its listener is orderly; use a concurrent one, or upgrade it.")

@@ -37,19 +37,14 @@ func plural[N int | int64](n N, one, many string) string {
 	return many
 }
 
-// count writes such as "1 send" and "1,200 sends".
-func count[N int | int64](n N, noun string) string {
-	return textfmt.Commas(n) + " " + noun + plural(n, "", "s")
-}
-
-func times(n int64) string { return plural(n, "once", count(n, "time")) }
+func times(n int64) string { return plural(n, "once", textfmt.Count(n, "time")) }
 
 // share writes "3 of 40 sends", or leaves the whole out if that is not known to be as large.
 func share(part, whole int64, noun string) string {
 	if whole < part || whole == 1 {
-		return count(part, noun)
+		return textfmt.Count(part, noun)
 	}
-	return textfmt.Commas(part) + " of " + count(whole, noun)
+	return textfmt.Commas(part) + " of " + textfmt.Count(whole, noun)
 }
 
 // capital begins a sentence with text. A name at its start must stay as it is.

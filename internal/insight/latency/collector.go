@@ -85,7 +85,7 @@ func New(selection *filter.Filter, top int, memory budget.Budget) *Collector {
 
 // Record implements record.Sink.
 func (c *Collector) Record(r *record.Record) {
-	couldNotConnect := r.Type == record.Refused || r.Type == record.Unreachable || r.Type == record.Timeout
+	couldNotConnect := r.Type.IsFailedConnect()
 	if couldNotConnect && !r.Hidden {
 		c.failedConns++
 	}

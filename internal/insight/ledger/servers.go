@@ -4,14 +4,8 @@ import (
 	"net/netip"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/names"
 	"rmqsniff/internal/record"
-)
-
-const (
-	nameServerPort = 9876
-	brokerPort     = 10911
-	// A broker also listens this far below its port, for the "VIP channel".
-	vipDistance = 2
 )
 
 // Role is what a server does.
@@ -72,11 +66,11 @@ func (c *Cluster) Role(address netip.AddrPort) Role {
 	}
 	main := c.MainPort(address)
 	switch {
-	case address.Port() == nameServerPort:
+	case address.Port() == names.NameServerPort:
 		return NameServer
 	case main != address && c.Role(main) == Broker:
 		return Broker
-	case address.Port() == brokerPort && (role == Peer || !c.routed): // with routes at hand, they decide
+	case address.Port() == names.BrokerPort && (role == Peer || !c.routed): // with routes at hand, they decide
 		return Broker
 	}
 	for other, s := range c.servers.All() {
@@ -89,14 +83,14 @@ func (c *Cluster) Role(address netip.AddrPort) Role {
 
 // MainPort returns the broker's address of which this one is the VIP channel, or else the address itself.
 func (c *Cluster) MainPort(address netip.AddrPort) netip.AddrPort {
-	main := netip.AddrPortFrom(address.Addr(), address.Port()+vipDistance)
+	main := netip.AddrPortFrom(address.Addr(), address.Port()+names.VIPDistance)
 	s := c.servers.Get(address)
 	isKnownAsItself := s != nil && (s.Routed || s.askedRoutes)
-	portWrapped := main.Port() < vipDistance
+	portWrapped := main.Port() < names.VIPDistance
 	if isKnownAsItself || portWrapped {
 		return address
 	}
-	if main.Port() == brokerPort || c.servers.Get(main).role() == Broker {
+	if main.Port() == names.BrokerPort || c.servers.Get(main).role() == Broker {
 		return main
 	}
 	return address

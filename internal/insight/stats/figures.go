@@ -11,8 +11,8 @@ type Figure struct {
 	rank func(*Group) int64
 }
 
-// Figures lists them. The first is the usual one. The last, "name", sorts by the grouping fields.
-var Figures = []*Figure{
+// figures lists them. The last, "name", sorts by the grouping fields.
+var figures = []*Figure{
 	{Name: "count", rank: func(g *Group) int64 { return g.Count }},
 	{Name: "rate", rank: func(g *Group) int64 { return g.Count }},
 	{Name: "bytes", rank: func(g *Group) int64 { return g.Bytes }},
@@ -34,7 +34,7 @@ var Figures = []*Figure{
 // FigureNames lists what FigureNamed takes.
 func FigureNames() []string {
 	var names []string
-	for _, figure := range Figures {
+	for _, figure := range figures {
 		names = append(names, figure.Name)
 	}
 	return names
@@ -43,7 +43,7 @@ func FigureNames() []string {
 // FigureNamed returns a figure by its name or by its key in JSON, or nil.
 func FigureNamed(name string) *Figure {
 	name = strings.TrimSuffix(strings.ToLower(name), "_ms")
-	for _, figure := range Figures {
+	for _, figure := range figures {
 		if figure.Name == name {
 			return figure
 		}

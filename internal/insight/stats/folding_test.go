@@ -52,7 +52,7 @@ func TestShortOfMemoryTheTotalsAndTheWorstGroupsSurvive(t *testing.T) {
 		}
 	}
 	var total Group
-	for _, g := range groups.Sorted(Figures[0], 0) {
+	for _, g := range groups.Sorted(FigureNamed("count"), 0) {
 		total.Merge(g)
 		isEarly := g.Key[0].Text == "slow" || g.Key[0].Text == "refused"
 		if isEarly && g.Incomplete || g.Key[0].Text == "steady" && !g.Incomplete {

@@ -19,7 +19,7 @@ func TestMessagesAreThoseOfTheRecordings(t *testing.T) {
 			}
 		}
 		report := func(p *Period) {
-			for _, g := range p.Sorted(Figures[0], 0) {
+			for _, g := range p.Sorted(FigureNamed("count"), 0) {
 				want[g.Key[0].Text] -= g.Count
 			}
 		}
@@ -50,7 +50,7 @@ func TestTimerMessageWaitsFromItsDueTimeAndCommitsAreTimed(t *testing.T) {
 	}
 
 	groups := collect(t, c, &Collector{By: field.NamedAll("group"), Messages: true})
-	row := groups.Sorted(Figures[0], 0)[0].Row()
+	row := groups.Sorted(FigureNamed("count"), 0)[0].Row()
 	if row.Latency.Max.Round(time.Second) != 62*time.Second || row.Wait.Max.Round(time.Second) != 2*time.Second {
 		t.Errorf("the age is %v and the wait %v, want 62s and 2s", row.Latency.Max, row.Wait.Max)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/codec"
+	"rmqsniff/internal/names"
 	"rmqsniff/internal/record"
 )
 
@@ -65,9 +66,8 @@ func (p *place) isOnBrokerOf(r *record.Record) bool {
 	if p.broker != "" && r.Broker != "" {
 		return p.broker == r.Broker
 	}
-	const vipDistance = 2 // the VIP channel's port is this far below the usual one
 	distance := int(p.server.Port()) - int(r.Conn.Server.Port())
-	samePorts := distance == 0 || distance == vipDistance || distance == -vipDistance
+	samePorts := distance == 0 || distance == names.VIPDistance || distance == -names.VIPDistance
 	return samePorts && p.server.Addr() == r.Conn.Server.Addr()
 }
 

@@ -11,11 +11,8 @@ import (
 // It is a third of a send's default timeout.
 const Slow = time.Second
 
-// Tone says how much attention a record deserves.
-func Tone(r *record.Record) textfmt.Tone { return ToneIfSlow(r, Slow) }
-
-// ToneIfSlow is Tone with the user's own idea of what is slow.
-func ToneIfSlow(r *record.Record, slow time.Duration) textfmt.Tone {
+// Tone says how much attention a record deserves. A latency of slow or more stands out.
+func Tone(r *record.Record, slow time.Duration) textfmt.Tone {
 	if !r.IsFrame() {
 		return eventTone(r)
 	}
@@ -35,7 +32,7 @@ func eventTone(r *record.Record) textfmt.Tone {
 	idleReset := r.Type == record.Reset && r.Size == 0
 	joinedLate := r.Type == record.Gap && r.Detail == record.GapStart
 	switch {
-	case r.Type == record.Refused, r.Type == record.Unreachable, r.Type == record.Timeout:
+	case r.Type.IsFailedConnect():
 		return textfmt.Bad
 	case r.Type == record.Probe, r.Type == record.TLS, idleReset, joinedLate:
 		return textfmt.Dim

@@ -10,6 +10,7 @@ import (
 
 	"rmqsniff/codec"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/testkit/grpctest"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
 )
@@ -46,7 +47,7 @@ func TestTreeGivesMeaningsBesideNumbers(t *testing.T) {
 	lines := map[string][]string{}
 	for _, sample := range []string{"demo", "pop"} {
 		for _, r := range recordtest.Records(t, recordtest.Sample(sample)) {
-			lines[sample] = append(lines[sample], flatten(Tree(r))...)
+			lines[sample] = append(lines[sample], flatten(Tree(r, Slow))...)
 		}
 	}
 	for _, c := range [][2]string{
@@ -77,7 +78,7 @@ func TestBadBodyShowsTheReasonWhatWasDecodedAndItsBytes(t *testing.T) {
 		{wiretest.WithBody(wiretest.Request(codec.SendMessageV2, 1, "f", "1"), "not zlib"), []string{"not zlib"}},
 		{wiretest.WithBody(wiretest.Request(codec.HeartBeat, 1), deep), []string{deep[:codec.ShownAtLimit]}},
 	} {
-		lines := flatten(Tree(last(t, c.frame)))
+		lines := flatten(Tree(last(t, c.frame), Slow))
 		if !strings.HasPrefix(lines[0], "body_error=") || slices.ContainsFunc(c.want, func(want string) bool { return !slices.Contains(lines, want) }) {
 			t.Errorf("got %.80q, want %.80q", lines, c.want)
 		}
@@ -89,5 +90,18 @@ func TestPreviewIsTextOrHexAndMarksItsCut(t *testing.T) {
 		if got := string(AppendPreview(nil, []byte(body), 8)); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestFateLeavesOutAQueueThatTheAnswerDoesNotName(t *testing.T) {
+	c := wiretest.New()
+	k := grpctest.Dial(c, wiretest.Client, wiretest.Broker)
+	k.Call(1, "SendMessage", grpctest.Send("orders", "ID1", "body"))
+	k.Answer(1, grpctest.Stored("ID1", 7))
+	records := recordtest.Records(t, c.Input())
+	response := records[len(records)-1]
+	got := Fate(response.Request, response, 0)
+	if got != "stored @7" {
+		t.Error(got)
 	}
 }

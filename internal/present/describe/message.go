@@ -4,30 +4,51 @@ import (
 	"bytes"
 	"fmt"
 
+	"rmqsniff/codec"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
 )
 
-// Fate says where the i-th message of r is stored, or what else became of its send,
-// and how much attention that deserves. response may be nil.
-func Fate(r, response *record.Record, i int) (string, textfmt.Tone) {
+// Fate says where the i-th message of r is stored, or what else became of its send. response may be nil.
+func Fate(r, response *record.Record, i int) string {
 	m := &r.Messages()[i]
 	place, stored := response.Placement(i)
 	switch {
-	case m.Stored && m.ReconsumeTimes > 0:
-		return fmt.Sprintf("q%d @%d retry %d", m.QueueID, m.QueueOffset, m.ReconsumeTimes), textfmt.Warn
+	case isRetry(m):
+		return fmt.Sprintf("%s retry %d", placeText(int64(m.QueueID), m.QueueOffset), m.ReconsumeTimes)
 	case m.Stored:
-		return fmt.Sprintf("q%d @%d", m.QueueID, m.QueueOffset), textfmt.Plain
+		return placeText(int64(m.QueueID), m.QueueOffset)
 	case response == nil:
-		return Result(r), Tone(r)
+		return Result(r)
 	case !stored || response.Status != record.OK:
-		return Result(response), Tone(response)
+		return Result(response)
 	}
 	traits := record.TraitsOf(m.Properties, m.SysFlag)
 	if traits.Waits() {
-		return traits.WaitReason(), Tone(response)
+		return traits.WaitReason()
 	}
-	return fmt.Sprintf("q%d @%d", place.QueueID, place.QueueOffset), Tone(response)
+	return placeText(place.QueueID, place.QueueOffset)
+}
+
+// placeText leaves out what is not known. A proxy does not tell a gRPC producer which queue it chose.
+func placeText(queueID, offset int64) string {
+	switch {
+	case offset < 0:
+		return "stored"
+	case queueID < 0:
+		return fmt.Sprintf("stored @%d", offset)
+	}
+	return fmt.Sprintf("q%d @%d", queueID, offset)
+}
+
+func isRetry(m *codec.Message) bool { return m.Stored && m.ReconsumeTimes > 0 }
+
+// MessageTone says how much attention a message deserves, apart from the exchange that carries it.
+func MessageTone(m *codec.Message) textfmt.Tone {
+	if isRetry(m) {
+		return textfmt.Warn
+	}
+	return textfmt.Plain
 }
 
 // AppendPreview appends the start of a message's body, for one line.

@@ -24,7 +24,7 @@ func timingNodes(r *record.Record, slow time.Duration) []words.Node {
 		return []words.Node{{Label: "request", Value: "not in the capture", Tone: textfmt.Dim}}
 	case r.Outcome > record.Answered:
 		node := words.Leaf("outcome", r.Outcome.String()).Noted(outcomeMeanings[r.Outcome])
-		node.Tone = Tone(r)
+		node.Tone = Tone(r, slow)
 		return []words.Node{node}
 	}
 	return nil

@@ -23,20 +23,17 @@ func LabelWidth(nodes []words.Node) int {
 	return width
 }
 
-// Tree returns everything about a record, what matters most first.
-func Tree(r *record.Record) []words.Node { return TreeIfSlow(r, Slow) }
-
-// TreeIfSlow is Tree with the user's own idea of what is slow.
-func TreeIfSlow(r *record.Record, slow time.Duration) []words.Node {
+// Tree returns everything about a record, what matters most first. slow is as for Tone.
+func Tree(r *record.Record, slow time.Duration) []words.Node {
 	if !r.IsFrame() {
 		event := words.Leaf("type", r.Type.String()).Noted(string(r.AppendSummary(nil)))
-		event.Tone = Tone(r)
+		event.Tone = Tone(r, slow)
 		return words.Present(event, connectionNode(r))
 	}
 	outline := r.Outline()
 	remark := outline.Remark
 	if remark.Note == "" && r.Status >= record.Warning {
-		remark.Tone = Tone(r)
+		remark.Tone = Tone(r, slow)
 	}
 	nodes := []words.Node{remark}
 	nodes = append(nodes, timingNodes(r, slow)...)

@@ -37,7 +37,7 @@ func Ledger(report *doctor.Report) []Table {
 // CaptureLine says how much was captured, when and where.
 func CaptureLine(report *doctor.Report, zone *time.Location) string {
 	c := &report.Coverage
-	line := count(c.Frames, "frame") + " in " + count(c.Packets, "packet")
+	line := textfmt.Count(c.Frames, "frame") + " in " + textfmt.Count(c.Packets, "packet")
 	if c.First != 0 {
 		line += fmt.Sprintf(", %s from %s", textfmt.Duration(c.Last.Sub(c.First)), c.First.Std().In(zone).Format(time.DateTime+" MST"))
 	}
@@ -92,9 +92,9 @@ func members(group *ledger.Group) string {
 	case group.Gone, group.Subscribed && group.Members == 0 && group.Listed.Value == 0:
 		return "no member left"
 	case group.Listed.Known && group.Listed.Value > int64(group.Members):
-		return fmt.Sprintf("%s, %d seen", count(group.Listed.Value, "member"), group.Members)
+		return fmt.Sprintf("%s, %d seen", textfmt.Count(group.Listed.Value, "member"), group.Members)
 	case group.Members > 0:
-		return count(group.Members, "member")
+		return textfmt.Count(group.Members, "member")
 	}
 	return "members not visible"
 }

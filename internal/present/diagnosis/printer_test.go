@@ -25,7 +25,7 @@ func feed(t *testing.T, c *wiretest.Capture, sink record.Sink) {
 
 func report(t *testing.T, c *wiretest.Capture, asJSON bool) string {
 	t.Helper()
-	d := doctor.NewWith(doctor.Options{})
+	d := doctor.New(doctor.Options{})
 	feed(t, c, d)
 	var text strings.Builder
 	p := Printer{Out: bufio.NewWriter(&text), JSON: asJSON}
@@ -101,7 +101,7 @@ func TestVerdictComesFirstAndSaysWhatCouldNotBeChecked(t *testing.T) {
 }
 
 func TestFindingsOfALiveRunAreFoldedToo(t *testing.T) {
-	d := doctor.NewWith(doctor.Options{})
+	d := doctor.New(doctor.Options{})
 	feed(t, refusals(codec.MessageIllegal, "too large", "a", "b", "c", "d", "e"), d)
 	var text strings.Builder
 	p := Printer{Out: bufio.NewWriter(&text)}

@@ -11,14 +11,6 @@ import (
 // shownNames is how many names a list in the report spells out.
 const shownNames = 5
 
-// count writes such as "1 frame" and "1,200 frames".
-func count[N int | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return textfmt.Commas(n) + " " + noun + "s"
-}
-
 // list writes such as "a, b and c", and only counts what comes after the first few.
 func list(items []string) string {
 	last := len(items) - 1

@@ -53,7 +53,7 @@ func TestFiguresAreThoseOfTheRecordings(t *testing.T) {
 		for _, c := range []*stats.Collector{{}, {Interval: time.Second}, {Interval: time.Second, Prompt: true}} {
 			clear(got)
 			c.By, c.Report = by("request_code"), func(p *stats.Period) {
-				for _, g := range p.Sorted(stats.Figures[0], 0) {
+				for _, g := range p.Sorted(stats.FigureNamed("count"), 0) {
 					sum := got[g.Key[0].Text]
 					got[g.Key[0].Text] = figures{sum.count + g.Count, sum.bytes + g.Bytes, sum.answers + g.Latency.Count + g.Held.Count,
 						max(sum.slowest, g.Latency.Max, g.Held.Max)}
@@ -72,7 +72,7 @@ func printed(t *testing.T, c *wiretest.Capture, collector stats.Collector, p Pri
 	t.Helper()
 	var text strings.Builder
 	p.Out, p.Format, p.Time, p.By = bufio.NewWriter(&text), table.CSV, textfmt.Relative, collector.By
-	p.Sort, p.Series, collector.Report = cmp.Or(p.Sort, stats.Figures[0]), collector.Interval > 0, p.Print
+	p.Sort, p.Series, collector.Report = cmp.Or(p.Sort, stats.FigureNamed("count")), collector.Interval > 0, p.Print
 	recordtest.Run(t, c.Input(), &collector)
 	p.Finish()
 	p.Out.Flush()
@@ -143,7 +143,7 @@ func TestPromptIntervalDoesNotWaitForOpenRequests(t *testing.T) {
 	for prompt, want := range map[bool]int64{true: 1, false: 0} {
 		var reported int64
 		c := stats.Collector{Interval: time.Second, Prompt: prompt, Report: func(p *stats.Period) {
-			for _, g := range p.Sorted(stats.Figures[0], 0) {
+			for _, g := range p.Sorted(stats.FigureNamed("count"), 0) {
 				reported += g.Count
 			}
 		}}
@@ -157,7 +157,7 @@ func TestPromptIntervalDoesNotWaitForOpenRequests(t *testing.T) {
 
 func TestLiveRowsKeepTheirColumnsAndScale(t *testing.T) {
 	var text strings.Builder
-	p := Printer{Out: bufio.NewWriter(&text), Time: textfmt.UTC, Sort: stats.Figures[0], Series: true, Live: true}
+	p := Printer{Out: bufio.NewWriter(&text), Time: textfmt.UTC, Sort: stats.FigureNamed("count"), Series: true, Live: true}
 	request := recordtest.Records(t, sendsToQueues(1).Input())[0]
 	for i, count := range []int64{1, 1023} {
 		groups := stats.NewGroups(nil)

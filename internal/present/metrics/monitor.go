@@ -34,7 +34,7 @@ type Monitor struct {
 
 // New registers the metrics.
 func New(registry prometheus.Registerer, options Options) *Monitor {
-	d := doctor.NewWith(options.Doctor)
+	d := doctor.New(options.Doctor)
 	d.Select(doctor.Selection(options.Filter))
 	series := newSpace(registry, options.Doctor.Memory)
 	series.live = options.Live

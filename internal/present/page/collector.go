@@ -49,7 +49,7 @@ type Collector struct {
 
 // NewCollector returns a Collector.
 func NewCollector(options Options) *Collector {
-	d := doctor.NewWith(options.Doctor)
+	d := doctor.New(options.Doctor)
 	d.Select(doctor.Selection(options.Filter))
 	c := &Collector{
 		doctor:   d,

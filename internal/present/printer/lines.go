@@ -88,7 +88,7 @@ func newLines(out *bufio.Writer, style Style) *lines {
 func (p *lines) Print(s *field.Subject) {
 	r := s.Record
 	row := p.beginRow(r)
-	row.Tone = describe.Tone(r)
+	row.Tone = describe.Tone(r, describe.Slow)
 	src := p.clients.text(r.Conn.Client, r.Conn.ClientName)
 	dst := p.servers.text(r.Conn.Server, r.Conn.ServerName)
 	if !r.FromClient {

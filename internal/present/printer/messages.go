@@ -64,7 +64,7 @@ func newMessageLines(out *bufio.Writer, style Style) *messageLines {
 
 func (p *messageLines) Print(s *field.Subject) {
 	r, m := s.Record, s.Message
-	result, tone := describe.Fate(r, s.Partner, s.Index)
+	result := describe.Fate(r, s.Partner, s.Index)
 	keys := string(record.TraitsOf(m.Properties, m.SysFlag).Keys)
 	if len(keys) > keysBytes {
 		keys = textfmt.Head(keys, keysBytes) + "…"
@@ -73,7 +73,10 @@ func (p *messageLines) Print(s *field.Subject) {
 	p.preview = describe.AppendPreview(p.preview[:0], body, p.previewLimit)
 
 	row := p.beginRow(r)
-	row.Tone = tone
+	row.Tone = describe.MessageTone(m)
+	if !m.Stored {
+		row.Tone = describe.Tone(cmp.Or(s.Partner, r), describe.Slow)
+	}
 	row.Add(r.Journey().String(), string(m.Topic), r.Group, cmp.Or(r.Conn.ClientName, r.Conn.Client.Addr().String()))
 	row.Add(keys, string(m.Tags()), result)
 	if s.Unconfirmed != nil {

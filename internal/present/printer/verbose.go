@@ -34,7 +34,7 @@ func (p *verbose) Print(s *field.Subject) {
 	r := s.Record
 	p.writeLine("", textfmt.Bold.Paint(textfmt.Escape(p.title(r)), p.style.Colour))
 	if p.style.Verbose {
-		p.writeNodes(step, describe.Tree(r))
+		p.writeNodes(step, describe.Tree(r, describe.Slow))
 	} else {
 		p.writeLine(step, textfmt.Escape(r.AppendSummary(nil)))
 	}

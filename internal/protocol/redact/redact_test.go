@@ -69,7 +69,7 @@ func expectSameShape(t *testing.T, original capture.Input, file []byte) {
 }
 
 func findings(t *testing.T, input capture.Input) (found []string) {
-	d := doctor.New()
+	d := doctor.New(doctor.Options{})
 	recordtest.Run(t, input, d)
 	for _, f := range d.Findings() {
 		found = append(found, fmt.Sprint(f.Rule, f.Severity, f.Count, f.Evidence))

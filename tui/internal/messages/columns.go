@@ -111,17 +111,15 @@ func messageKeys(r *column.Row) cells.Cell {
 }
 
 func result(r *column.Row) cells.Cell {
-	fate, _ := describe.Fate(r.Record, r.Partner, r.Index)
-	return cells.String(fate)
+	return cells.String(describe.Fate(r.Record, r.Partner, r.Index))
 }
 
-// tone is how much attention a message's row deserves.
+// tone is how much attention a row deserves for its message. The list adds that of the exchange.
 func tone(r *column.Row) textfmt.Tone {
 	if r.Message == nil {
 		return textfmt.Plain
 	}
-	_, tone := describe.Fate(r.Record, r.Partner, r.Index)
-	return tone
+	return describe.MessageTone(r.Message)
 }
 
 func size(r *column.Row) cells.Cell {

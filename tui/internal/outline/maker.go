@@ -43,7 +43,7 @@ func (m *Maker) load(source Source) {
 	case err == nil && source.Message == WholeRecord:
 		m.raw = r.Raw()
 		m.summary = string(r.AppendSummary(nil))
-		m.roots = adopt(nil, describe.TreeIfSlow(r, source.Slow))
+		m.roots = adopt(nil, describe.Tree(r, source.Slow))
 		if r.IsRequest() && len(r.Messages()) > 0 {
 			m.roots = withHeaderFirst(m.roots)
 		}

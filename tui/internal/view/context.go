@@ -43,7 +43,7 @@ func (c Context) Tone(r *record.Record) textfmt.Tone {
 	case isWaiting && waited >= c.Slow:
 		return textfmt.Warn
 	}
-	return describe.ToneIfSlow(r, c.Slow)
+	return describe.Tone(r, c.Slow)
 }
 
 // Empty returns a block that explains why a view has no rows. rows names them, in the
