@@ -31,7 +31,6 @@ transaction, deliveries, acknowledgements and commits, retries, and the dead-let
 		RunE:    f.run,
 	}
 	f.register(cmd, table.Text, table.JSON, table.CSV, table.Fields)
-	hideFlags(cmd, "line-buffered")
 	return cmd
 }
 
