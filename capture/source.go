@@ -40,7 +40,7 @@ type feed interface {
 }
 
 // Slots is how many batches a source has, and so how far reading may be ahead of analysis.
-const Slots = 8
+const Slots = 6
 
 // Streaming reports whether packets arrive as they happen, or may: from an interface or a pipe.
 func (s *Source) Streaming() bool { return s.live || s.piped }
@@ -176,7 +176,7 @@ func (s *Source) flush() {
 	s.batch.Secrets = s.secrets
 	s.names = nil
 	s.secrets = nil
-	isAhead := len(s.full) >= Slots/4
+	isAhead := len(s.full) >= Slots/3
 	if isAhead && s.Prepare != nil {
 		s.Prepare(s.batch)
 	}

@@ -10,6 +10,8 @@ const (
 	maxBatches = 6
 	// maxPrepared is how much JSON is made of a batch before it has to wait for its turn to write.
 	maxPrepared = 1 << 20
+	// usualPrepared is room for that of most batches. Growing to it would leave several times as much garbage.
+	usualPrepared = 320 << 10
 )
 
 // background prints on other goroutines, one for each batch of records. They write
@@ -83,6 +85,9 @@ func (b *batch) print(printer Printer, turn <-chan struct{}) {
 			json.out.Write(b.prepared)
 			preparing = false
 		}
+	}
+	if preparing && b.prepared == nil {
+		b.prepared = make([]byte, 0, usualPrepared)
 	}
 	var s field.Subject
 	for s.Record = range b.pack.Drain() {
