@@ -66,16 +66,6 @@ type pair struct {
 	fingerprint uint32 // of the key
 }
 
-// appendPairs copies the pairs of another Command.
-func appendPairs(dst, pairs []pair) []pair {
-	dst = append(dst, pairs...)
-	for i := range dst {
-		dst[i].key.forgetCopy()
-		dst[i].value.forgetCopy()
-	}
-	return dst
-}
-
 // fingerprintOf packs a name's length, first byte and last byte. One comparison of
 // fingerprints tells most names apart, and all names of up to two bytes.
 func fingerprintOf[T string | []byte](name T) uint32 {

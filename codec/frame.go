@@ -125,20 +125,6 @@ func (c *Command) Move(to []byte) {
 	c.Body = to[c.bodyStart:]
 }
 
-// Adopt is Decode for a copy of the frame that other has decoded, and is several times quicker.
-// As with Move, the copy may lack some or all of the body.
-func (c *Command) Adopt(other *Command, frame []byte) {
-	ext := appendPairs(c.ext[:0], other.ext)
-	unknown := appendPairs(c.unknown[:0], other.unknown)
-	scratch := c.scratch
-	*c = *other
-	c.ext = ext
-	c.unknown = unknown
-	c.scratch = scratch
-	c.remark.forgetCopy()
-	c.Move(frame)
-}
-
 // Footprint returns the bytes that c holds besides itself and its frame.
 func (c *Command) Footprint() int {
 	const pairSize = 28

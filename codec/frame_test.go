@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"maps"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -44,6 +45,16 @@ func draftOf(c *codec.Command) codec.Draft {
 		d.Ext[string(f.Key)] = string(f.Value)
 	}
 	return d
+}
+
+// visible lists a command's exported fields, and its unknown members.
+func visible(c *codec.Command) (values []any) {
+	for field, value := range reflect.ValueOf(c).Elem().Fields() {
+		if field.IsExported() {
+			values = append(values, value.Interface())
+		}
+	}
+	return append(values, slices.Collect(c.Unknown()))
 }
 
 func typicalSend(encoding codec.Encoding) codec.Draft {
@@ -200,7 +211,7 @@ func FuzzFrame(f *testing.F) {
 	for _, encoding := range encodings {
 		f.Add(typicalSend(encoding).Encode())
 	}
-	f.Add(framed(codec.JSON, `{"code":1,"remark":"two\nlines","extFields":{"k\u0065y":"\"v\""}}`))
+	f.Add(framed(codec.JSON, `{"code":1,"remark":"two\nlines","extFields":{"k\u0065y":"\"v\""},"y":2}`))
 	f.Fuzz(func(t *testing.T, frame []byte) {
 		var c codec.Command
 		verdict := c.Probe(frame)
@@ -217,12 +228,15 @@ func FuzzFrame(f *testing.F) {
 			t.Errorf("the body of %d bytes is at %v", c.BodyLength, body)
 		}
 		d := draftOf(&c)
-		var adopter codec.Command
-		adopter.Decode(framed(codec.JSON, `{"code":1,"remark":"an\tearlier one","extFields":{"a":"\n"},"x":1}`))
-		draftOf(&adopter)
-		adopter.Adopt(&c, bytes.Clone(c.Raw()))
-		if !reflect.DeepEqual(draftOf(&adopter), d) {
-			t.Error("adopting changed the frame")
+		var loaded codec.Command
+		loaded.Decode(framed(codec.JSON, `{"code":1,"remark":"an\tearlier one","extFields":{"a":"\n"},"x":1}`))
+		draftOf(&loaded)
+		var list codec.HeaderList
+		list.Add(&loaded)
+		list.Add(&c)
+		list.Load(1, &loaded, bytes.Clone(c.Raw()))
+		if !reflect.DeepEqual(draftOf(&loaded), d) || !reflect.DeepEqual(visible(&loaded), visible(&c)) {
+			t.Error("passing through a list changed the frame")
 		}
 		if c.Move(bytes.Clone(c.Raw())); !reflect.DeepEqual(draftOf(&c), d) {
 			t.Error("moving changed the frame")

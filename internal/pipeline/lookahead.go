@@ -7,79 +7,78 @@ package pipeline
 import (
 	"rmqsniff/capture"
 	"rmqsniff/codec"
-	"rmqsniff/internal/protocol/remoting"
 	"rmqsniff/internal/record"
 )
 
-// These bound the memory of a lookahead. Other frames are decoded when their turn comes.
-const (
-	maxAheadFrames    = 1024
-	maxAheadFootprint = 1536 // of one decoder, which is enough for 32 header fields
-)
+// maxAhead bounds the memory of a lookahead. Further frames are decoded when their turn comes.
+const maxAhead = 2048
 
 // lookahead holds the decoded headers of one batch.
 type lookahead struct {
-	decoders []record.Decoder
-	used     int
-	// ends says for each segment how many decoders are used up to its end. It is empty until fill is called.
-	ends []int
+	headers codec.HeaderList
+	frames  [][]byte // in the order of headers
+	// ends says for each segment how many frames there are up to its end. It is empty until fill is called.
+	ends    []int
+	command codec.Command // reused from frame to frame
 }
 
 func (l *lookahead) fill(batch *capture.Batch) {
 	l.reset()
 	for i := range batch.Segments {
 		l.addFrames(batch.Segments[i].Payload)
-		l.ends = append(l.ends, l.used)
+		l.ends = append(l.ends, len(l.frames))
 	}
 }
 
 func (l *lookahead) addFrames(payload []byte) {
-	for len(payload) >= codec.PrefixSize && codec.Plausible(payload) && l.used < maxAheadFrames {
+	for len(payload) >= codec.PrefixSize && codec.Plausible(payload) && len(l.frames) < maxAhead {
 		length, _ := codec.Sizes(payload)
 		if length > len(payload) {
 			return
 		}
-		if l.used == len(l.decoders) {
-			l.decoders = append(l.decoders, remoting.Protocol.NewDecoder(nil))
-		}
-		decoder := l.decoders[l.used]
-		err := decoder.Decode(payload[:length])
-		if decoder.Footprint() > maxAheadFootprint {
-			l.decoders[l.used] = remoting.Protocol.NewDecoder(nil)
-			return
-		}
+		frame := payload[:length]
+		err := l.command.Decode(frame)
 		if err != nil {
 			return
 		}
-		l.used++
+		l.headers.Add(&l.command)
+		l.frames = append(l.frames, frame)
 		payload = payload[length:]
 	}
 }
 
-// headersIn returns the decoders of the frames in one of the batch's segments.
-func (l *lookahead) headersIn(segment int) []record.Decoder {
-	switch {
-	case len(l.ends) == 0:
-		return nil
-	case segment == 0:
-		return l.decoders[:l.ends[0]]
-	}
-	return l.decoders[l.ends[segment-1]:l.ends[segment]]
-}
-
 func (l *lookahead) reset() {
-	l.used = 0
+	l.headers.Reset()
+	l.frames = l.frames[:0]
 	l.ends = l.ends[:0]
 }
 
-// decodeHeader is decoder.Decode, unless the work has been done ahead.
-func (p *pipeline) decodeHeader(decoder record.Decoder, frame []byte) error {
-	adopter, canAdopt := decoder.(record.Adopter)
-	if !canAdopt || len(p.headers) == 0 || !isSameMemory(p.headers[0].Raw(), frame) {
+// decodedFrames is the frames of a lookahead from next up to end.
+type decodedFrames struct {
+	ahead     *lookahead
+	next, end int
+}
+
+// framesIn returns the frames in one of the batch's segments.
+func (l *lookahead) framesIn(segment int) decodedFrames {
+	if len(l.ends) == 0 {
+		return decodedFrames{}
+	}
+	frames := decodedFrames{ahead: l, end: l.ends[segment]}
+	if segment > 0 {
+		frames.next = l.ends[segment-1]
+	}
+	return frames
+}
+
+// decode is decoder.Decode, but saves the work if the frame is the next of d.
+func (d *decodedFrames) decode(decoder record.Decoder, frame []byte) error {
+	loader, canLoad := decoder.(record.ListDecoder)
+	if !canLoad || d.next == d.end || !isSameMemory(d.ahead.frames[d.next], frame) {
 		return decoder.Decode(frame)
 	}
-	adopter.Adopt(p.headers[0], frame)
-	p.headers = p.headers[1:]
+	loader.LoadFrom(&d.ahead.headers, d.next, frame)
+	d.next++
 	return nil
 }
 

@@ -20,7 +20,7 @@ func describeAll(t *testing.T, input capture.Input, isAhead func(batch int) bool
 	err := wiretest.Open(t, input).Run(context.Background(), func(batch *capture.Batch) error {
 		if isAhead(batches) {
 			p.ahead[batch.Slot].fill(batch)
-			decodedAhead += p.ahead[batch.Slot].used
+			decodedAhead += p.ahead[batch.Slot].headers.Len()
 		}
 		batches++
 		return p.addBatch(batch)

@@ -65,9 +65,9 @@ type pipeline struct {
 	conns     int64          // how many connections have been given a number
 
 	// ahead has the headers of each batch, where the reading goroutine had time to decode them.
-	// headers is the part of it that is about the current segment.
-	ahead   [capture.Slots]lookahead
-	headers []record.Decoder
+	ahead [capture.Slots]lookahead
+	// decoded is the part of it that is about the current segment.
+	decoded decodedFrames
 
 	sinkErr error
 	secrets []codec.Span  // reused from frame to frame
@@ -153,9 +153,9 @@ func (p *pipeline) addSegments(batch *capture.Batch) error {
 		if p.hasEnough(segment.Time) {
 			return errEnough
 		}
-		p.headers = ahead.headersIn(i)
+		p.decoded = ahead.framesIn(i)
 		p.addSegment(segment)
-		p.headers = nil
+		p.decoded = decodedFrames{}
 	}
 	return nil
 }

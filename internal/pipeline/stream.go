@@ -119,7 +119,7 @@ func (s *stream) decode(r *record.Record, protocol record.Protocol, frame *reass
 	r.QueueID = record.NoQueue
 	r.Request = nil
 	decoder := r.Decoder(protocol)
-	err := s.pipeline.decodeHeader(decoder, frame.Data)
+	err := s.pipeline.decoded.decode(decoder, frame.Data)
 	decoder.Identify() // also after an error, for the fields that were read
 	if err != nil {
 		r.Type = record.Malformed

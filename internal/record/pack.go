@@ -1,6 +1,10 @@
 package record
 
-import "iter"
+import (
+	"iter"
+
+	"rmqsniff/codec"
+)
 
 // A Pack is small enough to stay in the processor's cache.
 const (
@@ -15,6 +19,7 @@ type Pack struct {
 	slots           [packRecords]packSlot
 	used            int
 	bytes           []byte
+	headers         codec.HeaderList
 	record, request Record
 }
 
@@ -23,11 +28,11 @@ type packSlot struct {
 	conn           Conn
 	raw            []byte
 	paired         bool
-	// header is the frame's decoded header if hasHeader is set. Otherwise it is decoded again.
-	header    Decoder
-	protocol  Protocol // of header
-	hasHeader bool
+	// header is the number of its header in Pack.headers, or notListed.
+	header int
 }
+
+const notListed = -1
 
 // Packable reports whether r is small enough for a Pack.
 func Packable(r *Record) bool { return len(r.Raw()) <= maxPacked }
@@ -49,20 +54,12 @@ func (p *Pack) Add(r *Record) {
 	if slot.paired {
 		slot.request = r.Request.Facts
 	}
-	slot.keepHeader(r)
-}
-
-// keepHeader saves decoding the header again, where the protocol allows that.
-func (s *packSlot) keepHeader(r *Record) {
-	_, s.hasHeader = r.Frame.(Adopter)
-	if !s.hasHeader {
-		return
+	slot.header = notListed
+	decoder, canList := r.Frame.(ListDecoder)
+	if canList {
+		slot.header = p.headers.Len()
+		decoder.AddTo(&p.headers)
 	}
-	if s.header == nil || s.protocol != r.Op.Protocol {
-		s.header = r.Op.Protocol.NewDecoder(nil)
-		s.protocol = r.Op.Protocol
-	}
-	s.header.(Adopter).Adopt(r.Frame, s.raw)
 }
 
 // Full reports whether another record might not fit.
@@ -81,6 +78,7 @@ func (p *Pack) Drain() iter.Seq[*Record] {
 		}
 		p.used = 0
 		p.bytes = p.bytes[:0]
+		p.headers.Reset()
 	}
 }
 
@@ -95,10 +93,10 @@ func (p *Pack) unpack(slot *packSlot) *Record {
 		p.request.Unload()
 		r.Request = &p.request
 	}
-	if slot.hasHeader {
-		r.Decoder(slot.protocol).(Adopter).Adopt(slot.header, slot.raw)
-	} else {
+	if slot.header == notListed {
 		r.Load(slot.raw, true) // it is masked already
+	} else {
+		r.Decoder(r.Op.Protocol).(ListDecoder).LoadFrom(&p.headers, slot.header, slot.raw)
 	}
 	return r
 }

@@ -9,7 +9,6 @@ type Protocol interface {
 	// Name is the value of the protocol field.
 	Name() string
 	// NewDecoder returns a decoder that reads frames for r, one after another.
-	// If r is nil, it can only Decode a header, for an Adopter to take.
 	NewDecoder(r *Record) Decoder
 	// UnknownOp is the Op of a record whose request is missing or has no name.
 	UnknownOp() *Op
@@ -58,10 +57,13 @@ type Decoder interface {
 	Footprint() int
 }
 
-// Adopter is a Decoder that can take a header from another decoder, which is quicker than reading it.
-type Adopter interface {
-	// Adopt is Decode for a copy of the frame that other has decoded. other is of the same protocol.
-	Adopt(other Frame, raw []byte)
+// ListDecoder is a Decoder whose headers can pass between goroutines in a list, which is
+// quicker than decoding them again.
+type ListDecoder interface {
+	// AddTo appends the frame's header to the list.
+	AddTo(list *codec.HeaderList)
+	// LoadFrom is Decode for a frame whose header has that number in the list.
+	LoadFrom(list *codec.HeaderList, number int, raw []byte)
 }
 
 // Op describes one kind of request. It is shared, and must not be changed.

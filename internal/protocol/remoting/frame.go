@@ -23,9 +23,11 @@ func (f *frame) Decode(raw []byte) error {
 	return f.command.Decode(raw)
 }
 
-func (f *frame) Adopt(other record.Frame, raw []byte) {
+func (f *frame) AddTo(list *codec.HeaderList) { list.Add(&f.command) }
+
+func (f *frame) LoadFrom(list *codec.HeaderList, number int, raw []byte) {
 	f.decoded = false
-	f.command.Adopt(&other.(*frame).command, raw)
+	list.Load(number, &f.command, raw)
 }
 
 func (f *frame) Identify() {
