@@ -7,6 +7,7 @@ package pipeline
 import (
 	"rmqsniff/capture"
 	"rmqsniff/codec"
+	"rmqsniff/internal/protocol/remoting"
 	"rmqsniff/internal/record"
 )
 
@@ -18,8 +19,8 @@ type lookahead struct {
 	headers codec.HeaderList
 	frames  [][]byte // in the order of headers
 	// ends says for each segment how many frames there are up to its end. It is empty until fill is called.
-	ends    []int
-	command codec.Command // reused from frame to frame
+	ends   []int
+	peeker remoting.Peeker
 }
 
 func (l *lookahead) fill(batch *capture.Batch) {
@@ -31,19 +32,13 @@ func (l *lookahead) fill(batch *capture.Batch) {
 }
 
 func (l *lookahead) addFrames(payload []byte) {
-	for len(payload) >= codec.PrefixSize && codec.Plausible(payload) && len(l.frames) < maxAhead {
-		length, _ := codec.Sizes(payload)
-		if length > len(payload) {
+	for len(l.frames) < maxAhead {
+		frame := l.peeker.Peek(payload, &l.headers)
+		if frame == nil {
 			return
 		}
-		frame := payload[:length]
-		err := l.command.Decode(frame)
-		if err != nil {
-			return
-		}
-		l.headers.Add(&l.command)
 		l.frames = append(l.frames, frame)
-		payload = payload[length:]
+		payload = payload[len(frame):]
 	}
 }
 
