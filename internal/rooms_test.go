@@ -16,7 +16,7 @@ import (
 // and none of the others on its own line.
 var flow = [][]string{
 	{"internal/nostall", "internal/privilege", "samples", "codec"},
-	{"capture"},
+	{"capture", "internal/files"},
 	{"reassembly", "internal/textfmt", "internal/names"},
 	{"internal/budget"},
 	{"internal/record"},

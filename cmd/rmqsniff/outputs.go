@@ -5,8 +5,34 @@ import (
 	"os"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/files"
 	"rmqsniff/internal/privilege"
 )
+
+// createOutput begins the file that a flag names, unless it is also read. "-" is standard output.
+func (f *flags) createOutput(source *capture.Source, flag, name string) (*files.File, error) {
+	err := f.protectInputs(source, flag, name)
+	if err != nil {
+		return nil, err
+	}
+	return files.Create(name)
+}
+
+// createPackets is createOutput for -w.
+func (f *flags) createPackets(source *capture.Source) (*files.File, error) {
+	if f.write == files.Stdout && isTerminal(os.Stdout) {
+		return nil, usageError("-w - would write packets to the terminal; pipe or redirect it")
+	}
+	return f.createOutput(source, "-w", f.write)
+}
+
+// protectCapture returns an error if the output that a flag names would replace a capture.
+func protectCapture(flag, name string) error {
+	if files.HoldsCapture(name) {
+		return usageError("%s would overwrite %s, which looks like a capture; choose another name", flag, name)
+	}
+	return nil
+}
 
 // createCapture opens the file that -w names. "-" is standard output.
 func (f *flags) createCapture(source *capture.Source) (*os.File, error) {

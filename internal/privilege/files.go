@@ -1,6 +1,3 @@
-// Package privilege deals with what follows from running as root, which capturing needs.
-// It gives the files that are made under sudo to the person who ran it, and gives up
-// root once a capture is open.
 package privilege
 
 import (

@@ -48,7 +48,7 @@ func TestOnlyWhatIsNewGoesToThePersonWhoRanSudo(t *testing.T) {
 func TestUserIsFoundByNameOrNumbers(t *testing.T) {
 	for name, want := range map[string]int{"root": 0, "0": 0, "1234:5678": 1234} {
 		found, err := LookUp(name)
-		if err != nil || found.uid != want {
+		if err != nil || found.UID != want {
 			t.Errorf("%s: got %+v and %v", name, found, err)
 		}
 	}

@@ -1,7 +1,10 @@
+// Package privilege deals with what follows from running as root, which capturing needs.
+// It knows who ran sudo, and gives up root once a capture is open.
 package privilege
 
 import (
 	"fmt"
+	"os"
 	"os/user"
 	"strconv"
 	"strings"
@@ -10,7 +13,7 @@ import (
 // User is an account to change to.
 type User struct {
 	name     string
-	uid, gid int
+	UID, GID int
 }
 
 // LookUp finds a user by name or by number. "UID:GID" needs no entry in /etc/passwd,
@@ -34,5 +37,11 @@ func LookUp(name string) (User, error) {
 	if uidErr != nil || gidErr != nil {
 		return User{}, fmt.Errorf("%q is neither a user's name nor numbers such as 65534:65534", name)
 	}
-	return User{name: name, uid: int(uid), gid: int(gid)}, nil
+	return User{name: name, UID: int(uid), GID: int(gid)}, nil
+}
+
+// SudoUser returns the person who ran sudo, if anybody did.
+func SudoUser() (person User, isSudo bool) {
+	person, err := LookUp(os.Getenv("SUDO_UID") + ":" + os.Getenv("SUDO_GID"))
+	return person, err == nil
 }
