@@ -1,10 +1,13 @@
 package main
 
 import (
-	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/cobra/doc"
+
+	"rmqsniff/internal/files"
 )
 
 func newMan() *cobra.Command {
@@ -16,13 +19,33 @@ func newMan() *cobra.Command {
 			if len(args) != 1 {
 				return usageError("man takes the folder to write into; for help, use rmqsniff --help")
 			}
-			err := os.MkdirAll(args[0], 0o755)
-			if err != nil {
-				return err
-			}
 			root := cmd.Root()
 			root.DisableAutoGenTag = true
-			return doc.GenManTree(root, &doc.GenManHeader{Source: "rmqsniff " + root.Version, Manual: "User Commands"}, args[0])
+			return writeManPages(root, args[0])
 		},
 	}
+}
+
+// writeManPages writes the page of a command, and those of the commands under it.
+func writeManPages(cmd *cobra.Command, folder string) error {
+	for _, sub := range cmd.Commands() {
+		if !sub.IsAvailableCommand() {
+			continue
+		}
+		err := writeManPages(sub, folder)
+		if err != nil {
+			return err
+		}
+	}
+	name := strings.ReplaceAll(cmd.CommandPath(), " ", "-") + ".1"
+	out, err := files.CreatePublic(filepath.Join(folder, name))
+	if err != nil {
+		return err
+	}
+	defer out.Discard()
+	err = doc.GenMan(cmd, &doc.GenManHeader{Source: "rmqsniff " + cmd.Root().Version, Manual: "User Commands"}, out)
+	if err != nil {
+		return err
+	}
+	return out.Commit()
 }

@@ -2,21 +2,15 @@ package main
 
 import (
 	"bufio"
-	"context"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"runtime/debug"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"rmqsniff/capture"
+	"rmqsniff/internal/files"
 	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/present/page"
-	"rmqsniff/internal/privilege"
 )
 
 type reportFlags struct {
@@ -55,31 +49,36 @@ func (f *reportFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	// The file is made first, so that a long capture does not end in a mistyped path.
-	out, err := f.create(s.source)
+	out, err := f.createOutput(s.source, "-o", f.output)
 	if err != nil {
 		s.source.Close()
 		return err
 	}
+	defer out.Discard()
 	debug.SetGCPercent(tablesGrowth)
 	collector := page.NewCollector(page.Options{Doctor: s.doctorOptions(f.slow), Filter: s.filter})
 	readErr := s.run(collector)
 	if !s.report.Final { // the reading never began, so the page would have nothing true to say
-		out.Close()
+		return readErr
+	}
+	if s.keepsEarlier(out, readErr) {
 		return readErr
 	}
 
 	contents := collector.Contents()
 	contents.Source = f.sourceName(args)
 	contents.Selection = f.filter
+	contents.Interrupted = s.interrupted
+	contents.Failed = exitStatus(readErr) != 0
 	f.addStories(s, contents)
 	if len(contents.Stories) == 0 {
 		warnUnused(cmd, "here, because the page tells no message's story", "bodies")
 	}
 	err = writePage(out, contents)
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", f.output, err)
+		return err
 	}
-	if f.output != "-" {
+	if f.output != files.Stdout {
 		say("wrote %s: %s", f.output, contents.Verdict().Headline)
 	}
 	return readErr
@@ -87,67 +86,42 @@ func (f *reportFlags) run(cmd *cobra.Command, args []string) error {
 
 // checkOutput finds the mistakes in -o that need no look at the source.
 func (f *reportFlags) checkOutput() error {
-	_, err := os.Stat(f.output)
-	exists := err == nil
-	looksLikeCapture := strings.Contains(filepath.Base(f.output), ".pcap") && !strings.HasSuffix(f.output, ".html")
 	switch {
 	case f.output == "":
 		return usageError("report needs -o FILE, the page to write, as in: rmqsniff report broker.pcap -o incident.html")
-	case f.output == f.write:
-		return f.sharedOutputError()
-	case exists && looksLikeCapture:
-		return usageError("-o would overwrite %s, which looks like a capture", f.output)
+	case files.Same(f.output, f.write):
+		return usageError("-o and -w both name %s; the page and the packets need a file each", f.output)
 	}
-	return nil
+	return protectCapture("-o", f.output)
 }
 
-func (f *reportFlags) sharedOutputError() error {
-	return usageError("-o and -w both name %s; the page and the packets need a file each", f.output)
-}
-
-// create opens the page, unless it would take the place of an input or of the saved packets.
-func (f *reportFlags) create(source *capture.Source) (*os.File, error) {
-	if f.output == "-" {
-		return os.Stdout, nil
-	}
-	err := f.protectInputs(source, "-o", f.output)
-	if err != nil {
-		return nil, err
-	}
-	out, err := privilege.Create(f.output)
-	if err != nil {
-		return nil, err
-	}
-	if isSameFile(f.output, f.write) {
-		out.Close()
-		return nil, f.sharedOutputError()
-	}
-	return out, nil
-}
-
-func writePage(out io.WriteCloser, contents *page.Contents) error {
+func writePage(out *files.File, contents *page.Contents) error {
 	buffer := bufio.NewWriter(out)
 	err := page.Write(buffer, contents)
-	if err == nil {
-		err = buffer.Flush()
+	if err != nil {
+		return err
 	}
-	return errors.Join(err, out.Close())
+	err = buffer.Flush()
+	if err != nil {
+		return err
+	}
+	return out.Commit()
 }
 
 // sourceName names the capture without its folders, which are of no use to the page's reader.
 func (f *reportFlags) sourceName(args []string) string {
-	files := f.files(args)
+	paths := f.files(args)
 	switch {
 	case f.iface != "":
 		return "interface " + f.iface
 	case f.demo:
 		return "the demo"
-	case len(files) == 0 || files[0] == "-":
+	case len(paths) == 0 || paths[0] == "-":
 		return ""
-	case len(files) > 1:
-		return fmt.Sprintf("%s and %d more", filepath.Base(files[0]), len(files)-1)
+	case len(paths) > 1:
+		return fmt.Sprintf("%s and %d more", filepath.Base(paths[0]), len(paths)-1)
 	}
-	return filepath.Base(files[0])
+	return filepath.Base(paths[0])
 }
 
 // addStories reads the files again, because only the findings say which messages to follow.
@@ -169,6 +143,12 @@ func (f *reportFlags) addStories(s *session, contents *page.Contents) {
 		options.Duration = s.report.Now.Sub(s.report.First)
 	}
 	stories := page.NewStories(names, f.bodies)
-	_, _ = pipeline.Run(context.Background(), source, options, stories) // the first reading has reported any error
+	ctx, stop := untilStopped()
+	defer stop()
+	_, _ = pipeline.Run(ctx, source, options, stories) // the first reading has reported any error
+	if ctx.Err() != nil {
+		say("the page has no story of %s, because the second reading was interrupted", names[0])
+		return
+	}
 	contents.Stories = stories.Result()
 }

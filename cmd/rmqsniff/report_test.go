@@ -40,11 +40,14 @@ func TestReportShowsBodiesOnlyWhenAsked(t *testing.T) {
 	}
 }
 
-func TestReportDoesNotOverwriteItsCapture(t *testing.T) {
-	path := wiretest.New().File(t)
-	p := clitest.Start(t, clitest.Binary(t), "report", path, "-o", path)
-	p.Exits(exitUsage)
-	p.Says("would overwrite")
+func TestReportOverwritesNoCaptureWhateverItsName(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "broker.html")
+	clitest.Check(t, os.Rename(wiretest.New().File(t), path))
+	for _, source := range []string{path, "--demo"} {
+		p := clitest.Start(t, clitest.Binary(t), "report", source, "-o", path)
+		p.Exits(exitUsage)
+		p.Says("would overwrite")
+	}
 }
 
 func TestReportOverwritesNoOtherInputOrOutput(t *testing.T) {

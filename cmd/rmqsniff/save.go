@@ -1,48 +1,73 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
+	"rmqsniff/internal/files"
 	"rmqsniff/internal/history/store"
 	"rmqsniff/internal/record"
 )
 
-// startSaving arranges for -w. Call finish after the run, to close the file and say what is in it.
-// cut says that the run ended early because another output failed.
-func (s *session) startSaving() (sinks record.Sinks, finish func(cut bool) error, err error) {
+// startSaving arranges for -w, and is the last step that can refuse a run. Call finish after the run, with the run's
+// error, to close the file and say what is in it. cut says that the run ended early because another output failed.
+func (s *session) startSaving() (sinks record.Sinks, finish func(cut bool, runErr error) error, err error) {
 	if s.flags.write == "" {
-		return nil, func(bool) error { return nil }, nil
+		return nil, func(bool, error) error { return nil }, nil
 	}
-	file, err := s.flags.createCapture(s.source)
+	file, err := s.flags.createPackets(s.source)
 	if err != nil {
 		return nil, nil, err
 	}
+	if s.source.Streaming() {
+		err = file.GrowInPlace()
+	}
+	if err != nil {
+		file.Discard()
+		return nil, nil, err
+	}
 	warnOfTextName(s.flags.write)
-	if file == os.Stdout { // it then carries nothing else
+	if s.flags.write == files.Stdout { // it then carries nothing else
 		s.bar.discard = true
 		s.showsTimes = false
 	}
 	saver := s.newSaver(file)
-	finish = func(cut bool) error {
-		saved, err := saver.Close()
-		err = cmp.Or(err, file.Close())
-		count := record.Count(saved.Packets, "packet")
-		switch {
-		case err != nil:
-			err = fmt.Errorf("saving packets: %w", err)
-		case cut:
-			say("saved only the first %s to %s, as the output ended early; -q prints none", count, file.Name())
-		default:
-			say("saved %s to %s", count, file.Name())
-		}
-		warnOfSaved(saved)
-		return err
-	}
+	finish = func(cut bool, runErr error) error { return s.finishSaving(saver, file, cut, runErr) }
 	return record.Sinks{saver}, finish, nil
+}
+
+func (s *session) finishSaving(saver store.Saver, file *files.File, cut bool, runErr error) error {
+	defer file.Discard()
+	saved, err := saver.Close()
+	if err == nil && s.keepsEarlier(file, runErr) {
+		return nil
+	}
+	if err == nil {
+		err = file.Commit()
+	}
+	count := record.Count(saved.Packets, "packet")
+	switch {
+	case err != nil:
+		err = fmt.Errorf("saving packets: %w", err)
+	case cut:
+		say("saved only the first %s to %s, as the output ended early; -q prints none", count, file.Name())
+	default:
+		say("saved %s to %s", count, file.Name())
+	}
+	warnOfSaved(saved)
+	return err
+}
+
+// keepsEarlier reports, and says, that the result of a failed run is not to replace an earlier file.
+// Live traffic cannot be read again, so what came of it is always kept.
+func (s *session) keepsEarlier(file *files.File, runErr error) bool {
+	hasFailed := exitStatus(runErr) != 0
+	if !hasFailed || !file.Replaces() || s.source.Streaming() {
+		return false
+	}
+	say("%s is left as it was, because the run failed", file.Name())
+	return true
 }
 
 // warnOfTextName warns if the name of -w promises something other than packets.
@@ -53,7 +78,7 @@ func warnOfTextName(path string) {
 	}
 }
 
-func (s *session) newSaver(file *os.File) store.Saver {
+func (s *session) newSaver(file *files.File) store.Saver {
 	format := store.FormatFor(file.Name())
 	if s.filter == nil {
 		return store.SaveAll(file, format, &s.options)

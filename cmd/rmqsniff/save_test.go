@@ -160,3 +160,39 @@ func TestPacketsGoToStandardOutputAlone(t *testing.T) {
 	packets := clitest.Run(t, "", clitest.Binary(t), "--demo", "-w", "-")
 	expectLines(t, clitest.Run(t, packets, clitest.Binary(t), "-r", "-", frameFields), recordedLines(t, "demo", everyFrame))
 }
+
+func TestFailedRunLeavesEarlierFilesAsTheyWere(t *testing.T) {
+	if _, err := os.Stat("/dev/full"); err != nil {
+		t.Skip(err)
+	}
+	binary := clitest.Binary(t)
+	t.Chdir(t.TempDir())
+	clitest.Check(t, os.WriteFile("old", []byte("earlier"), 0o600))
+	for _, script := range []string{
+		`ulimit -f 8; "$0" --demo -q -w old`,
+		`ulimit -f 8; "$0" report --demo -o old`,
+		`"$0" --demo -w old >/dev/full`,
+		`"$0" report --demo -o old -w missing/all.pcapng`,
+		`"$0" report --demo -o old -w /dev/full`,
+		`"$0" report --demo -o missing/page.html -w old`,
+		`echo text | "$0" -r - -w old`,
+	} {
+		clitest.Start(t, "sh", "-c", script, binary).Exits(exitInput)
+		left, _ := os.ReadFile("old")
+		entries, _ := os.ReadDir(".")
+		if string(left) != "earlier" || len(entries) != 1 {
+			t.Fatalf("%s left %.20q among %v", script, left, entries)
+		}
+	}
+}
+
+func TestLiveSaveHasItsNameWhileItGrows(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "saved.pcapng")
+	p := clitest.Start(t, clitest.Binary(t), "-r", "-", "-w", path, frameFields)
+	_, err := p.Stdin.Write(sampleBytes(t, "demo"))
+	clitest.Check(t, err)
+	awaitLines(t, p, len(recordedLines(t, "demo", everyFrame)))
+	_, err = os.Stat(path)
+	clitest.Check(t, err)
+	p.Stop(os.Interrupt)
+}

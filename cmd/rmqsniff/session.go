@@ -120,7 +120,7 @@ func (s *session) runUntil(ctx context.Context, sink record.Sink) error {
 		err = errors.Join(err, sinks.Progress(&s.report))
 	}
 	s.bar.erase()
-	err = cmp.Or(finishSaving(outputFailed), err, s.finishQueue())
+	err = cmp.Or(finishSaving(outputFailed, err), err, s.finishQueue())
 	if !errors.Is(err, syscall.EPIPE) {
 		s.sayWarnings(err == nil)
 	}

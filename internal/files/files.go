@@ -29,7 +29,13 @@ const Stdout = "-"
 // PartialPattern matches the name of a file that is not whole yet. A process that is killed leaves it behind.
 const PartialPattern = ".rmqsniff-*.partial"
 
-const privateFile = 0o600
+// The modes of what holds traffic, and of what does not.
+const (
+	privateFile   = 0o600
+	privateFolder = 0o700
+	publicFile    = 0o644
+	publicFolder  = 0o755
+)
 
 // File is an output that ends with Commit or Discard. It remembers its first failure, so
 // a file that lacks a part never takes the place of another.
@@ -38,6 +44,7 @@ type File struct {
 	file *os.File
 	// partial is where the file is until it moves to target. It is empty from then on, and for a device or a pipe.
 	partial, target string
+	isPublic        bool
 	isRegular       bool
 	replaces        bool
 	isClosed        bool
@@ -52,6 +59,21 @@ func Create(path string) (*File, error) {
 	}
 	f := &File{name: path}
 	err := f.open()
+	if err != nil {
+		return nil, fault("create", path, err)
+	}
+	return f, nil
+}
+
+// CreatePublic is Create for a file that holds nothing from a capture. Everybody can read it, and under sudo it is root's.
+// Its folder is made if it is missing.
+func CreatePublic(path string) (*File, error) {
+	err := makeFolder(filepath.Dir(path), publicFolder)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{name: path, isPublic: true}
+	err = f.open()
 	if err != nil {
 		return nil, fault("create", path, err)
 	}
@@ -96,7 +118,10 @@ func (f *File) openPartial(old fs.FileInfo) (err error) {
 	if err != nil {
 		return err
 	}
-	if old == nil || !isRoots(old) {
+	switch {
+	case f.isPublic:
+		_ = f.file.Chmod(publicFile) // some file systems have no modes
+	case old == nil || !isRoots(old):
 		handOver(f.file)
 	}
 	return nil
@@ -153,13 +178,6 @@ func (f *File) Write(data []byte) (int, error) {
 	err = fault("write", f.name, err)
 	f.err = cmp.Or(f.err, err)
 	return n, err
-}
-
-// Share lets everybody read the file. It is for one that holds nothing from a capture.
-func (f *File) Share() {
-	if f.isRegular {
-		_ = f.file.Chmod(0o644) // some file systems have no modes
-	}
 }
 
 // GrowInPlace gives the file its name at once. It is for live traffic, which cannot be read again:

@@ -124,7 +124,7 @@ func TestFileThatGrowsInPlaceStays(t *testing.T) {
 
 func TestOwnLinkStaysAndItsFileIsReplaced(t *testing.T) {
 	besideOld(t)
-	check(t, MkdirAll("a/b", 0o700))
+	check(t, MkdirAll("a/b"))
 	check(t, os.Symlink("a/b", "folder"))
 	check(t, os.Symlink("../../old", "a/b/link"))
 	check(t, begin(t, "folder/link").Commit())
@@ -230,7 +230,7 @@ func TestUnderSudoAFileIsThePersonsOrStaysRoots(t *testing.T) {
 	check(t, os.WriteFile("theirs", nil, 0o666))
 	check(t, os.Chown("theirs", stranger, stranger))
 	check(t, os.Link("theirs", "their-second-name"))
-	check(t, MkdirAll("a/b", 0o700))
+	check(t, MkdirAll("a/b"))
 	for _, path := range []string{"old", "theirs", "a/b/fresh"} {
 		check(t, begin(t, path).Commit())
 	}
@@ -263,7 +263,7 @@ func TestUnderSudoAStrangersLinkOrPipeIsRefused(t *testing.T) {
 			t.Errorf("%s: got %v", path, err)
 		}
 	}
-	if MkdirAll("to-folder/a", 0o700) == nil {
+	if MkdirAll("to-folder/a") == nil {
 		t.Error("a folder was made behind the link")
 	}
 	expectNames(t, "real")

@@ -95,8 +95,10 @@ func existsAsOne(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-// MkdirAll makes a folder and its missing parents. Under sudo, those that it makes belong to the person who ran sudo.
-func MkdirAll(path string, mode fs.FileMode) error {
+// MkdirAll makes a private folder and its missing parents. Under sudo, those that it makes belong to the person who ran sudo.
+func MkdirAll(path string) error { return makeFolder(path, privateFolder) }
+
+func makeFolder(path string, mode fs.FileMode) error {
 	resolved, err := resolve(path)
 	if err == nil {
 		err = mkdirAll(resolved, mode)
@@ -120,7 +122,7 @@ func mkdirAll(path string, mode fs.FileMode) error {
 		return err
 	}
 	err = mkdirResolved(path, mode)
-	if err != nil {
+	if err != nil || mode == publicFolder {
 		return err
 	}
 	made, err := openResolved(path, os.O_RDONLY)

@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/files"
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/history/store"
-	"rmqsniff/internal/privilege"
 	"rmqsniff/internal/record"
 )
 
@@ -59,13 +59,16 @@ func (s *Session) startSaving(path string, write func(*Job[Saved], io.Writer) Sa
 	s.lasting.Add(1)
 	return startJob(context.Background(), s, func(j *Job[Saved]) {
 		defer s.lasting.Done()
-		file, err := privilege.Create(path)
+		file, err := files.Create(path)
 		if err != nil {
 			j.finish(Saved{Err: err})
 			return
 		}
 		saved := write(j, file)
-		saved.Err = cmp.Or(saved.Err, file.Close())
+		if saved.Err == nil {
+			saved.Err = file.Commit()
+		}
+		file.Discard()
 		j.finish(saved)
 	})
 }

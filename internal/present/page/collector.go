@@ -29,6 +29,8 @@ type Options struct {
 type Contents struct {
 	// Source names the capture, and Selection is the text of its filter. Either may be empty.
 	Source, Selection string
+	// Interrupted says that the user stopped the reading of a file, and Failed that the run ended with an error.
+	Interrupted, Failed bool
 	// Zone is that of all times. It is the local one if it is nil.
 	Zone   *time.Location
 	Report *doctor.Report

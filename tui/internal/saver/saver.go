@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"rmqsniff/internal/files"
 	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/history/store"
 	"rmqsniff/internal/record"
@@ -83,6 +84,9 @@ func (m *Model) check(typed string) (path string, exists bool, err error) {
 	if path == "" {
 		return "", false, errors.New("give a file's name")
 	}
+	if path == files.Stdout {
+		return "", false, errors.New("the browser cannot save to standard output; give a file's name")
+	}
 	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
 		home, err := os.UserHomeDir()
 		if err != nil {
@@ -102,6 +106,8 @@ func (m *Model) check(typed string) (path string, exists bool, err error) {
 		return "", false, errors.New("that is the capture being read")
 	case !info.Mode().IsRegular():
 		return "", false, errors.New("that is not a file")
+	case formatOf(path) != packets && files.HoldsCapture(path):
+		return "", false, errors.New("that file holds a capture; give another name")
 	}
 	return path, true, nil
 }
