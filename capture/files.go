@@ -139,8 +139,10 @@ func (r *reader) read() error {
 	case r.packets > 0 && !r.anyKnown:
 		return r.input.fault(unknownLinkError(link))
 	case errors.Is(err, io.ErrUnexpectedEOF):
+		stats.Damaged++
 		stats.warn("%s is cut short after packet %d; stop tcpdump with Ctrl-C or run it with -U, and copy the file afterwards", r.input, r.packets)
 	case err != io.EOF:
+		stats.Damaged++
 		stats.warn("%s is corrupt after packet %d (%v), and the rest was not read; ssh -t, kubectl exec -t and text-mode transfers do this", r.input, r.packets, err)
 	}
 	return io.EOF

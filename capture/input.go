@@ -77,6 +77,8 @@ type metadata struct {
 	// names and secrets wait here until a batch takes them.
 	names   []Name
 	secrets [][]byte
+	// sections counts those of all pcapng inputs.
+	sections int
 }
 
 // file is an open input.

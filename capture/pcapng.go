@@ -221,7 +221,7 @@ func (r *pcapngReader) check(kind uint32, block []byte) ([]byte, error) {
 	case oldPacketBlock:
 		return block, r.checkPacket(uint32(r.order.Uint16(body)), body)
 	case statisticsBlock:
-		return nil, r.countDrops(body)
+		return nil, r.readStatistics(body)
 	case namesBlock:
 		r.readNames(body)
 	case secretsBlock:

@@ -51,6 +51,17 @@ func encodeCommentedPacket(info gopacket.CaptureInfo, data []byte, comment strin
 	return encodeBlock(packetBlock, body)
 }
 
+// encodeComments makes a block of statistics that has only comments. Unlike a section's, they can be written last.
+func encodeComments(comments []string) []byte {
+	const interfaceAndTimeSize = 12
+	body := make([]byte, interfaceAndTimeSize)
+	for _, comment := range comments {
+		body = appendOption(body, commentOption, []byte(fitText(comment)))
+	}
+	body = appendOption(body, endOfOptions, nil)
+	return encodeBlock(statisticsBlock, body)
+}
+
 func encodeBlock(kind uint32, body []byte) []byte {
 	size := uint32(emptyBlockSize + len(body))
 	block := binary.LittleEndian.AppendUint32(nil, kind)

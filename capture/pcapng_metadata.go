@@ -48,6 +48,8 @@ func (r *pcapngReader) interfaceAt(index uint32) (*ngInterface, error) {
 func (r *pcapngReader) beginSection(body []byte) {
 	const minorVersionAt, optionsAt = 6, 16
 	r.interfaces = r.interfaces[:0]
+	r.metadata.sections++
+	r.metadata.stats.Whole = Whole{} // it says nothing of this section
 	for _, value := range r.options(body[optionsAt:]) {
 		if bytes.HasPrefix(value, []byte(excerptComment)) {
 			r.metadata.stats.Excerpt = true
@@ -106,13 +108,18 @@ func ticksPerSecond(resolution byte) (uint64, error) {
 	return ticks, nil
 }
 
-func (r *pcapngReader) countDrops(body []byte) error {
+// readStatistics takes the count of dropped packets, and what our own comments say of the file.
+func (r *pcapngReader) readStatistics(body []byte) error {
 	const optionsAt, droppedOption = 12, 5
 	ifc, err := r.interfaceAt(r.order.Uint32(body))
 	if err != nil {
 		return err
 	}
 	for code, value := range r.options(body[optionsAt:]) {
+		isOnlyInput := r.metadata.sections == 1 && r.metadata.stats.Files <= 1
+		if code == commentOption && isOnlyInput {
+			r.metadata.stats.Whole.addComment(value)
+		}
 		if code == droppedOption && len(value) == 8 {
 			// Each block gives the total since the capture began.
 			total := max(ifc.dropped, int64(r.order.Uint64(value)))

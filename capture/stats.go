@@ -1,6 +1,10 @@
 package capture
 
-import "fmt"
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+)
 
 // Stats is what a source has met so far.
 type Stats struct {
@@ -15,6 +19,11 @@ type Stats struct {
 	Read, Size   int64    // bytes of the inputs; Size is 0 unless all are regular files
 	Warnings     []string // about inputs that were damaged or left out, and about their clocks
 
+	// Whole is what an excerpt says it has in full. It is known at the end, and only if the excerpt is the only input.
+	Whole Whole
+	// Damaged counts the inputs that were cut short or corrupt, and so could not be read to their end.
+	Damaged int
+
 	// UnknownLinkType is the LINKTYPE number of the latest packet that UnknownLink counts.
 	UnknownLinkType uint16
 	// Files is the number of inputs. Overlap is set once two of them are known to share a connection.
@@ -23,6 +32,16 @@ type Stats struct {
 
 	// unreadEtherTypes are those that Warnings already names.
 	unreadEtherTypes []uint16
+}
+
+// HasAllOfGroup reports whether no filter has left a request of that group out of the inputs.
+func (s *Stats) HasAllOfGroup(group string) bool {
+	return !s.Excerpt || slices.Contains(s.Whole.Groups, group)
+}
+
+// HasAllOfHost reports whether no filter has left a request of that client's host out of the inputs.
+func (s *Stats) HasAllOfHost(host netip.Addr) bool {
+	return !s.Excerpt || slices.Contains(s.Whole.Hosts, host)
 }
 
 // warn adds a sentence to the warnings.

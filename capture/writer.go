@@ -30,6 +30,8 @@ type Writer struct {
 	// purpose. Dropped tells it how many the kernel dropped. Only pcapng can hold the two.
 	Excerpt bool
 	Dropped int64
+	// Whole, if set before Finish, tells a reader of a pcapng excerpt what was not left out.
+	Whole Whole
 	// Comment, if set before the first packet, is shown by Wireshark among the
 	// properties of a pcapng file. It is cut to 32 KiB.
 	Comment string
@@ -151,6 +153,10 @@ func (w *Writer) Finish() error {
 			return err
 		}
 	}
+	err := w.writeComments(w.Whole.comments())
+	if err != nil {
+		return err
+	}
 	if w.pcapng != nil && w.Dropped > 0 {
 		drops := pcapgo.NgInterfaceStatistics{
 			PacketsReceived: pcapgo.NgNoValue64,
@@ -162,6 +168,21 @@ func (w *Writer) Finish() error {
 		}
 	}
 	return w.Flush()
+}
+
+// writeComments writes comments about the whole file. Pcap cannot hold them, and leaves them out.
+func (w *Writer) writeComments(comments []string) error {
+	const commentsPerBlock = 100
+	if w.pcapng == nil {
+		return nil
+	}
+	for some := range slices.Chunk(comments, commentsPerBlock) {
+		err := w.writeBlock(encodeComments(some))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // addLink writes the header that packets of this link type need.
