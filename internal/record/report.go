@@ -40,3 +40,12 @@ func (r *Report) Shortages() []budget.Shortage {
 	}
 	return slices.DeleteFunc(all, func(s budget.Shortage) bool { return s.Count == 0 })
 }
+
+// LacksPackets reports whether packets are missing, other than those that a filter left out of an excerpt.
+func (r *Report) LacksPackets() bool {
+	if r.Capture.Excerpt && r.Capture.Whole.Source {
+		return false
+	}
+	streams := &r.Reassembly
+	return streams.Gaps > 0 || streams.CutBytes > 0 || streams.OneSided > 0 || r.Capture.Dropped > 0
+}

@@ -86,6 +86,9 @@ func (d Delay) IsAbsolute() bool {
 	return d.property == "TIMER_DELIVER_MS" || d.property == "__STARTDELIVERTIME"
 }
 
+// IsCloudOnly reports whether the delay is asked for in a way that no Apache broker acts on.
+func (d Delay) IsCloudOnly() bool { return d.property == "__STARTDELIVERTIME" }
+
 // Due returns when a message that was sent at that time is to be delivered. Both times are
 // in milliseconds since the epoch. A delay level is taken to have its default length.
 func (d Delay) Due(sent int64) int64 {
