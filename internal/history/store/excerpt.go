@@ -3,6 +3,7 @@ package store
 import (
 	"io"
 	"maps"
+	"net/netip"
 	"time"
 
 	"rmqsniff/capture"
@@ -32,12 +33,22 @@ func SaveMatching(w io.Writer, format capture.Format, excerpt Excerpt, options *
 		Excerpt: excerpt,
 		output:  output{writer: capture.NewWriter(w, format)},
 		spool:   newSpool(excerpt.SpoolSize),
+		whole:   newWholeness(),
+		failing: map[path]capture.Time{},
 		awaited: map[int64]capture.Time{},
 	}
 	s.selection = s.spool.newSelection(NewNames(options))
-	options.Placed = func(segment *capture.Segment, place reassembly.Place) { s.spool.keepPacket(segment, place) }
+	options.Placed = s.placed
 	return s
 }
+
+// path is one host's way to one server.
+type path struct {
+	host   netip.Addr
+	server netip.AddrPort
+}
+
+func pathOf(conn *record.Conn) path { return path{host: conn.Client.Addr(), server: conn.Server} }
 
 type excerptSaver struct {
 	record.Ignore
@@ -46,9 +57,21 @@ type excerptSaver struct {
 	spool     *spool
 	selection *Selection
 	subject   field.Subject
+	whole     wholeness
 	// awaited holds the numbers of the chosen requests that have no response yet, and when that is due.
 	awaited map[int64]capture.Time
+	// failing holds the time of the latest chosen failure to connect, until that host reaches that server again.
+	failing map[path]capture.Time
 	tidied  capture.Time
+}
+
+// placed spools a packet. Of a connection without frames, the data is needed only if it has been chosen.
+func (s *excerptSaver) placed(segment *capture.Segment, place reassembly.Place) {
+	if place.Opaque {
+		chosen := s.selection.conns[place.Conn]
+		place.Opaque = chosen == nil || segment.Time > chosen.wholeUntil
+	}
+	s.spool.keepPacket(segment, place)
 }
 
 func (s *excerptSaver) matches(r *record.Record) bool {
@@ -69,15 +92,39 @@ func (s *excerptSaver) chooseRequest(request *record.Record) {
 
 func (s *excerptSaver) Record(r *record.Record) {
 	s.selection.names.Note(r.Conn)
-	switch {
-	case r.Request != nil:
+	if r.Request != nil {
 		s.answered(r)
-	case !s.matches(r):
+		return
+	}
+	matches := s.matches(r)
+	if r.IsRequest() {
+		s.whole.note(r, matches)
+	}
+	switch {
+	case !matches:
 	case r.Type == record.Request:
 		s.chooseRequest(r)
+	case r.Type.IsFailedConnect():
+		s.selection.Add(r)
+		if len(s.failing) < maxFollowed {
+			s.failing[pathOf(r.Conn)] = r.Time
+		}
+	case s.asksForReplication(r):
+		s.selection.addReplication(r)
 	default:
 		s.selection.Add(r)
 	}
+}
+
+// asksForReplication reports whether a record that matches is a replication link, and matches because it is one.
+// Such a link carries the messages of every topic, so a filter that only happens to match must not save it.
+func (s *excerptSaver) asksForReplication(r *record.Record) bool {
+	if r.Type != record.Foreign || r.Detail != reassembly.Replication.String() {
+		return false
+	}
+	unnamed := record.Record{Facts: r.Facts}
+	unnamed.Detail = ""
+	return !s.matches(&unnamed)
 }
 
 func (s *excerptSaver) answered(response *record.Record) {
@@ -102,9 +149,21 @@ func (s *excerptSaver) Settled(request *record.Record) {
 	}
 }
 
+// Ended keeps the handshake that ended a run of failures. Without it, the server would seem to have stayed away.
+func (s *excerptSaver) Ended(conn *record.Conn) {
+	failedAt, hasFailed := s.failing[pathOf(conn)]
+	if hasFailed && conn.Handshake > 0 && conn.First.Add(conn.Handshake) > failedAt {
+		s.selection.addHandshake(conn)
+		delete(s.failing, pathOf(conn))
+	}
+}
+
 func (s *excerptSaver) Progress(report *record.Report) error {
 	if s.err == nil {
 		s.err = s.write(report)
+	}
+	if report.Final && s.selection.Lost == 0 {
+		s.writer.Whole = s.whole.result(report)
 	}
 	s.tidy(report.Now)
 	return s.progress(report)

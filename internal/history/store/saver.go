@@ -26,6 +26,8 @@ type Saved struct {
 	// WholeConnections counts those that were kept from their start, because in TLS and
 	// HTTP/2 a frame depends on those before it.
 	WholeConnections int64
+	// ReplicationLinks counts those that were kept. They carry the messages of every topic.
+	ReplicationLinks int64
 }
 
 // output is a capture file that remembers its first error.

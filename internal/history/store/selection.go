@@ -16,6 +16,10 @@ const (
 	tellingAck = 50 * time.Millisecond
 	// overdue is a little more than the time after which the pipeline calls a request unanswered.
 	overdue = 31 * time.Second
+	// clientTimeout is a little more than the time after which a client gives a request up.
+	clientTimeout = 3100 * time.Millisecond
+	// tlsHandshake is how long after its first bytes a TLS connection shows whether the server took to it.
+	tlsHandshake = time.Second
 	// retransmissionReach is how long after a frame its packets may still be sent again.
 	retransmissionReach = 2 * time.Minute
 
@@ -75,6 +79,14 @@ func (s *Selection) Add(r *record.Record) {
 	s.addOutcome(r)
 }
 
+// addReplication chooses every packet of a replication link, those still to come too.
+func (s *Selection) addReplication(r *record.Record) {
+	s.ReplicationLinks++
+	conn := s.conn(r)
+	conn.wholeUntil = endOfTime
+	conn.latest = endOfTime
+}
+
 func (s *Selection) conn(r *record.Record) *wanted {
 	conn := s.conns[r.Conn.Serial]
 	if conn == nil {
@@ -98,6 +110,8 @@ func addEvent(conn *wanted, r *record.Record) {
 		ranges.add(streamRange{start: r.Offset, end: r.Offset + max(r.Size, 1), latest: r.Time})
 	case record.Gap: // it shows only between the packets on both sides of it
 		ranges.add(streamRange{start: r.Offset - 1, end: r.Offset + r.Size + 1, latest: r.Time})
+	case record.TLS:
+		conn.wholeUntil = max(conn.wholeUntil, r.Time.Add(tlsHandshake))
 	case record.ZeroWindow:
 		conn.signals = append(conn.signals, period{from: r.Time.Add(-r.Duration), to: r.Time.Add(r.Duration)})
 	}
@@ -116,9 +130,22 @@ func (s *Selection) addOutcome(r *record.Record) {
 		s.conn(r).addMoment(request.Acked)
 	}
 	if request.Outcome == record.Unanswered && request.Conn.ClosedAt == 0 {
-		deadline := request.Time.Add(request.Hold + overdue)
-		index, _ := slices.BinarySearch(s.deadlines, deadline)
-		s.deadlines = slices.Insert(s.deadlines, index, deadline)
+		s.addDeadline(request.Time.Add(request.Hold + overdue))
+	}
+	if wasLeftWaiting {
+		s.addDeadline(max(request.Time, request.Acked).Add(clientTimeout))
+	}
+}
+
+func (s *Selection) addDeadline(deadline capture.Time) {
+	index, _ := slices.BinarySearch(s.deadlines, deadline)
+	s.deadlines = slices.Insert(s.deadlines, index, deadline)
+}
+
+// addHandshake chooses how a connection began and ended, and none of its data.
+func (s *Selection) addHandshake(conn *record.Conn) {
+	if s.conns[conn.Serial] == nil {
+		s.conns[conn.Serial] = &wanted{latest: conn.Last}
 	}
 }
 
