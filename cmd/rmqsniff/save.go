@@ -96,6 +96,9 @@ func warnOfSaved(saved store.Saved) {
 		say("gRPC and TLS frames depend on earlier ones, so the file also has the earlier calls of %s",
 			record.Count(saved.WholeConnections, "connection"))
 	}
+	if saved.ReplicationLinks > 0 {
+		say("the file has a replication link, which carries the messages of every topic of its broker")
+	}
 	if saved.Secrets {
 		say(store.SecretsWarning)
 	}
