@@ -1,6 +1,8 @@
 package doctor
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"rmqsniff/internal/record"
@@ -22,7 +24,7 @@ func (d *Doctor) neverAnswered(r *record.Record) bool {
 	if r.Incomplete() {
 		return false
 	}
-	if d.run.Capture.Excerpt { // its gaps are whole exchanges that were left out, and each that is in it has its answer
+	if !d.run.Capture.HasAllOfHost(r.Conn.Client.Addr()) { // the gaps are whole exchanges that were left out, and each that was saved has its answer
 		return r.Outcome == record.Unanswered
 	}
 	if r.Stateful { // its frames are not all of the stream's bytes, so only a stream that is whole will do
@@ -62,10 +64,10 @@ func (d *Doctor) doubt(a *absence) {
 	}
 }
 
-// softenIfExcerpt turns a finding that rests on missing requests into a notice, if a filter chose what the file holds.
-func (d *Doctor) softenIfExcerpt(f *draft) {
-	if d.run.Capture.Excerpt {
-		f.say("The file is an excerpt, and its filter may have left the group's requests out.")
-		f.Severity = Info
+// cannotJudgeInExcerpt notes a group that seems not to read, in a file from which a filter has left requests out.
+func (out *reporter) cannotJudgeInExcerpt(group string) {
+	text := fmt.Sprintf("Group %s seems to leave queues unread, but the file is an excerpt, and its filter may have left the group's requests out.", group)
+	if !slices.Contains(out.unjudged, text) {
+		out.cannotJudge("%s", text)
 	}
 }

@@ -35,7 +35,8 @@ var accessReasons = map[record.Reason]explanation{
 	},
 	record.AccountNotPermitted: {
 		meaning: "its account has no permission",
-		advice:  "Grant the permission if the client should have it.",
+		advice: "Grant the permission if the client should have it. mqadmin's updateAclConfig replaces an account's whole list of " +
+			"topics or groups, so note those that it has first.",
 	},
 }
 
@@ -107,7 +108,7 @@ func (w *access) sayWhereAccountsAre(f *draft, server netip.AddrPort) {
 	f.advise("ACL 1.0 keeps the accounts in plain_acl.yml, with their topicPerms and groupPerms.")
 	broker := w.d.master(server)
 	if broker != "" && w.d.runsAtLeast(server, version530) {
-		f.advise("With ACL 2.0, an administrator whose key is in tools.yml can list them: %s %s",
-			w.d.mqadmin("listUser -b %s", broker), w.d.mqadmin("listAcl -b %s", broker))
+		f.advise("With ACL 2.0, an administrator whose key is in tools.yml can list the permissions: %s",
+			w.d.clusterOf(server).mqadmin("listAcl -b %s", broker))
 	}
 }

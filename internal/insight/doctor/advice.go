@@ -10,12 +10,29 @@ import (
 	"rmqsniff/internal/insight/ledger"
 )
 
-// People paste advice into production. So a command has the real names filled
-// in, runs on the release that was seen, and comes after one that only reads.
-// The sentence before it says what it overwrites or skips.
+// People paste advice into production. So a command only reads, has the real names filled in, runs on the
+// release that was seen, and is aimed at the finding's own cluster. A change is described in words: the setting
+// or the subcommand by name, what it overwrites or skips, and what must be done first.
+
+// What the changes that several rules advise do besides.
+const (
+	updateTopicOverwrites = "mqadmin's updateTopic replaces the topic's settings: what is not given falls back to 8 queues, perm 6 and no order. " +
+		"So note them first, and change one broker at a time."
+	updateTopicPermOverwrites = "mqadmin's updateTopicPerm also overwrites the numbers of queues with those of the route's first broker, " +
+		"so use it only if all brokers have the same numbers. Queues that it takes away are no longer read."
+	updateSubGroupOverwrites = "mqadmin's updateSubGroup replaces all settings of a group that exists, such as retryMaxTimes, with defaults " +
+		"unless they are given again. So note them first."
+	moreConsumeThreads = "For more threads, raise consumeThreadMax together with consumeThreadMin: both are 20 by default, and a consumer " +
+		"whose minimum is above its maximum does not start. An orderly listener uses only one thread for each queue."
+	pullBatchCap = "Whatever pullBatchSize asks for, a broker gives at most maxTransferCountOnMessageInMemory messages a pull (32 by default), " +
+		"and maxTransferCountOnMessageInDisk (8) of older ones."
+	otherQueuesBreakOrder = "A key that moves to another queue can overtake its own older messages, so let the backlog drain first if order matters."
+)
 
 // commandMark surrounds each command in a finding's advice.
 const commandMark = "`"
+
+const nameServerFlag = " -n "
 
 // The numbers by which releases announce themselves.
 const (
@@ -23,10 +40,7 @@ const (
 	version530 = 473
 )
 
-// maxCommands is how many brokers get a command of their own in one finding.
-const maxCommands = 3
-
-// command is a shell command between its marks, or several.
+// command is a shell command between its marks.
 type command string
 
 var (
@@ -46,53 +60,20 @@ func shellWord(name string) string {
 	return "NAME"
 }
 
-// mqadmin writes a command of RocketMQ's tool. Each %s in the format takes a name, which is quoted for the shell.
-func (d *Doctor) mqadmin(format string, names ...string) command {
-	return mqadminAt(d.site.nameServer, format, names...)
-}
+// adminTarget is the cluster that a command is aimed at. Its name server is not valid if the capture does not show one.
+type adminTarget struct{ nameServer netip.AddrPort }
 
-// mqadminAt is mqadmin for one name server, whose address need not be valid.
-func mqadminAt(nameServer netip.AddrPort, format string, names ...string) command {
+// mqadmin writes a command of RocketMQ's tool, which must only read. Each %s in the format takes a name, which is quoted for the shell.
+func (t adminTarget) mqadmin(format string, names ...string) command {
 	words := make([]any, len(names))
 	for i, name := range names {
 		words[i] = shellWord(name)
 	}
 	line := "mqadmin " + fmt.Sprintf(format, words...)
-	if nameServer.IsValid() {
-		line += " -n " + shellWord(nameServer.String())
+	if t.nameServer.IsValid() {
+		line += nameServerFlag + shellWord(t.nameServer.String())
 	}
 	return command(commandMark + line + commandMark)
-}
-
-// joinCommands puts the commands for several brokers one after another.
-func joinCommands(commands []command) command {
-	var joined command
-	for i, one := range commands {
-		if i == maxCommands {
-			return joined + " Do the same for the other brokers."
-		}
-		if i > 0 {
-			joined += " "
-		}
-		joined += one
-	}
-	return joined
-}
-
-// forEachMaster writes a command for each of the servers that is a master. The format takes its address and then the name.
-func (d *Doctor) forEachMaster(servers []netip.AddrPort, format, name string) command {
-	var commands []command
-	for _, server := range servers {
-		address := d.master(server)
-		if address == "" {
-			continue
-		}
-		one := d.mqadmin(format, address, name)
-		if !slices.Contains(commands, one) { // a broker has two ports
-			commands = append(commands, one)
-		}
-	}
-	return joinCommands(commands)
 }
 
 // master returns the address to give to mqadmin's -b, or "" if the server is no broker or is a slave.
@@ -127,9 +108,9 @@ func (d *Doctor) runsRelease4(server netip.AddrPort) bool {
 func (d *Doctor) adviseOnSlaves(f *draft, server netip.AddrPort) {
 	address := d.master(server)
 	if address != "" && d.runsRelease5(server) {
-		f.advise("See how far each slave is behind: %s", d.mqadmin("haStatus -b %s", address))
+		f.advise("See how far each slave is behind: %s", d.clusterOf(server).mqadmin("haStatus -b %s", address))
 	} else {
-		f.advise("See which slaves are registered: %s", d.mqadmin("clusterList"))
+		f.advise("See which slaves are registered: %s", d.clusterOf(server).mqadmin("clusterList"))
 	}
 }
 
@@ -157,9 +138,10 @@ func (f *draft) adviseInstead(format string, args ...any) {
 }
 
 // explainMissingNameServer completes advice whose commands could not be given a name server.
-func (d *Doctor) explainMissingNameServer(f *draft) {
-	if !d.site.nameServer.IsValid() && strings.Contains(f.Advice, commandMark+"mqadmin") {
-		f.advise("No name server is in the capture, so set NAMESRV_ADDR for mqadmin.")
+func explainMissingNameServer(f *draft) {
+	lacksOne := func(step Step) bool { return step.IsCommand && !strings.Contains(step.Text, nameServerFlag) }
+	if slices.ContainsFunc(f.Steps(), lacksOne) {
+		f.advise("The capture does not show which name server is this cluster's, so set NAMESRV_ADDR to it for mqadmin.")
 	}
 }
 

@@ -144,7 +144,7 @@ func (w *allocations) report(out *reporter) {
 		if len(sum.never) > 0 {
 			f.say("No member reads %s.", queueList(sum.never))
 		}
-		f.advise("This lists the members, with the language and release of each: %s", w.d.mqadmin("consumerConnection -g %s", subject.Group))
+		f.advise("This lists the members, with the language and release of each: %s", w.d.clusterOfGroup(subject.Group).mqadmin("consumerConnection -g %s", subject.Group))
 		f.Filter = all(is("group", subject.Group), either("heartbeat", all("pull", is("topic", subject.Topic))))
 		f.explainedBy = func(cause *draft) bool {
 			return cause.isA(duplicateClientID, rebalanceStorm) && cause.Subject.Group == subject.Group

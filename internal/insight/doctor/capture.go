@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"strings"
 
 	"rmqsniff/internal/insight/recent"
@@ -22,7 +23,7 @@ var encrypted = &Rule{
 	Meaning:  "Some connections use TLS, so nothing in them can be judged.",
 	Fires:    "A connection to a RocketMQ port carries TLS, and no key log opens it.",
 	Advice: "To see inside, give rmqsniff the TLS secrets with --keylog, and capture from before the handshake. " +
-		"Or let one client connect without TLS for a while: a server in the default mode, permissive, takes both.",
+		"A server in the default mode, permissive, also takes a test client without TLS, whose messages and access key can then be read on the network.",
 }
 
 var captureLoss = &Rule{
@@ -47,6 +48,7 @@ type captured struct {
 type encryptedConns struct {
 	evidence
 	hosts, servers names
+	introduction   int64 // of the first server
 	reasons        names // why a key log did not open them
 }
 
@@ -66,6 +68,7 @@ func (w *captured) record(r *record.Record) {
 	case r.Type == record.TLS:
 		w.tls.add(w.d.mark(r))
 		w.tls.hosts.add(host(r))
+		w.tls.introduction = cmp.Or(w.tls.introduction, w.d.introduction(r.Conn.Server))
 		w.tls.reasons.add(r.Detail)
 		w.tls.servers.add(r.Conn.Server.String())
 	case r.Type == record.Gap && r.Detail != record.GapStart, r.Incomplete():
@@ -107,14 +110,14 @@ func (w *captured) reportEncrypted(out *reporter) {
 	f.say("%s from %s to %s %s TLS, and cannot be read%s.",
 		textfmt.Count(sum.count, "connection"), sum.hosts, sum.servers, plural(sum.count, "uses", "use"), sum.reasons.after(": "))
 	f.Subject.Address = sum.servers.only()
-	f.Filter = "type == tls"
+	f.Filter = anyOf("type == tls", frames(sum.introduction))
 }
 
 func (w *captured) reportLoss(out *reporter) {
 	run := &w.d.run
 	streams := &run.Reassembly
 	lacksPackets := streams.Gaps > 0 || run.Capture.Dropped > 0 || streams.CutBytes > 0 || w.d.oneSided() > 0
-	if !lacksPackets {
+	if !lacksPackets || !run.LacksPackets() {
 		return
 	}
 	warnings := run.Warnings()

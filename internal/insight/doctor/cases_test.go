@@ -33,7 +33,9 @@ func TestEachRuleFiresOnItsCaseAndNotOnLookAlikes(t *testing.T) {
 			t.Run(rule.ID+"/"+s.name, func(t *testing.T) {
 				scene := newScene()
 				s.play(scene)
-				expect(t, examine(t, scene.Input()), s.want, s.says)
+				findings := examine(t, scene.Input())
+				expect(t, findings, s.want, s.says)
+				checkOwnFilters(t, scene.Input, findings)
 			})
 		}
 		if !fired || !quiet {
@@ -81,6 +83,7 @@ func examine(t *testing.T, input capture.Input) []Finding {
 			strings.Contains(f.Summary, "%!") {
 			t.Errorf("incomplete: %+v", f)
 		}
+		checkOnlyReads(t, f)
 		shows, err := filter.Compile(f.Filter, time.UTC)
 		if err != nil {
 			t.Fatalf("%s: %s: %v", f.Rule, f.Filter, err)

@@ -76,6 +76,19 @@ func (f *draft) causeAmong(candidates []*draft) *draft {
 	return nil
 }
 
+// hasSelectedCause reports whether the selection has the cause of f, or a cause of that.
+func (f *draft) hasSelectedCause() bool {
+	const longestChain = 8
+	cause := f.cause
+	for i := 0; cause != nil && i < longestChain; i++ {
+		if cause.selected {
+			return true
+		}
+		cause = cause.cause
+	}
+	return false
+}
+
 // relayedFrom recognises, for a finding about a proxy, the same finding about a broker that it was talking to.
 // The cause is never a proxy, or two on one host would explain each other, and both be left out.
 func (d *Doctor) relayedFrom(rule *Rule, proxy netip.AddrPort) func(*draft) bool {

@@ -143,6 +143,6 @@ func (w *churn) report(out *reporter) {
 			f.say("It closes each one afterwards.")
 		}
 		f.Subject.Group = sum.groups.only()
-		f.Filter = all(at("client_ip", host), "action == send", among("group", sum.groups))
+		f.Filter = all(at("client_ip", host), "(send || heartbeat)", among("group", sum.groups))
 	}
 }

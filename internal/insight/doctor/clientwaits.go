@@ -167,7 +167,7 @@ func (w *clientWaits) report(out *reporter) {
 		f := out.add(clientWait, &sum.evidence, Subject{Group: key.group, Address: key.host.String()})
 		f.say("%s held %s for %s or more before they left, at worst %s. That time passed in the client, and no latency shows it.",
 			who, textfmt.Count(sum.count, "send"), w.d.slowInWords(), textfmt.Duration(sum.longest))
-		f.Filter = sum.byFrame()
+		f.Filter = all("send", at("client_ip", key.host)) // the prompt ones show that its clock is right
 		f.server = sum.server
 		f.explainedBy = func(cause *draft) bool {
 			// A client cannot write while its packets are lost, or its server does not read or cannot be reached.

@@ -18,8 +18,9 @@ var clockSkew = &Rule{
 	Meaning:  "A producer's host has a wrong clock, so its messages carry wrong born times, and its timer messages fire at the wrong time.",
 	Fires: "The born times of one host differ steadily from the packets' times by 10 s or more, while those of another host agree. " +
 		"On a consumer's host they are compared with the broker's store times. It is an error if the host sends timer messages.",
-	Quiet:  "A wrong clock on the capturing host, and messages that are forwarded or sent again.",
-	Advice: "Set that host's clock, and find out why it is not kept in time (chronyc tracking, timedatectl).",
+	Quiet: "A wrong clock on the capturing host, and messages that are forwarded or sent again.",
+	Advice: "Find out why that host's clock is not kept in time (chronyc tracking, timedatectl), and correct it. " +
+		"If a broker runs there too, correct it gradually: a jump forward fires the broker's timers early, and can expire its files.",
 }
 
 const (
@@ -59,6 +60,11 @@ type hostClock struct {
 	messages     int64
 	groups       names
 	timerTopics  names
+	// latest is the record with its latest message of about the smallest age.
+	latest int64
+	// In a finding, witness is such a record of a host whose clock is right, and fromStore is that of its clockKey.
+	witness   int64
+	fromStore bool
 }
 
 func watchClocks(d *Doctor) {
@@ -136,6 +142,7 @@ func (w *clocks) measure(clock *hostClock, r *record.Record, age time.Duration) 
 		return
 	}
 	if age < clock.smallest+w.d.slow/4 {
+		clock.latest = r.Number
 		clock.smallestSeen = r.Time
 	}
 	if age.Abs() >= minSkew {
@@ -165,8 +172,10 @@ func (c *hostClock) group(key clockKey) clockGroup {
 
 func (w *clocks) review() {
 	hosts := map[clockGroup]int{}
+	witnesses := map[clockGroup]int64{}
 	for key, clock := range w.hosts.All() {
 		hosts[clock.group(key)]++
+		witnesses[clock.group(key)] = clock.latest
 	}
 	for key, clock := range w.hosts.All() {
 		if !clock.isSteadilyWrong() || !isOddOneOut(clock.group(key), hosts) {
@@ -174,7 +183,10 @@ func (w *clocks) review() {
 		}
 		betterSeenInSends := key.fromStore && w.hosts.Get(clockKey{host: key.host}) != nil
 		if !betterSeenInSends && !w.runsProxy(key.host) {
-			*w.found.Touch(key.host) = *clock
+			found := w.found.Touch(key.host)
+			*found = *clock
+			found.witness = witnesses[clockGroup{fromStore: key.fromStore}]
+			found.fromStore = key.fromStore
 		}
 	}
 }
@@ -224,5 +236,9 @@ func (w *clocks) reportSkew(out *reporter, host netip.Addr, clock *hostClock) {
 		f.say("It works out the delivery times of timer messages to %s with that clock, so they fire that much too %s.", clock.timerTopics, firing)
 		f.Severity = Error
 	}
-	f.Filter = clock.byFrame()
+	messages := all("send", at("client_ip", host))
+	if clock.fromStore {
+		messages = at("message.born_host", host)
+	}
+	f.Filter = anyOf(messages, frames(clock.witness))
 }

@@ -3,7 +3,6 @@ package doctor
 import (
 	"cmp"
 	"net/netip"
-	"slices"
 	"time"
 
 	"rmqsniff/internal/insight/ledger"
@@ -50,7 +49,6 @@ type wait struct {
 	unanswered      bool
 	sawAnswer       bool // a late answer or a cancellation is in the capture, so the wait does not rest on an absence
 	sawMore         bool // more was seen of its connection
-	inFilter        bool // slowFilter shows it
 }
 
 // delay is the waits at one server.
@@ -59,8 +57,9 @@ type delay struct {
 	sawAnswer, sawMore          bool // of some wait
 	unanswered, retransmissions int64
 	worst, slowestAck           time.Duration
-	outsideFilter               evidence // the part that slowFilter does not show
 	hosts, requests             names
+	// openAtEnd is the hosts that still waited when the capture ended.
+	openAtEnd names
 	// smallestBlocked is the size of the smallest request that was the first on its connection never to be acknowledged.
 	smallestBlocked int
 	lastBlocked     *record.Conn // the latest such connection
@@ -216,7 +215,7 @@ func (w *delays) leftUnanswered(r *record.Record, ack time.Duration) {
 func (w *delays) review() {
 	for _, open := range w.pending {
 		if w.d.run.Final && open.took >= max(timeoutAfter, w.d.slow) {
-			w.note(w.slow, open)
+			w.note(w.slow, open).openAtEnd.add(open.conn.Client.Addr().String())
 		}
 	}
 	w.pending = w.pending[:0]
@@ -234,7 +233,6 @@ func (w *delays) newWait(r *record.Record, took, ack time.Duration) wait {
 	if latency >= w.d.slow && !r.Poll { // quote the figure that the list of frames shows
 		took = latency
 	}
-	staysOpen := r.Outcome == record.Unanswered || r.Outcome == record.Pending
 	return wait{
 		Mark:            w.d.mark(r),
 		conn:            r.Conn,
@@ -244,7 +242,6 @@ func (w *delays) newWait(r *record.Record, took, ack time.Duration) wait {
 		retransmissions: r.Asked().Retransmissions,
 		sawAnswer:       r.Request != nil && !r.Poll,
 		sawMore:         !isLastSeen(r),
-		inFilter:        !r.Poll && (latency >= w.d.slow || staysOpen),
 	}
 }
 
@@ -263,9 +260,6 @@ func (w *delays) note(table *recent.Table[netip.AddrPort, delay], one wait) *del
 	sum.sawMore = sum.sawMore || one.sawMore
 	if one.unanswered {
 		sum.unanswered++
-	}
-	if !one.inFilter && slices.Contains(sum.frames, one.Frame) {
-		sum.outsideFilter.add(one.Mark)
 	}
 	w.d.doubt(&sum.absence)
 	return sum

@@ -72,8 +72,8 @@ func (w *delays) reportHung(out *reporter, server netip.AddrPort, slow *delay) {
 		server, textfmt.Count(slow.unanswered, "request"), slow.hosts, plural(slow.unanswered, "it", "them"))
 	f.Key += " hangs"
 	f.Advice = "The process is there but does not work: take a thread dump (jstack), look at its GC log and namesrv.log, and restart it. " +
-		"Until then, clients that pick it wait 3 s for each route."
-	f.Filter = w.d.slowFilter(server)
+		"It keeps its routes only in memory, so it knows no topic until the brokers register again, within 30 s. Until the restart, clients that pick it wait 3 s for each route."
+	f.Filter = anyOf(slow.unansweredFilter(server), frames(w.d.introduction(server)))
 	f.server = server
 	f.explainedBy = func(cause *draft) bool { return cause.isA(nameServerDown) && cause.server == server }
 }
@@ -108,6 +108,9 @@ func (w *delays) reportSlow(out *reporter, server netip.AddrPort, slow *delay) {
 	}
 	f.Severity = slow.severity()
 	f.Filter = w.d.slowFilter(server)
+	if slow.unanswered > 0 {
+		f.Filter = slow.unansweredFilter(server)
+	}
 	f.server = server
 	f.hosts = slow.hosts
 	brokerBehindIsSlow := w.d.relayedFrom(slowResponse, server)
@@ -117,6 +120,16 @@ func (w *delays) reportSlow(out *reporter, server netip.AddrPort, slow *delay) {
 		}
 		return cause.isA(nameServerDown) || cause.isA(replicationWait) && cause.Count >= slow.count
 	}
+}
+
+// unansweredFilter shows enough for an excerpt to prove that answers are missing.
+// For a request that was still open at the end, that is all of its host's traffic.
+func (d *delay) unansweredFilter(server netip.AddrPort) string {
+	filters := []string{wholeConnections(server, d.hosts)}
+	for _, host := range d.openAtEnd.list {
+		filters = append(filters, "client_ip == "+host)
+	}
+	return anyOf(filters...)
 }
 
 func (d *delay) severity() Severity {
@@ -141,10 +154,7 @@ func (w *delays) reportLoss(out *reporter, server netip.AddrPort, loss *delay) {
 		f.say("%s never got through: a host went away, or a firewall drops the connection's packets.", lost)
 	}
 	f.Severity = loss.severity()
-	f.Filter = all(among("client_ip", loss.hosts), w.d.slowFilter(server))
-	if loss.outsideFilter.count > 0 { // polls, and frames that took long to arrive
-		f.Filter += " || " + loss.outsideFilter.byFrame()
-	}
+	f.Filter = wholeConnections(server, loss.hosts)
 	f.server = server
 	f.hosts = loss.hosts
 	f.explainedBy = func(cause *draft) bool {

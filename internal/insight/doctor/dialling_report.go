@@ -39,8 +39,9 @@ var nameServerDown = &Rule{
 	Fires: "Three or more SYNs to it fail, or it acknowledges two or more requests and never answers them. " +
 		"It is a warning while another name server answers.",
 	Quiet: "Idle connections being closed, and a short restart.",
-	Advice: "Start it again (namesrv.log says why it stopped), or take it out of namesrvAddr and NAMESRV_ADDR. Running clients keep " +
-		"the routes they have; with no name server left, starting ones fail with \"No route info\".",
+	Advice: "Start it again; namesrv.log says why it stopped. If it is gone for good, take it out of the clients' namesrvAddr " +
+		"and NAMESRV_ADDR first, and out of the brokers' last: a name server with which no broker registers gives no routes. " +
+		"Running clients keep the routes they have; with no name server left, starting ones fail with \"No route info\".",
 }
 
 const (
@@ -115,12 +116,14 @@ func (w *dialling) reportOutage(out *reporter, server netip.AddrPort, outages ou
 	f.say("%s %s be reached from %s: %s in %s were %s.",
 		capital(w.d.server(server)), verb, down.hosts, textfmt.Count(down.count, "SYN"), textfmt.Duration(lasted), down.kinds)
 	f.First = down.began
-	f.Filter = all(at("server", server), "type in {refused unreachable timeout}")
+	failures := all(at("server", server), "type in {refused unreachable timeout}")
+	f.Filter = anyOf(failures, frames(w.d.introduction(server)))
 	f.server = server
 	if down.ended == 0 {
 		w.explainOutage(f, down)
 	} else {
 		f.say("It answered again afterwards.")
+		f.Filter = anyOf(failures, frames(w.d.introduction(server), w.d.siteServer(server).latestAnswer))
 		f.Severity = Info
 		if lasted >= longOutage {
 			f.Severity = Warning
@@ -142,10 +145,11 @@ func (w *dialling) explainOutage(f *draft, down *outage) {
 	switch {
 	case f.isA(vipPortBlocked):
 		f.say("That is its VIP port; its main port %d works.", main.Port())
-		f.Filter += " || " + all(at("server", main), "heartbeat") // so that saved evidence shows that too
+		f.Filter = anyOf(f.Filter, frames(w.d.siteServer(main).latestAnswer))
 		w.nameRelease(f, down.hosts.only())
 	case spare.IsValid():
 		f.say("Name server %s still answers.", spare)
+		f.Filter = anyOf(f.Filter, frames(w.d.siteServer(spare).latestAnswer))
 		f.Severity = Warning
 	case down.selective:
 		f.say("It answers other connections, so something on the way turns these down.")
@@ -154,7 +158,7 @@ func (w *dialling) explainOutage(f *draft, down *outage) {
 	}
 	if f.isA(brokerUnreachable) {
 		w.explainAddress(f, main, down)
-		f.advise("See the addresses that brokers have registered: %s", w.d.mqadmin("clusterList"))
+		f.advise("See the addresses that brokers have registered: %s", w.d.clusterOf(main).mqadmin("clusterList"))
 	}
 }
 
@@ -187,7 +191,8 @@ func (w *dialling) explainAddress(f *draft, broker netip.AddrPort, down *outage)
 	default:
 		return
 	}
-	f.Advice = "Set brokerIP1 in broker.conf to an address that clients can reach, publish the broker's port there, and restart it."
+	f.Advice = "Set brokerIP1 in broker.conf to an address that all clients, proxies and slaves can reach, and publish the broker's port there. " +
+		"That takes a restart, which interrupts those who can reach it now. In a container, see first that its store is on a volume, or the messages go with it."
 }
 
 // otherNameServer returns one that has worked since then. Its result is not valid if there is none.

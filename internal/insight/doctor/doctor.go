@@ -119,8 +119,10 @@ func (d *Doctor) reviewBeforeLeap(to capture.Time) {
 	}
 }
 
+// reviewIfDue goes by the clock and not by the latest review, so that an excerpt is reviewed when its whole capture is.
 func (d *Doctor) reviewIfDue() {
-	if d.now().Sub(d.reviewed).Abs() >= reviewPause {
+	const pause = capture.Time(reviewPause)
+	if d.now()/pause != d.reviewed/pause {
 		d.review()
 	}
 }

@@ -156,7 +156,8 @@ func (w *drops) reportDrop(out *reporter, server netip.AddrPort, sum *drop) {
 	switch {
 	case sum.largest > javaMaxFrame:
 		f.say("One request had %s, which is more than a server accepts by default.", textfmt.Size(sum.largest))
-		f.Advice = "Send smaller messages or batches, or raise -Dcom.rocketmq.remoting.frameMaxLength on the server."
+		f.Advice = "Send smaller messages or batches. Before you raise -Dcom.rocketmq.remoting.frameMaxLength and maxMessageSize on the server, " +
+			"raise the first in every consumer: one that cannot take a stored message never gets past it."
 	case sum.silence >= longSilence:
 		f.say("A reset answered the first request after %s of silence, which points at a firewall, NAT or load balancer "+
 			"that forgets idle connections.", textfmt.Duration(sum.silence))
@@ -168,6 +169,9 @@ func (w *drops) reportDrop(out *reporter, server netip.AddrPort, sum *drop) {
 			"or a load balancer or published port has nothing behind it. The server's remoting.log tells which."
 	}
 	f.Filter = all(at("server", server), either("type in {closed reset}", "unanswered"))
+	if sum.resets == 0 { // the finding rests on there being no FIN from the client before
+		f.Filter = wholeConnections(server, sum.hosts)
+	}
 	f.server = server
 	f.explainedBy = func(cause *draft) bool {
 		return cause.server == server && (cause.isA(nameServerDown) || allMute && cause.isA(tlsMismatch, wrongProtocol))

@@ -56,8 +56,7 @@ type failure struct {
 	action                         record.Action
 	request, result, remark        string
 	hosts, servers, topics, groups names
-	addresses                      []netip.AddrPort // of the first few servers
-	server                         netip.AddrPort   // the latest
+	server                         netip.AddrPort // the latest
 }
 
 func watchFailures(d *Doctor) {
@@ -215,9 +214,6 @@ func (w *failures) note(sum *failure, r *record.Record, reason record.Reason, ru
 		sum.remark = firstLine(r.Remark())
 	}
 	sum.server = r.Conn.Server
-	if len(sum.addresses) <= maxCommands && !slices.Contains(sum.addresses, sum.server) {
-		sum.addresses = append(sum.addresses, sum.server)
-	}
 	sum.codes.add(r)
 	w.d.nameClient(&sum.hosts, r)
 	sum.servers.add(w.d.server(sum.server))

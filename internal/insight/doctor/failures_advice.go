@@ -5,7 +5,8 @@ import "rmqsniff/internal/record"
 // remedies has the advice for each reason that people often meet.
 var remedies = map[record.Reason]string{
 	record.NoCommitLogFile: "The broker cannot allocate a commit log file. Check its disk, its memory and vm.max_map_count.",
-	record.TooFewReplicas:  "Bring the slaves back, or lower inSyncReplicas if fewer copies are enough.",
+	record.TooFewReplicas: "Bring the slaves back. The number of copies that a send needs is minInSyncReplicas in controller mode, " +
+		"and otherwise inSyncReplicas. With a lower number, messages that were confirmed are lost if the master fails.",
 
 	record.NoSuchTopic: "This broker lacks the topic that the route promised. If the topic was just deleted, that passes within 30 s.",
 	record.NoSuchQueue: "The client uses a queue that the topic no longer has. That passes with its next route. " +
@@ -30,9 +31,10 @@ var remedies = map[record.Reason]string{
 	record.BroadcastDisabled: "Broadcasting is switched off for the group (consumeBroadcastEnable=false).",
 	record.GroupBarredFromTopic: "An operator has barred this group from this one topic, which no setting of the topic undoes. " +
 		"mqadmin has no command for it. Lift the bar with updateAndGetGroupReadForbidden of the admin API.",
-	record.LitePullDisabled:     "The broker runs with litePullMessageEnable=false.",
-	record.SQLFilterDisabled:    "Set enablePropertyFilter=true on every broker, or filter by tag.",
-	record.TimersDisabled:       "Set timerWheelEnable=true on the broker and restart it. Timer messages and pop consumers need it.",
+	record.LitePullDisabled:  "The broker runs with litePullMessageEnable=false.",
+	record.SQLFilterDisabled: "Set enablePropertyFilter=true on every broker, slaves too. Or filter by tag, in all members of the group at once.",
+	record.TimersDisabled: "Timer messages and pop consumers need timerWheelEnable=true on the broker. " +
+		"That takes a restart, so see first that other brokers can take its sends.",
 	record.TransactionsDisabled: "The broker runs with rejectTransactionMessage=true.",
 }
 
@@ -49,14 +51,14 @@ func (w *failures) adviseOn(f *draft, sum *failure) {
 	case record.NoSuchTopic, record.NoSuchQueue:
 		topic := sum.topics.only()
 		if topic != "" {
-			f.advise("See what clients are told: %s", w.d.mqadmin("topicRoute -t %s", topic))
+			f.advise("See what clients are told: %s", w.d.clusterOf(sum.server).mqadmin("topicRoute -t %s", topic))
 		}
 	case record.GroupDisabled, record.BroadcastDisabled:
 		w.adviseOnGroupSettings(f, sum)
 	case record.BrokerNotReadable, record.BrokerNotWritable:
-		w.adviseOnBrokerSetting(f, sum, "brokerPermission", "6")
+		w.adviseOnBrokerSetting(f, sum, "brokerPermission")
 	case record.LitePullDisabled:
-		w.adviseOnBrokerSetting(f, sum, "litePullMessageEnable", "true")
+		w.adviseOnBrokerSetting(f, sum, "litePullMessageEnable")
 	case record.TooFewReplicas:
 		w.d.adviseOnSlaves(f, sum.server)
 	}
@@ -64,36 +66,25 @@ func (w *failures) adviseOn(f *draft, sum *failure) {
 
 func (w *failures) adviseOnTopicPermission(f *draft, sum *failure) {
 	topic := sum.topics.only()
-	if topic == "" {
-		return
+	if topic != "" {
+		f.advise("See its perm and its queues on each broker: %s", w.d.clusterOf(sum.server).mqadmin("topicRoute -t %s", topic))
 	}
-	f.advise("See its perm and its queues on each broker: %s", w.d.mqadmin("topicRoute -t %s", topic))
-	restore := w.d.forEachMaster(sum.addresses, "updateTopicPerm -b %s -t %s -p 6", topic)
-	if restore != "" {
-		f.advise("The next command overwrites the numbers of queues with those of the first broker in that route. "+
-			"So allow reading and writing with it only if all brokers have the same numbers: %s", restore)
-	}
+	f.advise("Find out whether it was lowered on purpose. Perm 6 allows reading and writing. %s", updateTopicPermOverwrites)
 }
 
 func (w *failures) adviseOnGroupSettings(f *draft, sum *failure) {
+	f.advise("Find out who switched it off, and why, before you switch it on. %s", updateSubGroupOverwrites)
 	group := sum.groups.only()
-	if group == "" {
-		return
-	}
-	f.advise("Note the group's settings first: %s", w.d.mqadmin("getConsumerConfig -g %s", group))
-	enable := w.d.forEachMaster(sum.addresses, "updateSubGroup -b %s -g %s -s true -d true -m true", group)
-	if enable != "" {
-		f.advise("The next command switches it on, but overwrites every other setting of the group with its default. "+
-			"Add an option for each that you want to keep, such as -r for retryMaxTimes: %s", enable)
+	if group != "" {
+		f.advise("This shows them: %s", w.d.clusterOf(sum.server).mqadmin("getConsumerConfig -g %s", group))
 	}
 }
 
-func (w *failures) adviseOnBrokerSetting(f *draft, sum *failure, key, value string) {
+func (w *failures) adviseOnBrokerSetting(f *draft, sum *failure, key string) {
 	broker := w.d.master(sum.server)
-	if broker == "" {
-		return
+	if broker != "" {
+		f.advise("See its settings: %s", w.d.clusterOf(sum.server).mqadmin("getBrokerConfig -b %s", broker))
 	}
-	f.advise("See its settings: %s", w.d.mqadmin("getBrokerConfig -b %s", broker))
-	f.advise("This changes that one setting, and rewrites the broker's configuration file: %s",
-		w.d.mqadmin("updateBrokerConfig -b %s -k %s -v %s", broker, key, value))
+	f.advise("Find out why %s was set so, before you change it. mqadmin's updateBrokerConfig changes it at once, for all topics of the broker, "+
+		"and rewrites the broker's configuration file.", key)
 }

@@ -26,8 +26,8 @@ var unknownGroup = &Rule{
 	Fires: "A consumer is answered SUBSCRIPTION_GROUP_NOT_EXIST. Or, as on 5.x, a broker accepts the group's heartbeat " +
 		"and yet twice says that it has no consumer.",
 	Quiet: "A member list asked for just before the first heartbeat.",
-	Advice: "The broker runs with autoCreateSubscriptionGroup=false. Check the group's spelling and namespace, " +
-		"and then create it on each broker that lacks it.",
+	Advice: "The broker runs with autoCreateSubscriptionGroup=false. Check the group's spelling and namespace, and that this is the right cluster. " +
+		"Then create it, only on the brokers that lack it. Depending on consumeFromWhere, it may skip what is stored there already, or read all of it.",
 }
 
 func (w *failures) report(out *reporter) {
@@ -56,10 +56,7 @@ func (w *failures) reportUnknownGroup(out *reporter, group string, sum *failure)
 	if sum.reason == record.NoMembers { // so that saved evidence shows the heartbeats too
 		f.Filter += " || " + all("heartbeat", is("group", group))
 	}
-	create := w.d.forEachMaster(sum.addresses, "updateSubGroup -b %s -g %s -d true -m true", group)
-	if create != "" {
-		f.advise("This creates it with default settings, and would replace the settings of a group that exists: %s", create)
-	}
+	f.advise("%s", updateSubGroupOverwrites)
 }
 
 // reportErasedSubscription infers a mismatch of topics from its effect, for when the heartbeats that would prove it were not captured.

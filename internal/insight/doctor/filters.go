@@ -1,7 +1,9 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -62,9 +64,36 @@ func all(conditions ...string) string {
 // either joins conditions of which one must hold.
 func either(conditions ...string) string { return "(" + strings.Join(conditions, " || ") + ")" }
 
+// anyOf joins whole filters, of which one must hold. It passes over empty ones.
+func anyOf(filters ...string) string {
+	given := slices.DeleteFunc(filters, func(filter string) bool { return filter == "" })
+	return strings.Join(given, " || ")
+}
+
+// frames shows the records with these numbers. It passes over 0, and is empty if that leaves none.
+func frames(numbers ...int64) string {
+	given := slices.DeleteFunc(numbers, func(number int64) bool { return number == 0 })
+	if len(given) == 0 {
+		return ""
+	}
+	return "frame in " + numberSet(given)
+}
+
+// introduction returns the number of a record that shows an address to be RocketMQ's, or 0.
+// An excerpt needs it, because a port alone does not.
+func (d *Doctor) introduction(server netip.AddrPort) int64 {
+	known := d.siteServer(server)
+	return cmp.Or(known.listed, known.firstAnswer, d.siteServer(d.cluster.MainPort(server)).listed)
+}
+
+// wholeConnections shows all that some hosts exchange with a server. With less, an answer that is missing could lie in a gap.
+func wholeConnections(server netip.AddrPort, hosts names) string {
+	return all(at("server", server), among("client_ip", hosts))
+}
+
 // numberSet writes such as "{3 5 8}".
 func numberSet[N int32 | int64](numbers []N) string {
-	sorted := slices.Sorted(slices.Values(numbers))
+	sorted := slices.Compact(slices.Sorted(slices.Values(numbers)))
 	return "{" + strings.Trim(fmt.Sprint(sorted), "[]") + "}"
 }
 

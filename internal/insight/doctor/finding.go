@@ -59,6 +59,8 @@ type draft struct {
 	inferred bool           // from effects, and so second to the same finding from direct evidence
 	// explainedBy recognises the findings that are causes of this one. If there is one, this one is left out.
 	explainedBy func(cause *draft) bool
+	// cause is the finding that explainedBy has recognised, or nil.
+	cause *draft
 	// effect is a sentence that the cause then takes over, to say what it leads to. It may be empty.
 	effect string
 }
@@ -132,23 +134,33 @@ func (d *Doctor) examine() *reporter {
 }
 
 // conclude folds each symptom into its cause, and sorts what is left.
+// A symptom stands by itself too if the selection has it and none of its causes.
 func (d *Doctor) conclude(out *reporter) []Finding {
-	var standing []*draft
 	causes := indexCauses(out.drafts)
 	for _, f := range out.drafts {
-		cause := causes.of(f)
-		if cause == nil {
+		f.cause = causes.of(f)
+	}
+	var standing []*draft
+	for _, f := range out.drafts {
+		switch {
+		case f.cause == nil:
 			standing = append(standing, f)
-		} else if f.effect != "" {
-			cause.say("%s", f.effect)
-			cause.selected = cause.selected || f.selected
+		case f.selected && !f.hasSelectedCause():
+			f.say("Its cause is a finding of the rule %s, whose evidence the filter does not select.", f.cause.Rule)
+			standing = append(standing, f)
+		}
+	}
+	for _, f := range out.drafts {
+		if f.cause != nil && f.effect != "" {
+			f.cause.say("%s", f.effect)
+			f.cause.selected = f.cause.selected || f.selected
 		}
 	}
 	var findings []Finding
 	for _, f := range standing {
 		if f.selected {
 			d.hostNames.explain(f)
-			d.explainMissingNameServer(f)
+			explainMissingNameServer(f)
 			findings = append(findings, f.Finding)
 		}
 	}

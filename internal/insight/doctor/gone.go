@@ -101,6 +101,10 @@ func (w *goneGroups) reviewTopic(group *ledger.GroupState, name string, leftAt c
 
 func (w *goneGroups) report(out *reporter) {
 	for subject, sum := range w.found.All() {
+		if !w.d.run.Capture.HasAllOfGroup(subject.Group) {
+			out.cannotJudgeInExcerpt(subject.Group)
+			continue
+		}
 		f := out.add(groupGone, &sum.evidence, subject)
 		f.say("Group %s lost its last member%s, and %s later topic %s was still taking messages.",
 			subject.Group, sum.members.inBrackets(), textfmt.Duration(sum.storedAt.Sub(sum.leftAt)), subject.Topic)
@@ -119,9 +123,8 @@ func (w *goneGroups) report(out *reporter) {
 		if sum.returnedAt != 0 && away <= slowRestart && sum.count == 1 {
 			f.Severity = Info
 		}
-		f.advise("This shows whether any member is connected now: %s", w.d.mqadmin("consumerConnection -g %s", subject.Group))
-		w.d.softenIfExcerpt(f)
-		f.Filter = groupAndSends(subject.Group, subject.Topic) + " || " + sum.byFrame()
+		f.advise("This shows whether any member is connected now: %s", w.d.clusterOfGroup(subject.Group).mqadmin("consumerConnection -g %s", subject.Group))
+		f.Filter = anyOf(w.d.groupAndSends(subject.Group, subject.Topic), sum.byFrame())
 		f.explainedBy = hasGroupFinding(rebalanceStorm, subject.Group)
 	}
 }

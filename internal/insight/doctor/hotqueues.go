@@ -18,7 +18,7 @@ var hotQueue = &Rule{
 		"Without such lag it is only information.",
 	Quiet: "A topic with one queue, or whose number of queues is not seen.",
 	Advice: "Look at the producer's MessageQueueSelector or sharding key: it is constant, or one key has most of the traffic. " +
-		"Choose a key that spreads. If these messages must stay in one order, only a faster listener helps.",
+		"If these messages must stay in one order, only a faster listener helps. Otherwise choose a key that spreads. " + otherQueuesBreakOrder,
 }
 
 const (
@@ -185,7 +185,7 @@ func (w *hotQueues) report(out *reporter) {
 		} else {
 			f.say("%s fell behind there by up to %s, and more consumers will not help.", capital(sum.behind.of("group")), textfmt.Count(sum.lag, "message"))
 		}
-		f.advise("This shows how much each queue holds: %s", w.d.mqadmin("topicStatus -t %s", topic))
+		f.advise("This shows how much each queue holds: %s", w.d.clusterOfTopic(topic).mqadmin("topicStatus -t %s", topic))
 		f.Filter = is("topic", topic)
 	}
 }

@@ -17,7 +17,8 @@ var duplicateClientID = &Rule{
 	Fires:    "A broker's list of a group's members holds one id twice.",
 	Quiet:    "One client on several brokers, and one that is listed twice for a moment as it reconnects.",
 	Advice: "An id is the client's IP address and instanceName, and containers often share both. Give each consumer its own: " +
-		"setInstanceName or -Drocketmq.client.name, or no fixed name at all with a client of 4.9 or later.",
+		"setInstanceName or -Drocketmq.client.name, or no fixed name at all with a client of 4.9 or later. " +
+		"A broadcasting consumer in the same process keeps its offsets in a folder named after the id, and loses its place unless that is moved too.",
 }
 
 // reconnectTime is how long a broker may take to notice that a client's old connection is gone.

@@ -15,9 +15,8 @@ var consumerLag = &Rule{
 	Meaning:  "A group works, but more slowly than messages arrive.",
 	Fires:    "Its commits advance, and its lag on a topic rises by 100 or more over 30 s to 2 minutes, in each third of that time.",
 	Quiet:    "A backlog that is steady or shrinks, a burst, and a stuck queue.",
-	Advice: "Make the listener faster, raise consumeThreadMin, or add consumers, up to one for each queue; " +
-		"check that pullInterval or pullBatchSize does not throttle it. " +
-		"rmqsniff lag shows whether all queues are behind or only one consumer's.",
+	Advice: "Make the listener faster, or add consumers with the same subscriptions, up to one for each queue. " + moreConsumeThreads +
+		" Check that pullInterval does not throttle it. rmqsniff lag shows whether all queues are behind or only one consumer's.",
 }
 
 const (
@@ -166,13 +165,13 @@ func (w *laggingGroups) report(out *reporter) {
 		if sum.recovered {
 			f.say("The lag has fallen since.")
 		}
-		f.Filter = commitFilter(subject)
+		f.Filter = w.d.groupAndSends(subject.Group, subject.Topic)
 		blocksGroup := keepsFromReading(subject)
 		f.explainedBy = blocksGroup
 		if float64(found.worstRise) > hotShare*float64(found.to-found.from) {
 			f.say("Nearly all of that rise is in queue %s.", queueName(found.worst))
-			f.adviseInstead("One member reads that queue alone, so more consumers will not help. Make its listener faster, " +
-				"raise consumeThreadMin, or have the producers spread their messages over more queues.")
+			f.adviseInstead("One member reads that queue alone, so more consumers will not help. Make its listener faster. %s "+
+				"Or have the producers spread their messages over more queues. %s", moreConsumeThreads, otherQueuesBreakOrder)
 			f.explainedBy = func(cause *draft) bool {
 				return cause.isA(hotQueue) && cause.Subject.Topic == subject.Topic || blocksGroup(cause)
 			}

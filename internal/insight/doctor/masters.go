@@ -102,7 +102,8 @@ func (w *masters) reportMissing(out *reporter, broker string, sum *missingMaster
 		f.Severity = Warning
 	}
 	f.adviseInstead("Start the master again; its broker.log says why it stopped. With a controller or DLedger, find out why no new one is elected. "+
-		"A master has BID 0 in: %s", w.d.mqadmin("clusterList"))
+		"Do not make a slave the master by hand: it may lack the latest messages, and the old master then cannot rejoin with its store. "+
+		"A master has BID 0 in: %s", w.d.clusterOf(sum.nameServer).mqadmin("clusterList"))
 	f.Key = noRoute.ID + " no master " + broker
 	f.variant = "no master"
 	f.Filter = all("route", among("topic", sum.topics))

@@ -18,8 +18,11 @@ var brokerNameClash = &Rule{
 	Fires: "In the registrations and routes of one name server, a broker's master changes three times between two addresses, " +
 		"with less than 3 minutes between changes.",
 	Quiet: "A failover, after which the old master comes back as a slave, and a broker that moves to another address.",
-	Advice: "Give each master a brokerName of its own. If one was meant to be the other's slave, give it brokerId=1 and brokerRole=SLAVE. " +
-		"Each has stored messages that the other lacks, so keep both stores.",
+	Advice: "Each has stored messages that the other lacks, so keep both stores. Give one of them a brokerName of its own, and its slaves the same. " +
+		"That takes a restart and adds queues, so keys move and order is not kept across the change. " +
+		"If one was meant to be the other's slave, do not just change its role: a slave that keeps a master's store cannot serve its new master's messages. " +
+		"Rename it first, stop the sends to it, and let every group drain it, delayed messages and retries included. " +
+		"Then set its store aside, and let it join as a slave with an empty one.",
 }
 
 const (
@@ -105,7 +108,8 @@ func (w *nameClashes) report(out *reporter) {
 		f := out.add(brokerNameClash, &changes.evidence, Subject{Address: second.String()})
 		f.say("%s and %s both claim to be the master of %s, which changed hands %s in %s. Clients follow whichever registered last.",
 			first, second, name, times(changes.count), textfmt.Duration(changes.span()))
-		f.advise("Compare their settings: %s %s", w.d.mqadmin("getBrokerConfig -b %s", first.String()), w.d.mqadmin("getBrokerConfig -b %s", second.String()))
+		f.advise("Compare their settings: %s %s", w.d.clusterOf(first).mqadmin("getBrokerConfig -b %s", first.String()),
+			w.d.clusterOf(second).mqadmin("getBrokerConfig -b %s", second.String()))
 		f.Key = brokerNameClash.ID + " " + name
 		f.Filter = "action in {register route cluster}"
 		f.brokers.add(first.String())

@@ -75,8 +75,8 @@ var networkStories = map[string][]story{
 			s.dial(app1, brokerA).works().ask(send("orders")).wait(3 * time.Second).Close()
 		}},
 		{"open when the capture ends", "error slow-response", "at worst 4.00 s", func(s *scene) {
-			s.dial(app1, brokerA).works().ask(send("orders"))
-			s.Idle(4 * time.Second)
+			s.dial(app1, brokerA).works().ask(send("orders")).wait(4 * time.Second)
+			s.dial(app2, nameServer)
 		}},
 		{"capture ends before the answer is due", "", "", func(s *scene) {
 			s.dial(app1, brokerA).works().ask(send("orders"))

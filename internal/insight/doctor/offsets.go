@@ -29,7 +29,9 @@ var historyReplayed = &Rule{
 	Meaning:  "A group that asks to start from the last offset reads a queue from its first message.",
 	Fires:    "A broker gives such a group offset 0 of a queue that is not empty, as it does while the queue's first message is still there.",
 	Quiet:    "Empty queues; retry topics; a group that was already reading the topic 10 s earlier.",
-	Advice:   "Nothing, if the group is meant to read the old messages. Otherwise set a new group's offsets before it starts.",
+	Advice: "Nothing, if the group is meant to read the old messages. Otherwise mqadmin's resetOffsetByTime moves its offsets on all brokers. " +
+		"The group then skips every message before that time that it has not read, new ones too, so choose the time at which it first started. " +
+		"Note its offsets first.",
 }
 
 // heldPull is how long a pull must have taken to show that the broker held it, because its queue was empty.
@@ -181,9 +183,7 @@ func (w *offsets) reportReplays(out *reporter) {
 		f := out.add(historyReplayed, &sum.evidence, subject)
 		f.say("Group %s asks to start from the last offset, but was given offset 0 in %s of topic %s, and reads the %s already there.",
 			subject.Group, textfmt.Count(sum.count, "queue"), subject.Topic, textfmt.Count(sum.messages, "message"))
-		f.advise("This shows what is left to read: %s", w.d.mqadmin("consumerProgress -g %s", subject.Group))
-		f.advise("This makes the group skip every message of the topic that it has not read yet, on all brokers, new ones too: %s",
-			w.d.mqadmin("resetOffsetByTime -g %s -t %s -s now", subject.Group, subject.Topic))
-		f.Filter = all("action == query_offset", is("group", subject.Group), is("topic", subject.Topic), "type == response")
+		f.advise("This shows what is left to read: %s", w.d.clusterOfGroup(subject.Group).mqadmin("consumerProgress -g %s", subject.Group))
+		f.Filter = all(is("group", subject.Group), either("heartbeat", all(is("topic", subject.Topic), "action in {query_offset pull}")))
 	}
 }

@@ -16,8 +16,9 @@ var popRedelivery = &Rule{
 	Meaning:  "A pop consumer does not acknowledge messages in time, so the broker hands them out again.",
 	Fires:    "A group pops a message again after its invisible time, within which it neither acknowledged it nor changed that time.",
 	Quiet:    "A message that the consumer put off on purpose, and one whose acknowledgement may be among packets that were not captured.",
-	Advice: "Set the invisible time (setPopInvisibleTime) well above what a whole batch takes to handle, pop fewer at once (popBatchNums), " +
-		"or extend the time while working. Until then, each of these messages is handled more than once.",
+	Advice: "Set the invisible time (setPopInvisibleTime) well above what a whole batch takes to handle, but to no more than 300 s: " +
+		"above that, the consumer does not start. If that is too short, pop fewer at once (popBatchNums). " +
+		"Until then, each of these messages is handled more than once.",
 }
 
 const popLife = 10 * time.Minute
@@ -155,7 +156,8 @@ func (w *pops) report(out *reporter) {
 		f.Message = sum.messages.first()
 		if sum.usesSDK {
 			f.adviseInstead("Give SimpleConsumer.receive an invisibleDuration well above what a whole batch takes to handle, receive fewer " +
-				"at once, or call changeInvisibleDuration while working. Until then, each of these messages is handled more than once.")
+				"at once, or call changeInvisibleDuration while working. The proxy refuses more than its maxInvisibleTimeMills (12 hours by default). " +
+				"Until then, each of these messages is handled more than once.")
 		}
 		f.Filter = all("pop", is("group", group), "status == ok")
 	}

@@ -28,8 +28,9 @@ var tlsMismatch = &Rule{
 	Meaning:  "A client and a server disagree on whether to use TLS.",
 	Fires: "A server closes two or more connections without a byte, after a TLS ClientHello, or after a plain frame although TLS works " +
 		"there; and it has answered no connection of that kind since.",
-	Quiet:  "One port that serves both kinds, as it does by default.",
-	Advice: "Make the client's useTLS agree with the server's tls.server.mode. With permissive, the server takes both.",
+	Quiet: "One port that serves both kinds, as it does by default.",
+	Advice: "Make the client's useTLS agree with the server's tls.server.mode, by turning TLS on where it is off. " +
+		"With permissive, the server takes both, so any client can then do without encryption.",
 }
 
 const (
@@ -151,15 +152,18 @@ func (w *protocols) reportMismatch(out *reporter, tried attempt, sum *evidence) 
 	switch {
 	case tried.protocol == reassembly.TLS && !tlsWorkedSince:
 		f := w.begin(out, tlsMismatch, tried, sum, "type == tls")
+		f.Filter = anyOf("type == tls", frames(w.d.introduction(tried.server))) // other hosts' show that TLS works for none
 		f.say("%s uses TLS, but %s does not: it closed %s right after the ClientHello.",
 			tried.host, w.d.server(tried.server), textfmt.Count(sum.count, "connection"))
-		f.Advice = "Set tls.server.mode=permissive on the server and give it a certificate, or turn TLS off in the client " +
-			"(setUseTLS(false), -Dtls.enable=false)."
+		f.Advice = "Give the server a certificate and tls.server.mode=permissive, which takes a restart. Or turn TLS off in the client " +
+			"(setUseTLS(false), -Dtls.enable=false), if its messages and its access key may cross the network unencrypted."
 	case tried.protocol == reassembly.Remoting && tlsWorked != nil && !plainWorkedSince:
 		f := w.begin(out, tlsMismatch, tried, sum, "type in {request oneway}")
+		f.Filter = anyOf(f.Filter, "type == tls", all(at("server", tried.server), "encrypted"))
 		f.say("%s does not use TLS, but %s insists on it: it closed %s after the first plain frame, and serves others over TLS.",
 			tried.host, w.d.server(tried.server), textfmt.Count(sum.count, "connection"))
-		f.Advice = "Turn TLS on in the client (setUseTLS(true), -Dtls.enable=true), or set tls.server.mode=permissive on the server. " +
+		f.Advice = "Turn TLS on in the client (setUseTLS(true), -Dtls.enable=true). " +
+			"tls.server.mode=permissive on the server would let every client do without encryption. " +
 			"A broker may have stored the sends that failed in this way, so expect duplicates."
 	}
 }
@@ -185,7 +189,7 @@ func (w *protocols) reportForeign(out *reporter, tried attempt, sum *evidence) {
 func (w *protocols) begin(out *reporter, rule *Rule, tried attempt, sum *evidence, filter string) *draft {
 	f := out.add(rule, sum, Subject{Address: tried.host.String()})
 	f.Key += " " + tried.server.String() + " " + tried.protocol.String()
-	f.Filter = all(at("client_ip", tried.host), at("server", tried.server), filter)
+	f.Filter = anyOf(all(at("client_ip", tried.host), at("server", tried.server), filter), frames(w.d.introduction(tried.server)))
 	f.server = tried.server
 	return f
 }

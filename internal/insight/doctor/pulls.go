@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"net/netip"
 	"time"
 
 	"rmqsniff/internal/insight/ledger"
@@ -15,7 +16,8 @@ var pullsPaused = &Rule{
 	Meaning:  "A push consumer rests between its pulls although messages wait, so they reach it late however fast its listener is.",
 	Fires:    "Twice in a row in one queue, a push consumer that has committed all that it was given waits 8 s or more to pull again, while over 32 messages wait.",
 	Quiet:    "Flow control, in which the commits lag behind the pulls; pull consumers, which set their own pace; a pause with little to read.",
-	Advice:   "Look for pullInterval in the consumer's settings; its default is 0. If the pause is meant, raise pullBatchSize so that each pull takes more.",
+	Advice: "Look for pullInterval in the consumer's settings; its default is 0. It may be there to protect what the listener calls. " +
+		"A shorter one lets more through. " + pullBatchCap,
 }
 
 var neverCommits = &Rule{
@@ -24,8 +26,8 @@ var neverCommits = &Rule{
 	Meaning:  "A pull consumer reads without committing, so after each restart it reads the same messages again.",
 	Fires:    "A pull consumer repeats one commit for 30 s or more while it reads on, and then starts again from that offset.",
 	Quiet:    "A consumer that was seen to commit something new, as at a checkpoint; one that is not restarted.",
-	Advice: "Call commit() after handling the messages, or turn autoCommit on. With Flink, check that checkpoints are on and succeed. " +
-		"Until then, the group's lag on the broker only grows.",
+	Advice: "Call commit() after handling the messages. With autoCommit on, messages that were polled and not yet handled are lost in a crash. " +
+		"With Flink, check that checkpoints are on and succeed. Until then, the group's lag on the broker only grows.",
 }
 
 const (
@@ -50,6 +52,7 @@ type restingConsumer struct {
 	longest   time.Duration
 	waiting   int64 // the most in one queue
 	consumers names
+	host      netip.Addr // of one of them
 }
 
 // rereading is a group's returns to an old offset in one topic. Its count is of messages.
@@ -87,7 +90,7 @@ func (w *pullHabits) pulledAfter(r *record.Record, change *ledger.Change) {
 	p := change.Position
 	from := r.Pulling().From
 	hasFinished := p.Committed().Known && p.Committed().Value >= from
-	heardAll := r.Conn.FromClient.LostBytes == 0 && !w.d.run.Capture.Excerpt
+	heardAll := r.Conn.FromClient.LostBytes == 0
 	rested := change.PullPause >= longPause && change.TakenFrom == nil && heardAll
 	if !rested || !hasFinished || p.Lag().Value <= usualBatch || !p.Reading.IsPushed() {
 		w.pauses.Delete(p)
@@ -101,6 +104,7 @@ func (w *pullHabits) pulledAfter(r *record.Record, change *ledger.Change) {
 		sum.longest = max(sum.longest, change.PullPause)
 		sum.waiting = max(sum.waiting, p.Lag().Value)
 		sum.consumers.add(p.Consumer())
+		sum.host = r.Conn.Client.Addr()
 	}
 	*previous = w.d.mark(r)
 }
@@ -122,11 +126,14 @@ func (w *pullHabits) pulledBack(r *record.Record, change *ledger.Change) {
 
 func (w *pullHabits) reportPauses(out *reporter) {
 	for subject, sum := range w.paused.All() {
+		if !w.d.run.Capture.HasAllOfGroup(subject.Group) {
+			continue
+		}
 		f := out.add(pullsPaused, &sum.evidence, subject)
 		f.say("Group %s waits up to %s between its pulls of topic %s%s, although it has finished all that it was given.",
 			subject.Group, textfmt.Duration(sum.longest), subject.Topic, sum.consumers.after(" on "))
 		f.say("Meanwhile up to %s waited in one queue.", textfmt.Count(sum.waiting, "message"))
-		f.Filter = commitFilter(subject)
+		f.Filter = anyOf(at("client_ip", sum.host), w.d.groupAndSends(subject.Group, subject.Topic))
 	}
 }
 
@@ -136,7 +143,7 @@ func (w *pullHabits) reportRereads(out *reporter) {
 		f.say("Group %s reads topic %s and was never seen to commit a new offset, so it started over and read %s again.",
 			subject.Group, subject.Topic, textfmt.Count(sum.count, "message"))
 		f.say("In queue %s it had reached offset %d, and went back to %d.", queueName(sum.queue), sum.from, sum.back)
-		f.advise("This shows the offsets that the broker has: %s", w.d.mqadmin("consumerProgress -g %s", subject.Group))
-		f.Filter = commitFilter(subject)
+		f.advise("This shows the offsets that the broker has: %s", w.d.clusterOfGroup(subject.Group).mqadmin("consumerProgress -g %s", subject.Group))
+		f.Filter = w.d.groupAndSends(subject.Group, subject.Topic)
 	}
 }

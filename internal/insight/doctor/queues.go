@@ -52,14 +52,14 @@ func isAddress(broker string) bool {
 	return err == nil
 }
 
-// commitFilter shows a group's pulls and commits in a topic.
-func commitFilter(subject Subject) string {
-	return all(is("group", subject.Group), is("topic", subject.Topic), "action in {pull commit query_offset}")
-}
-
-// groupAndSends shows all that a group does, beside the sends to one of its topics.
-func groupAndSends(group, topic string) string {
-	return is("group", group) + " || " + all("send", is("topic", topic))
+// groupAndSends shows all that a group does, beside the sends to one of its topics and its routes.
+// Nothing less shows what the group fails to do.
+func (d *Doctor) groupAndSends(group, topic string) string {
+	var registrations string
+	if d.cluster.Vantage().Place == ledger.OnNetwork { // they show that all of a broker's clients are in sight
+		registrations = "action == register"
+	}
+	return anyOf(is("group", group), all(is("topic", topic), "(send || route)"), registrations)
 }
 
 // keepsFromReading recognises the findings that keep a group from reading some of its queues.

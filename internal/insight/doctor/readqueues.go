@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"fmt"
 	"net/netip"
 	"slices"
 
@@ -17,8 +16,13 @@ var readQueuesShort = &Rule{
 	Meaning:  "A topic has fewer read than write queues, so consumers are never told of some queues that producers fill.",
 	Fires:    "A route or a broker's registration gives a topic fewer read than write queues, and sends land on the queues beyond.",
 	Quiet:    "More read than write queues, which is the safe way to shrink a topic.",
-	Advice:   "Raise readQueueNums to writeQueueNums. The messages are not lost: they can be read until the broker's fileReservedTime is up.",
+	Advice: "Raise readQueueNums to writeQueueNums before the broker's fileReservedTime is up; until then the messages are kept. " +
+		updateTopicOverwrites + " A group that starts from the last offset may skip what those queues hold already. " +
+		"Check its offsets there afterwards: moving them back by time also repeats messages of the other queues.",
 }
+
+// maxBrokersTold is how many brokers get a sentence of their own in one finding.
+const maxBrokersTold = 3
 
 type readQueues struct {
 	d        *Doctor
@@ -88,29 +92,16 @@ func (w *readQueues) reviewSet(set *ledger.QueueSet) {
 func (w *readQueues) report(out *reporter) {
 	for topic, sum := range w.found.All() {
 		f := out.add(readQueuesShort, &sum.evidence, Subject{Topic: topic})
-		f.advise("This shows the numbers on each broker: %s", w.d.mqadmin("topicRoute -t %s", topic))
+		f.advise("This shows the numbers on each broker: %s", w.d.clusterOf(sum.brokers[0].server).mqadmin("topicRoute -t %s", topic))
 		var queues []ledger.Queue
 		for i, hidden := range sum.brokers {
 			queues = append(queues, hidden.queues...)
-			if i < maxCommands {
+			if i < maxBrokersTold {
 				f.say("Topic %s has %s but only %d to read (readQueueNums) on %s.",
 					topic, textfmt.Count(int(hidden.settings.Write), "write queue"), hidden.settings.Read, hidden.broker)
-				w.adviseRaising(f, &hidden)
 			}
 		}
 		f.say("Producers stored %s in %s, of which no consumer is told.", textfmt.Count(sum.count, "message"), queueList(queues))
 		f.Filter = all("send", is("topic", topic)) + " || " + sum.byFrame()
 	}
-}
-
-func (w *readQueues) adviseRaising(f *draft, hidden *hiddenOnBroker) {
-	master := w.d.master(hidden.server)
-	if master == "" {
-		return
-	}
-	queues := fmt.Sprint(hidden.settings.Write)
-	permission := fmt.Sprint(hidden.settings.Permission)
-	update := w.d.mqadmin("updateTopic -b %s -t %s -r %s -w %s -p %s", master, f.Subject.Topic, queues, queues, permission)
-	f.advise("This overwrites the topic's settings on %s with the same perm and %s queues of each kind (add -o true if it is an ordered topic): %s",
-		hidden.broker, queues, update)
 }

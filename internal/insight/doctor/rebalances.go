@@ -20,7 +20,7 @@ var rebalanceStorm = &Rule{
 		"This is read from its heartbeats or, if those were not captured, from the member lists that others get.",
 	Quiet: "Start-up, also of many consumers on one host, and a rolling deploy.",
 	Advice: "Find out why the process on that host restarts or reconnects: a crash loop, the OOM killer, a failing liveness probe, " +
-		"or code that starts a consumer for each task. Stop it until then, and the group will settle.",
+		"or code that starts a consumer for each task. If the other members can carry its load, stop it until then, and the group will settle.",
 }
 
 const (

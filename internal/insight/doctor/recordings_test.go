@@ -101,6 +101,7 @@ func checkDiagnoses(t *testing.T, list []*recording) {
 		t.Run(r.name, func(t *testing.T) {
 			findings := examine(t, r.input())
 			r.checkNamed(t, findings)
+			checkOwnFilters(t, r.input, findings)
 			r.checkNoFalseAlarm(t, findings)
 		})
 	}

@@ -187,7 +187,8 @@ func (w *replication) reportWait(out *reporter, key path, sum *slaveWait) {
 	}
 	w.d.adviseOnSlaves(f, master)
 	f.Key += " " + master.String()
-	f.Filter = sum.byFrame()
+	link := all("detail == replication", at("ip", key.host))
+	f.Filter = anyOf(wholeConnections(master, sum.hosts), sum.byFrame(), link)
 	f.server = master
 	f.hosts = sum.hosts
 	f.topics = sum.topics

@@ -36,7 +36,8 @@ var deadLetter = &Rule{
 	Fires: "A consumer sends back a message whose reconsume count has reached maxReconsumeTimes, or with a negative delayLevel; " +
 		"or it sends a message to the dead-letter topic, or to the retry topic with no attempts left.",
 	Quiet: "The earlier send-backs of a message, which look the same.",
-	Advice: "Fix what makes the listener fail, then send the messages again. " +
+	Advice: "Fix what makes the listener fail, then have the group handle the messages again. " +
+		"If they are sent to their first topic, every other group that reads it gets them a second time. " +
 		"They stay in the group's dead-letter topic until the broker's fileReservedTime is up.",
 }
 
@@ -243,9 +244,9 @@ func (w *retries) reportDeadLetters(out *reporter) {
 		f.say("Group %s gave up on %s after %d %s.", group, sum, sum.mostTimes, plural(sum.mostTimes, "retry", "retries"))
 		f.say("The broker moves %s to %s.", plural(sum.count, "it", "them"), topic)
 		f.Message = sum.messages.first()
-		f.advise("This prints them: %s", w.d.mqadmin("printMsg -t %s", topic))
+		f.advise("This prints them: %s", w.d.clusterOf(sum.server).mqadmin("printMsg -t %s", topic))
 		if w.d.cluster.Role(sum.server) == ledger.Broker && !w.d.runsRelease5(sum.server) {
-			f.advise("An old broker creates that topic without permission to read (perm 2); then it needs perm 6 first.")
+			f.advise("An old broker creates that topic without permission to read (perm 2); then it needs perm 6 first. %s", updateTopicPermOverwrites)
 		}
 		ownTopics := names{list: []string{topic, codec.RetryPrefix + group}}
 		retried := "(action == send_back || message.reconsume_times > 0)"

@@ -19,13 +19,15 @@ var noRoute = &Rule{
 		"which is a warning while other brokers take the sends.",
 	Quiet: "Retry and system topics, an operator's queries, and a topic that its first send creates. A consumer that waits for such " +
 		"a topic is only information.",
-	Advice: "Check the topic's spelling and namespace, and that the client uses this cluster's name servers. If the topic is new, create it.",
+	Advice: "Check the topic's spelling and namespace, and that the client uses this cluster's name servers. " +
+		"Create the topic only once you know that it is new and belongs in this cluster: in the wrong one, sends succeed and nobody reads them.",
 }
 
 // askerSum is the look-ups of some askers, added up.
 type askerSum struct {
 	evidence
 	hosts, servers names
+	server         netip.AddrPort // one of them
 }
 
 func (w *routes) sum(l *lookups, counts func(*asker) bool) askerSum {
@@ -35,12 +37,16 @@ func (w *routes) sum(l *lookups, counts func(*asker) bool) askerSum {
 			sum.merge(&who.evidence)
 			sum.hosts.add(who.conn.Client.Addr().String())
 			sum.servers.add(w.d.server(who.conn.Server))
+			sum.server = who.conn.Server
 		}
 	}
 	return sum
 }
 
-func lookupFilter(topic string) string { return all("route", is("topic", topic)) }
+// lookupFilter shows the look-ups of a topic, and those of the template on which a producer falls back.
+func lookupFilter(topic string) string {
+	return all("route", either(is("topic", topic), is("topic", templateTopic)))
+}
 
 func (w *routes) report(out *reporter) {
 	for name, topic := range w.missing.All() {
@@ -86,12 +92,8 @@ func (w *routes) reportMissing(out *reporter, name string, topic *lookups) {
 			f.say("There is a topic %s.", similar)
 		}
 	}
-	f.advise("See first whether its brokers are registered: %s", w.d.mqadmin("clusterList"))
-	cluster := w.d.site.clusters.only()
-	if cluster != "" {
-		f.advise("This creates the topic with 8 queues on each broker. On a broker that has it already, it overwrites the numbers of queues: %s",
-			w.d.mqadmin("updateTopic -c %s -t %s", cluster, name))
-	}
+	f.advise("On a broker that has the topic already, %s", updateTopicOverwrites)
+	f.advise("See first which cluster the client asked, and whether its brokers are registered: %s", w.d.clusterOf(sum.server).mqadmin("clusterList"))
 }
 
 func (w *routes) reportUnwritable(out *reporter, name string, topic *lookups) {
@@ -109,9 +111,12 @@ func (w *routes) reportUnwritable(out *reporter, name string, topic *lookups) {
 	f.Filter = lookupFilter(name)
 	f.say("Topic %s has no queue to send to: %s. %s asked for its route %s in %s, as a producer does before each send that fails.",
 		name, whyUnwritable(topic.route), sum.hosts, textfmt.Count(sum.count, "time"), textfmt.Duration(sum.span()))
-	f.adviseInstead("See the topic's brokers, queues and perm: %s", w.d.mqadmin("topicRoute -t %s", name))
-	f.advise("Each broker needs brokerPermission=6, which limits the perm of all its topics.")
-	w.adviseOnPermission(f, name, topic.route)
+	f.adviseInstead("See the topic's brokers, queues and perm: %s", w.d.clusterOf(sum.server).mqadmin("topicRoute -t %s", name))
+	f.advise("Writing is often stopped on purpose, to drain a broker, so find out why before you allow it. It can be stopped in three places.")
+	f.advise("The first is the name servers, after mqadmin's wipeWritePerm. No setting of the topic undoes that. addWritePerm does, " +
+		"and lists every topic of that broker as writable.")
+	f.advise("The second is the broker's brokerPermission, which limits the perm of all its topics.")
+	f.advise("The third is the topic's own perm or writeQueueNums. %s", updateTopicPermOverwrites)
 }
 
 func whyUnwritable(route record.Route) string {
@@ -121,43 +126,4 @@ func whyUnwritable(route record.Route) string {
 		}
 	}
 	return "it has no write queues on a broker with a master"
-}
-
-// adviseOnPermission gives the commands that make a topic writable and leave its queues as they are.
-// updateTopicPerm does that only if all brokers have the same numbers: it copies those of the route's first.
-func (w *routes) adviseOnPermission(f *draft, topic string, route record.Route) {
-	isEven := !slices.ContainsFunc(route.Queues, func(queues record.RoutedQueues) bool {
-		return queues.Read != route.Queues[0].Read || queues.Write != route.Queues[0].Write
-	})
-	var commands []command
-	for _, queues := range route.Queues {
-		master := masterIn(route, queues.Broker)
-		switch {
-		case !master.IsValid() || queues.Read == 0:
-		case isEven && queues.Write > 0:
-			commands = append(commands, w.d.mqadmin("updateTopicPerm -b %s -t %s -p 6", master.String(), topic))
-		default:
-			read := fmt.Sprint(queues.Read)
-			write := fmt.Sprint(queues.Write)
-			if queues.Write == 0 {
-				write = read
-			}
-			commands = append(commands, w.d.mqadmin("updateTopic -b %s -t %s -r %s -w %s -p 6", master.String(), topic, read, write))
-		}
-	}
-	if len(commands) > 0 {
-		f.advise("If the topic should take messages, allow reading and writing: %s", joinCommands(commands))
-	}
-}
-
-// masterIn returns the address of a broker's master, which is not valid if the route has none.
-func masterIn(route record.Route, name string) netip.AddrPort {
-	for _, broker := range route.Brokers {
-		for _, node := range broker.Nodes {
-			if broker.Name == name && !node.Slave {
-				return node.Address
-			}
-		}
-	}
-	return netip.AddrPort{}
 }

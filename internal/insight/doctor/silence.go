@@ -240,11 +240,14 @@ func (w *silentMembers) reviewUnseen(group *ledger.GroupState) {
 
 func (w *silentMembers) report(out *reporter) {
 	for subject, sum := range w.found.All() {
+		if !w.d.run.Capture.HasAllOfGroup(subject.Group) || !w.d.run.Capture.HasAllOfHost(addressIn(subject.Address)) {
+			out.cannotJudgeInExcerpt(subject.Group)
+			continue
+		}
 		f := out.add(memberSilent, &sum.evidence, subject)
 		sum.describe(f)
-		w.d.softenIfExcerpt(f)
-		f.advise("This shows whether the broker still lists it: %s", w.d.mqadmin("consumerConnection -g %s", subject.Group))
-		f.Filter = groupAndSends(subject.Group, sum.queues[0].Topic) + " || " + sum.byFrame()
+		f.advise("This shows whether the broker still lists it: %s", w.d.clusterOfGroup(subject.Group).mqadmin("consumerConnection -g %s", subject.Group))
+		f.Filter = anyOf("client_ip == "+subject.Address, w.d.groupAndSends(subject.Group, sum.queues[0].Topic), sum.byFrame())
 		f.hosts.add(subject.Address)
 	}
 }

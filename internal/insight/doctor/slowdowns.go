@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"fmt"
 	"net/netip"
 	"slices"
 	"time"
@@ -188,7 +187,7 @@ func (w *slowdowns) report(out *reporter) {
 		if sum.level > 0 && slowerBy*sum.level <= sum.threshold {
 			f.say("Its median had been %s.", textfmt.Duration(sum.level))
 		}
-		f.Filter = all(at("server", server), "!poll", fmt.Sprintf("latency > %dms", sum.threshold.Milliseconds()))
+		f.Filter = all(at("server", server), "!poll") // the quick answers show its earlier level
 		f.server = server
 		f.hosts = sum.hosts
 		brokerBehindIsSlow := w.d.relayedFrom(slowdown, server)

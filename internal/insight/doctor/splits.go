@@ -175,9 +175,10 @@ func (w *splits) report(out *reporter) {
 		f.say("Name server %s does not know %s for %s, while name server %s does. Clients that ask the first neither send to that broker nor read from it.",
 			key.lacking, key.broker, sum.topics.of("topic"), sum.knowing)
 		topic := sum.topics.list[0]
-		f.advise("Compare their answers: %s %s", mqadminAt(key.lacking, "topicRoute -t %s", topic), mqadminAt(sum.knowing, "topicRoute -t %s", topic))
+		f.advise("Compare their answers: %s %s",
+			w.d.clusterOf(key.lacking).mqadmin("topicRoute -t %s", topic), w.d.clusterOf(sum.knowing).mqadmin("topicRoute -t %s", topic))
 		f.Key = nameServerSplit.ID + " " + key.lacking.String() + " " + key.broker
-		f.Filter = all("route", among("topic", sum.topics))
+		f.Filter = "route" // those of other topics may show that the two are of one cluster
 		f.server = key.lacking
 		f.topics = sum.topics
 	}

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"fmt"
 	"net/netip"
 	"time"
 
@@ -30,6 +31,7 @@ type stall struct {
 	evidence
 	longest time.Duration
 	worst   netip.AddrPort // whose window was closed for that long
+	conn    int64          // the number of that connection
 	peers   names
 }
 
@@ -55,6 +57,7 @@ func (w *stalls) event(r *record.Record) {
 	if r.Duration > sum.longest {
 		sum.longest = r.Duration
 		sum.worst = r.Src()
+		sum.conn = r.Conn.Number
 	}
 }
 
@@ -69,6 +72,6 @@ func (w *stalls) report(out *reporter) {
 		f := out.add(slowReader, &sum.evidence, Subject{Address: address})
 		f.say("%s stopped reading: its TCP window was closed %s, for up to %s, while %s had data for it.",
 			capital(name), times(sum.count), textfmt.Duration(sum.longest), sum.peers)
-		f.Filter = all("type == zero_window", "src == "+address)
+		f.Filter = anyOf(all("type == zero_window", "src == "+address), fmt.Sprint("conn == ", sum.conn))
 	}
 }

@@ -49,23 +49,27 @@ const diskStillFull = 0.85
 type explanation struct{ meaning, advice string }
 
 const pageCacheAdvice = "Look for memory pressure, and for consumers that read old messages from disk. " +
-	"transientStorePoolEnable=true takes writes off the page cache, but loses the latest messages if the broker crashes."
+	"transientStorePoolEnable=true takes writes off the page cache, but loses the latest messages if the broker crashes. " +
+	"It takes a restart, and by default 5 GiB of free memory besides the heap."
 
 var storeReasons = map[record.Reason]explanation{
 	record.BusyQueueTimeout: {
 		meaning: "they waited too long in its send queue",
-		advice:  "Raise waitTimeMillsInSendQueue (200 ms by default) or sendMessageThreadPoolNums, or have the producer send in smaller bursts.",
+		advice: "Have the producer send in smaller bursts, or raise waitTimeMillsInSendQueue (200 ms by default). Keep that well below " +
+			"the producers' sendMsgTimeout, or sends that they have given up are stored all the same, and come twice.",
 	},
 	record.BusyQueueFull: {
 		meaning: "its send queue was full",
-		advice:  "Raise sendThreadPoolQueueCapacity or sendMessageThreadPoolNums.",
+		advice: "Have the producers send at a steadier pace. A higher sendThreadPoolQueueCapacity takes a restart, " +
+			"and heap for every waiting message; it does not make the broker faster.",
 	},
 	record.BusyWriteStuck: {meaning: "a write to the commit log was stuck", advice: pageCacheAdvice},
 	record.BusyPageCache:  {meaning: "its page cache was busy", advice: pageCacheAdvice},
 	record.BusyOnArrival:  {meaning: "its page cache was busy or its write buffers were used up", advice: pageCacheAdvice},
 	record.NoSlave: {
 		meaning: "no slave is connected or near enough",
-		advice:  "Start the slave and check that it reaches the master's haListenPort, or set brokerRole=ASYNC_MASTER if one copy is enough.",
+		advice: "Start the slave and check that it reaches the master's haListenPort. " +
+			"brokerRole=ASYNC_MASTER only ends the warning: messages that the slave lacks are still lost with the master's disk.",
 	},
 	record.SlaveTimeout: {
 		meaning: "the slave did not confirm in time",
@@ -210,7 +214,7 @@ func (w *stores) reportBusy(f *draft, sum *storeTrouble) {
 			f.say("It may be a slave, which on 5.x gives this answer to every send. If not, its page cache is busy or its write buffers are used up.")
 		}
 		sayWhoSent(f, sum)
-		f.adviseInstead("These messages were not stored. See which broker is the master (BID 0): %s", w.d.mqadmin("clusterList"))
+		f.adviseInstead("These messages were not stored. See which broker is the master (BID 0): %s", w.d.clusterOf(f.server).mqadmin("clusterList"))
 		f.advise("If this one is a slave, the producer has a stale route or a fixed address. If it is the master: %s", pageCacheAdvice)
 		return
 	}
@@ -256,7 +260,7 @@ func (w *stores) reportUnwritable(f *draft, sum *storeTrouble) {
 	if fullest >= diskStillFull {
 		f.say("Its disk is %.0f%% full (%s).", 100*fullest, quoted)
 		f.adviseInstead("Free space on the store's volume, or enlarge it, until it is less than 85 %% full. Writing then resumes by itself. " +
-			"A lower fileReservedTime deletes old messages sooner, read or not. Do not delete commit log files by hand.")
+			"A lower fileReservedTime deletes old messages sooner, read or not, so see first that no group lags that far. Do not delete commit log files by hand.")
 		return
 	}
 	if quoted == "" {
@@ -267,5 +271,5 @@ func (w *stores) reportUnwritable(f *draft, sum *storeTrouble) {
 	if w.d.isSlave(f.server) {
 		f.say("The route lists it as a slave.")
 	}
-	f.advise("A slave has a BID other than 0 in: %s", w.d.mqadmin("clusterList"))
+	f.advise("A slave has a BID other than 0 in: %s", w.d.clusterOf(f.server).mqadmin("clusterList"))
 }

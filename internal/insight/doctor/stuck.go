@@ -3,7 +3,6 @@ package doctor
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"rmqsniff/codec"
@@ -20,7 +19,7 @@ var queueStuck = &Rule{
 	Fires:    "A consumer commits the same offset for 30 s, while the backlog behind it grows by 10 or more. Its pulls may well go on.",
 	Quiet: "An idle queue; broadcast and pop consumers; a queue whose commits are not in the capture; " +
 		"messages that the group's filter rejects; a pull consumer that goes on reading and commits only at checkpoints, as Flink does; a group whose trouble another finding explains.",
-	Advice: "Take a thread dump of that consumer with jstack, and see what its ConsumeMessageThread waits for. " +
+	Advice: "Take a thread dump of that consumer (jstack, if it is Java), and see what its listener waits for. " +
 		"An orderly consumer may be retrying one message without end. After a restart, everything from that offset on is delivered again.",
 }
 
@@ -60,7 +59,6 @@ type plateau struct {
 type stuckTopic struct {
 	evidence
 	queues []ledger.Queue
-	ids    names
 	// worst is the plateau with the largest backlog, and position is where that was.
 	worst    plateau
 	position ledger.Position
@@ -136,7 +134,6 @@ func (w *stuckQueues) noteStuck(p ledger.Position, flat *plateau) {
 		if !slices.Contains(sum.queues, queue) {
 			sum.queues = append(sum.queues, queue)
 		}
-		sum.ids.add(strconv.Itoa(int(queue.ID)))
 	}
 	sum.cite(flat.last.Mark)
 	if flat.last.Lag >= sum.worst.last.Lag {
@@ -152,13 +149,9 @@ func (w *stuckQueues) report(out *reporter) {
 		w.advise(f, sum.position, sum.worst.offset)
 		f.Message = sum.worst.key
 		f.explainedBy = keepsFromReading(subject)
-		f.Filter = commitFilter(subject)
-		if len(sum.ids.list) == 1 {
-			f.Filter = all(f.Filter, "queue_id == "+sum.ids.only())
-		}
+		f.Filter = w.d.groupAndSends(subject.Group, subject.Topic)
 		delivery := sum.worst.delivery
 		if delivery != 0 {
-			f.Filter += fmt.Sprint(" || frame == ", delivery)
 			f.Evidence = append(f.Evidence[:min(len(f.Evidence), maxEvidence-1)], delivery)
 			slices.Sort(f.Evidence)
 		}
@@ -190,10 +183,11 @@ func (sum *stuckTopic) describe(f *draft) {
 }
 
 func (w *stuckQueues) advise(f *draft, p ledger.Position, offset int64) {
-	f.advise("This saves the threads of each member in a file: %s", w.d.mqadmin("consumerStatus -g %s -s", p.Group()))
+	cluster := w.d.clusterOfGroup(p.Group())
+	f.advise("This asks each Java member for its threads, and saves them in a new folder where you run it: %s", cluster.mqadmin("consumerStatus -g %s -s", p.Group()))
 	queue := p.Queue()
 	if !isAddress(queue.Broker) { // the command wants the broker's name
-		query := w.d.mqadmin("queryMsgByOffset -t %s -b %s -i %s -o %s", queue.Topic, queue.Broker, fmt.Sprint(queue.ID), fmt.Sprint(offset))
+		query := cluster.mqadmin("queryMsgByOffset -t %s -b %s -i %s -o %s", queue.Topic, queue.Broker, fmt.Sprint(queue.ID), fmt.Sprint(offset))
 		f.advise("This shows the message: %s", query)
 	}
 }

@@ -21,6 +21,7 @@ var subscriptionMismatch = &Rule{
 	Quiet: "The order and spacing of tags, subVersion, retry topics, heartbeats that leave out subscriptions, " +
 		"and a member that replaces another with a new subscription.",
 	Advice: "Give every member of the group the same topics and filters, or give each application a group of its own. " +
+		"A new group has no offsets, and skips or repeats what is stored unless they are set before it starts. " +
 		"Skipped messages come back only if the group's offsets are moved back, which also repeats those that it has handled since.",
 }
 
@@ -154,7 +155,7 @@ func (w *subscriptions) report(out *reporter) {
 		} else {
 			f.say("Each heartbeat replaces the other's topics, and queues that fall to a member without the topic are never read.")
 		}
-		f.advise("This lists the members, and the subscriptions that the broker now applies: %s", w.d.mqadmin("consumerConnection -g %s", group))
+		f.advise("This lists the members, and the subscriptions that the broker now applies: %s", w.d.clusterOfGroup(group).mqadmin("consumerConnection -g %s", group))
 		f.Filter = all("heartbeat", "type in {request oneway}", is("group", group))
 	}
 }

@@ -178,7 +178,7 @@ func (w *tagFilters) report(out *reporter) {
 			f.say("The messages had %s. The filter may be right, if its messages are rare.", tags.of("tag"))
 			f.Severity = Info
 		}
-		f.advise("This shows the expression that the broker applies: %s", w.d.mqadmin("consumerConnection -g %s", subject.Group))
+		f.advise("This shows the expression that the broker applies: %s", w.d.clusterOfGroup(subject.Group).mqadmin("consumerConnection -g %s", subject.Group))
 		ofGroup := is("group", subject.Group)
 		sendsAndPulls := all(is("topic", subject.Topic), either("send", all("pull", ofGroup)))
 		f.Filter = sendsAndPulls + " || " + all("heartbeat", ofGroup)

@@ -32,7 +32,8 @@ var timerIgnored = &Rule{
 	Fires:    "A message is stored and delivered 10 s or more before the time that it asks for, and no broker has kept it back.",
 	Quiet:    "A message that the broker did keep back, even if a wrong clock made that too short.",
 	Advice: "A broker before release 5.0 knows only delay levels, and takes a timer for an ordinary property. " +
-		"Upgrade it, or use setDelayTimeLevel. A batch and a transactional message cannot be delayed.",
+		"Upgrade it, or use setDelayTimeLevel, which reaches 2 hours by default. A batch and a transactional message cannot be delayed. " +
+		"No Apache broker acts on __STARTDELIVERTIME, in any release.",
 }
 
 const (
@@ -77,6 +78,8 @@ type earlyTimers struct {
 	server  netip.AddrPort
 	most    time.Duration
 	example string
+	// usesCloudProperty is set if a message asks for its time with __STARTDELIVERTIME.
+	usesCloudProperty bool
 }
 
 func watchTimers(d *Doctor) {
@@ -183,6 +186,7 @@ func (w *timers) delivered(r *record.Record) {
 	sum.add(w.d.mark(r))
 	sum.server = r.Conn.Server
 	sum.most = max(sum.most, early)
+	sum.usesCloudProperty = sum.usesCloudProperty || m.traits.Delay.IsCloudOnly()
 	sum.example = cmp.Or(sum.example, messageName(m.traits))
 }
 
@@ -196,7 +200,7 @@ func (w *timers) reportStalled(out *reporter) {
 			f.say("That holds only if the broker's messageDelayLevel has its default lengths.")
 			f.Severity = Info
 		}
-		f.advise("This shows whether the queues have grown since: %s", w.d.mqadmin("topicStatus -t %s", topic))
+		f.advise("This shows whether the queues have grown since: %s", w.d.clusterOf(sum.server).mqadmin("topicStatus -t %s", topic))
 		f.Filter = all(is("topic", topic), "(send || pull)")
 	}
 }
@@ -207,7 +211,12 @@ func (w *timers) reportIgnored(out *reporter) {
 		f.say("%s did not keep back the timer messages of topic %s: it delivered them %s, up to %s before they were due%s.",
 			capital(w.d.server(sum.server)), topic, times(sum.count), textfmt.Duration(sum.most), inBrackets(sum.example))
 		server := w.d.cluster.Server(sum.server)
-		if server != nil && server.Release != "" && !w.d.runsRelease5(sum.server) {
+		switch {
+		case sum.usesCloudProperty:
+			f.say("They ask for their time with __STARTDELIVERTIME, a property of Alibaba Cloud's service.")
+			f.adviseInstead("No Apache broker acts on __STARTDELIVERTIME, so an upgrade alone will not help. Have the producer use " +
+				"setDeliverTimeMs, which needs a broker of release 5.0 or later, or setDelayTimeLevel, which reaches 2 hours by default.")
+		case server != nil && server.Release != "" && !w.d.runsRelease5(sum.server):
 			f.say("Its release, %s, has no timer.", server.Release)
 		}
 		f.Message = sum.example

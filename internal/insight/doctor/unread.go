@@ -119,12 +119,15 @@ func (w *unreadQueues) isRead(subject Subject, sum *unreadTopic) bool {
 
 func (w *unreadQueues) report(out *reporter) {
 	for subject, sum := range w.found.All() {
+		if !w.d.run.Capture.HasAllOfGroup(subject.Group) {
+			out.cannotJudgeInExcerpt(subject.Group)
+			continue
+		}
 		f := out.add(queueUnread, &sum.evidence, subject)
 		sum.describe(f)
-		w.d.softenIfExcerpt(f)
-		f.advise("This shows which member has each queue: %s", w.d.mqadmin("consumerProgress -g %s -s true", subject.Group))
-		f.advise("This shows the queues that consumers are told of: %s", w.d.mqadmin("topicRoute -t %s", subject.Topic))
-		f.Filter = groupAndSends(subject.Group, subject.Topic) + " || " + sum.byFrame()
+		f.advise("This shows which member has each queue: %s", w.d.clusterOfGroup(subject.Group).mqadmin("consumerProgress -g %s -s true", subject.Group))
+		f.advise("This shows the queues that consumers are told of: %s", w.d.clusterOfGroup(subject.Group).mqadmin("topicRoute -t %s", subject.Topic))
+		f.Filter = anyOf(w.d.groupAndSends(subject.Group, subject.Topic), sum.byFrame())
 		f.explainedBy = leavesUnread(subject)
 		f.effect = fmt.Sprintf("As a result, %s %s unread by group %s in %s of topic %s.", textfmt.Count(sum.waiting, "message"),
 			plural(sum.waiting, "is", "are"), subject.Group, queueList(sum.queues), subject.Topic)
@@ -152,7 +155,7 @@ func (sum *unreadTopic) describe(f *draft) {
 		f.say("At least %s %s.", textfmt.Count(sum.waiting, "message"), plural(sum.waiting, "waits", "wait"))
 	}
 	if sum.broadcasts && !sum.unreadable {
-		f.say("It broadcasts, and never pulls at all. An old client does that if its listener is orderly; use a concurrent one, or upgrade it.")
+		f.say("It broadcasts, and never pulls at all. An old client does that if its listener is orderly; upgrade it, or use a concurrent one if order does not matter.")
 	}
 	if sum.unreadable {
 		f.say("The topic's perm on that broker does not allow reading, so consumers are not told of its queues.")

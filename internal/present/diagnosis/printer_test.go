@@ -62,7 +62,7 @@ func TestNamesFromTheWireStayText(t *testing.T) {
 func TestCommandIsNeverWrapped(t *testing.T) {
 	topic := strings.Repeat("long-", 20)
 	text := report(t, refusals(codec.NoPermission, "the topic[x] sending message is forbidden", topic), false)
-	if !strings.Contains(text, "   mqadmin updateTopicPerm -b 10.0.0.21:10911 -t "+topic+" -p 6\n") {
+	if !strings.Contains(text, "   mqadmin topicRoute -t "+topic+"\n") {
 		t.Error(text)
 	}
 }
