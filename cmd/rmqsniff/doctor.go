@@ -93,21 +93,32 @@ func (f *doctorFlags) run(args []string) error {
 	}
 	// A file's report is written after all of it is read. A stream is given up when the reader leaves.
 	stoppedEarly := s.interrupted || readerLeft && out.live
-	return f.outcome(out.worst, stoppedEarly)
+	return f.outcome(out.worst, unexamined(&s.report, stoppedEarly))
+}
+
+// unexamined returns why the doctor has not seen all of its input, or nil if it has.
+func unexamined(report *record.Report, stoppedEarly bool) error {
+	switch {
+	case stoppedEarly:
+		return errors.New("stopped before the end of the capture, so --fail-on cannot say that all is well")
+	case report.Capture.Damaged > 0:
+		return errors.New("a file could not be read to its end, so --fail-on cannot say that all is well")
+	case report.Frames == 0:
+		return errors.New("no RocketMQ frame could be read, so --fail-on cannot say that all is well")
+	}
+	return nil
 }
 
 // outcome applies --fail-on. Success must mean that everything was examined.
-func (f *doctorFlags) outcome(worst doctor.Severity, stoppedEarly bool) error {
+func (f *doctorFlags) outcome(worst doctor.Severity, unexamined error) error {
 	threshold := doctor.Severity(f.failOn.index)
 	switch {
 	case threshold == doctor.Info: // the flag was not given
 		return nil
 	case worst >= threshold:
 		return &exitError{status: exitFindings}
-	case stoppedEarly:
-		return errors.New("stopped before the end of the capture, so --fail-on cannot say that all is well")
 	}
-	return nil
+	return unexamined
 }
 
 // findingsPrinter prints findings as a live source makes them certain, and the report at the end.

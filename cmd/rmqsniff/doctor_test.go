@@ -14,6 +14,7 @@ import (
 
 	"rmqsniff/codec"
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/record"
 	"rmqsniff/internal/testkit/clitest"
 	"rmqsniff/internal/testkit/wiretest"
 )
@@ -132,13 +133,44 @@ func TestFailOnHoldsWhenNobodyReadsTheReport(t *testing.T) {
 
 func TestFailOnDoesNotPassACaptureThatWasReadInPart(t *testing.T) {
 	f := doctorFlags{failOn: choice{index: int(doctor.Error)}}
-	err := f.outcome(doctor.Warning, true)
+	stopped := unexamined(&record.Report{Frames: 1}, true)
+	err := f.outcome(doctor.Warning, stopped)
 	if _, hasOwnStatus := errors.AsType[*exitError](err); err == nil || hasOwnStatus {
 		t.Errorf("without a finding: got %v, want status 1", err)
 	}
-	exit, _ := errors.AsType[*exitError](f.outcome(doctor.Error, true))
+	exit, _ := errors.AsType[*exitError](f.outcome(doctor.Error, stopped))
 	if exit == nil || exit.status != exitFindings {
 		t.Errorf("with a finding: got %v, want status 3", exit)
+	}
+}
+
+func TestFailOnDoesNotPassWhatItCouldNotRead(t *testing.T) {
+	const fileHeader, packetLengthAt = 24, 8
+	c := wiretest.New()
+	conn := c.Dial(wiretest.Client, wiretest.Broker)
+	conn.Client.Send(wiretest.Request(codec.SendMessage, 1, "topic", "orders"))
+	conn.Server.Send(wiretest.Response(codec.Success, 1))
+	healthy := slices.Clone(c.Bytes())
+	conn.Client.Send(wiretest.Request(codec.SendMessage, 2, "topic", "orders"))
+	conn.Server.Send(wiretest.Response(codec.SystemBusy, 2))
+	busy := c.Bytes()
+	corrupt := slices.Clone(busy)
+	copy(corrupt[len(healthy)+packetLengthAt:], "\xff\xff\xff\x7f")
+	for name, test := range map[string]struct {
+		file   []byte
+		status int
+	}{
+		"healthy":               {file: healthy, status: 0},
+		"no packet":             {file: healthy[:fileHeader], status: exitInput},
+		"corrupt":               {file: corrupt, status: exitInput},
+		"cut short":             {file: busy[:len(healthy)+20], status: exitInput},
+		"cut after the finding": {file: busy[:len(busy)-1], status: exitFindings},
+	} {
+		t.Run(name, func(t *testing.T) {
+			path := filepath.Join(t.TempDir(), "input.pcap")
+			clitest.Check(t, os.WriteFile(path, test.file, 0o600))
+			clitest.Start(t, clitest.Binary(t), "doctor", "--fail-on", "error", path).Exits(test.status)
+		})
 	}
 }
 
