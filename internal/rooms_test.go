@@ -21,7 +21,7 @@ var flow = [][]string{
 	{"internal/budget"},
 	{"internal/record"},
 	{"internal/protocol"},
-	{"internal/pipeline"},
+	{"internal/pipeline", "internal/redact"},
 	{"internal/filter"},
 	{"internal/insight"},
 	{"internal/history"},

@@ -13,8 +13,8 @@ import (
 	"rmqsniff/capture"
 	"rmqsniff/internal/history/store"
 	"rmqsniff/internal/privilege"
-	"rmqsniff/internal/protocol/redact"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/redact"
 	"rmqsniff/internal/textfmt"
 )
 
