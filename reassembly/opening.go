@@ -79,6 +79,9 @@ func (l *layer) decide(b []byte, chunk *Chunk) bool {
 		return true
 	}
 	protocol, possible := protocolOpenedBy(b)
+	if beginsHTTP2Settings(b) {
+		protocol = HTTP2
+	}
 	if protocol == Undecided {
 		if len(b) < codec.PrefixSize && (possible || codec.Plausible(b)) {
 			return false

@@ -41,6 +41,13 @@ func protocolOpenedBy(b []byte) (protocol Protocol, possible bool) {
 	return Undecided, possible
 }
 
+// beginsHTTP2Settings recognises a server's first frame, which it may send before the client's preface has come.
+func beginsHTTP2Settings(b []byte) bool {
+	const settingSize, kindAt = 6, 3
+	isShort := len(b) > kindAt && b[0] == 0 && b[1] == 0 && b[2]%settingSize == 0
+	return isShort && bytes.HasPrefix(b[kindAt:], []byte("\x04\x00\x00\x00\x00\x00"))
+}
+
 // begins reports whether b begins with prefix, or is too short and may yet.
 func begins(b []byte, prefix string) (matched, partial bool) {
 	n := min(len(b), len(prefix))
