@@ -183,6 +183,7 @@ func (p *pipeline) addSegment(segment *capture.Segment) {
 	if segment.IsTCP() {
 		p.assembler.Add(segment)
 	} else {
+		p.report.Redaction.AddNote(segment.Data)
 		p.assembler.Advance(segment.Time)
 	}
 }

@@ -23,6 +23,8 @@ type Report struct {
 	DroppedPolls, DroppedRequests int64
 	// HasKeys is set if there was a key log for TLS. It and Notes are set at the end of a run.
 	HasKeys bool
+	// Redaction says what is blank in an input that redact has written.
+	Redaction Redaction
 	// Notes are further sentences for Warnings.
 	Notes []string
 	// Idle says that the source may now have to wait, so output should be flushed.
