@@ -61,6 +61,14 @@ func (u Unread) String() string {
 	return u.Reason.String()
 }
 
+// Record says where a decrypted record lies.
+type Record struct {
+	Side reassembly.Side
+	Wire reassembly.Range
+	// Content is its place in the stream inside TLS. That is empty for an alert or a part of the handshake.
+	Content reassembly.Range
+}
+
 // Stats counts what a Decrypter has met.
 type Stats struct {
 	Decrypted int64
@@ -71,6 +79,9 @@ type Stats struct {
 
 // Decrypter decrypts the connections of one run. It is not safe for concurrent use.
 type Decrypter struct {
+	// Opened, if set, is told of each record that is decrypted, before its content is passed on.
+	Opened func(*reassembly.Link, Record)
+
 	file   *KeyFile
 	keys   *keyLog
 	report func(*reassembly.Link, Unread)

@@ -22,7 +22,14 @@ func (s *session) decrypt(record *reassembly.Chunk) {
 	if isFirst && s.beginsLate(opened, record.Side) {
 		s.passHole(reassembly.Hole{Kind: reassembly.Gap, Side: record.Side, Size: own.missed, Time: record.Start})
 	}
-	if opened.kind != applicationData || len(opened.content) == 0 {
+	if opened.kind != applicationData {
+		opened.content = nil
+	}
+	if d.Opened != nil {
+		content := reassembly.Range{Start: own.offset, End: own.offset + int64(len(opened.content))}
+		d.Opened(s.link, Record{Side: record.Side, Wire: record.Wire, Content: content})
+	}
+	if len(opened.content) == 0 {
 		return
 	}
 	d.chunk = *record
