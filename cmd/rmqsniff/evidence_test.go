@@ -91,7 +91,7 @@ func TestTsharkOpensRecordedAndRedactedFiles(t *testing.T) {
 		t.Error("tshark shows no trigger")
 	}
 	redacted, _ := save(t, "public.pcapng", "redact", recorded)
-	segments := []string{"-e", "frame.time_epoch", "-e", "tcp.seq", "-e", "tcp.ack", "-e", "tcp.len", "-e", "tcp.flags", "-e", "tcp.window_size", "-r"}
+	segments := []string{"-Y", "tcp", "-e", "frame.time_epoch", "-e", "tcp.seq", "-e", "tcp.ack", "-e", "tcp.len", "-e", "tcp.flags", "-e", "tcp.window_size", "-r"}
 	if tshark(append(segments, redacted)...) != tshark(append(segments, recorded)...) {
 		t.Error("tshark sees other segments after redact")
 	}

@@ -1,21 +1,16 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
-	"fmt"
-	"maps"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/files"
 	"rmqsniff/internal/history/store"
-	"rmqsniff/internal/privilege"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/redact"
-	"rmqsniff/internal/textfmt"
 )
 
 const stillShows = "what still shows: times, sizes, ports, codes, offsets, RocketMQ's own names, " +
@@ -33,17 +28,19 @@ func newRedact() *cobra.Command {
 		Short: "Make a capture that can be shown to strangers",
 		Long: `Write a copy of a capture in which addresses, topics, groups, ids, keys and tags have pseudonyms.
 Message bodies, your own properties, credentials and all that is not understood are blanked.
-Times, sizes, ports, codes, offsets and TCP's behaviour stay, so the doctor finds the same things in Remoting.
-gRPC and TLS are blanked, and what the doctor finds in them is lost.`,
+Times, sizes, ports, codes, offsets and TCP's behaviour stay, so the doctor finds the same things in Remoting and gRPC.
+With --keylog, so it does inside TLS, which is then written unencrypted. Without a key, TLS is blanked.`,
 		Example: `  rmqsniff redact broker.pcap -w public.pcapng
   rmqsniff redact --demo -w public.pcapng --map private.tsv`,
-		RunE: func(cmd *cobra.Command, args []string) error { return f.run(args) },
+		PreRunE: f.openKeyLog,
+		RunE:    func(cmd *cobra.Command, args []string) error { return f.run(args) },
 	}
 	f.command = cmd
 	set := cmd.Flags()
 	set.SortFlags = false
 	set.StringVarP(&f.write, "write", "w", "", "write the result to `FILE` (pcapng, or pcap by its name); - is standard output")
-	set.StringVar(&f.mapPath, "map", "", "save each pseudonym with its original to `FILE`; keep that private")
+	set.StringVar(&f.mapPath, "map", "", "add each pseudonym with its original to `FILE`; keep that private")
+	set.StringVar(&f.keyLog, "keylog", "", "read TLS with the secrets in this key log `FILE`, and write it unencrypted")
 	set.StringArrayVarP(&f.reads, "read", "r", nil, "read this capture `FILE`; - is standard input")
 	set.BoolVar(&f.demo, "demo", false, "read the real capture that is built in")
 	set.Var(&f.maxFrame, "max-frame", "blank the whole body of a larger frame (default 64MiB)")
@@ -61,54 +58,94 @@ func (f *redactFlags) run(args []string) error {
 	if err != nil {
 		return err
 	}
-	out, mapFile, err := f.createOutputs(source)
+	out, pseudonyms, err := f.createOutputs(source)
 	if err != nil {
 		source.Close()
 		return err
+	}
+	defer out.Discard()
+	options := redact.Options{MaxFrame: int(f.maxFrame), Keys: f.keys}
+	if pseudonyms != nil {
+		defer pseudonyms.discard()
+		options.Map = pseudonyms.added
 	}
 
 	ctx, stop := untilStopped()
 	defer stop()
 	writer := capture.NewWriter(out, store.FormatFor(out.Name()))
 	writer.Comment = "Redacted by rmqsniff. Names and addresses are pseudonyms, and message bodies are blanked."
-	options := redact.Options{MaxFrame: int(f.maxFrame), ListPseudonyms: mapFile != nil}
 	result, err := redact.Run(ctx, source, writer, options)
-	writeErr := cmp.Or(writer.Finish(), out.Close())
-	if mapFile != nil {
-		writeErr = cmp.Or(writeErr, writePseudonyms(mapFile, result.Pseudonyms), mapFile.Close())
+	if err != nil {
+		return err
 	}
-	if writeErr != nil {
-		return cmp.Or(err, writeErr)
+	replaces := out.Replaces() || pseudonyms != nil && pseudonyms.file.Replaces()
+	if result.SourceErr != nil && replaces {
+		say("nothing was written, so that the earlier files stay as they were; give new names to redact what can be read")
+		return result.SourceErr
+	}
+	err = writer.Finish()
+	if err == nil {
+		err = commitRedacted(out, pseudonyms)
+	}
+	if err != nil {
+		return cmp.Or(result.SourceErr, err)
 	}
 	if ctx.Err() != nil && !source.Streaming() {
 		say("interrupted: the result covers only the first %s", record.Count(result.Packets, "packet"))
 	}
 	f.describe(&result, out.Name())
-	return err
+	return result.SourceErr
 }
 
-// createOutputs opens the result, and the map or nil.
-func (f *redactFlags) createOutputs(source *capture.Source) (out, mapFile *os.File, err error) {
-	if f.mapPath == "-" {
-		return nil, nil, usageError("--map takes the name of a file, which only you will be able to read")
-	}
-	err = f.protectInputs(source, "--map", f.mapPath)
+// createOutputs begins the result, and the map or nil.
+func (f *redactFlags) createOutputs(source *capture.Source) (*files.File, *mapFile, error) {
+	err := f.checkOutputs(source)
 	if err != nil {
 		return nil, nil, err
 	}
-	out, err = f.createCapture(source)
+	out, err := f.createPackets(source)
 	if err != nil || f.mapPath == "" {
 		return out, nil, err
 	}
-	if isSameFile(out.Name(), f.mapPath) {
-		err = usageError("--map and -w name the same file; the map must stay private")
-	} else {
-		mapFile, err = privilege.Create(f.mapPath)
-	}
+	pseudonyms, err := createMap(f.mapPath)
 	if err != nil {
-		out.Close()
+		out.Discard()
 	}
-	return out, mapFile, err
+	return out, pseudonyms, err
+}
+
+// checkOutputs refuses names under which something would be lost that cannot be made again.
+func (f *redactFlags) checkOutputs(source *capture.Source) error {
+	outPath := f.write
+	if outPath == files.Stdout {
+		outPath = os.Stdout.Name()
+	}
+	switch {
+	case f.mapPath == files.Stdout:
+		return usageError("--map takes the name of a file, which only you will be able to read")
+	case files.Same(outPath, f.mapPath):
+		return usageError("--map and -w name the same file; the map must stay private")
+	case f.write != files.Stdout && holdsMap(f.write):
+		return usageError("-w would overwrite %s, which is a map of pseudonyms; choose another name", f.write)
+	}
+	return cmp.Or(
+		f.protectInputs(source, "-w", f.write),
+		f.protectInputs(source, "--map", f.mapPath),
+		protectCapture("-w", f.write),
+		protectCapture("--map", f.mapPath),
+	)
+}
+
+// commitRedacted gives the map its name first, so that there is never a result without one.
+func commitRedacted(out *files.File, pseudonyms *mapFile) error {
+	if pseudonyms == nil {
+		return out.Commit()
+	}
+	err := pseudonyms.write()
+	if err != nil {
+		return err
+	}
+	return files.Commit(pseudonyms.file, out)
 }
 
 func (f *redactFlags) describe(result *redact.Result, path string) {
@@ -116,12 +153,19 @@ func (f *redactFlags) describe(result *redact.Result, path string) {
 		say("%s", warning)
 	}
 	say("wrote %s with %s to %s", record.Count(result.Packets, "packet"), record.Count(result.Frames, "frame"), path)
-	if result.Damaged > 0 {
-		say("blanked %s that would not decode", record.Count(result.Damaged, "frame"))
+	if result.Decrypted > 0 {
+		say("decrypted %s; the result needs no key log", record.Count(result.Decrypted, "TLS connection"))
 	}
-	if result.OtherConnections > 0 {
-		say("blanked the data of %s that did not speak Remoting in clear, such as gRPC, TLS or replication",
-			record.Count(result.OtherConnections, "connection"))
+	blanked := &result.Blanked
+	if blanked.Frames > 0 {
+		say("blanked the content of %s, such as settings, accounts, unknown requests or damaged bytes", record.Count(blanked.Frames, "frame"))
+	}
+	if blanked.TLSConnections > 0 {
+		say("blanked %s; to keep RocketMQ's traffic inside TLS, capture each connection from its start and give its key with --keylog",
+			record.Count(blanked.TLSConnections, "TLS connection"))
+	}
+	if blanked.OtherConnections > 0 {
+		say("blanked the data of %s that did not speak RocketMQ's protocols", record.Count(blanked.OtherConnections, "connection"))
 	}
 	others := result.Capture.Packets - result.Capture.TCP
 	if others > 0 {
@@ -131,14 +175,4 @@ func (f *redactFlags) describe(result *redact.Result, path string) {
 	if f.mapPath != "" {
 		say("%s has the originals of the pseudonyms; do not share it", f.mapPath)
 	}
-}
-
-// writePseudonyms writes a line for each, with a tab between the pseudonym and the original.
-func writePseudonyms(file *os.File, pseudonyms map[string]string) error {
-	out := bufio.NewWriter(file)
-	fmt.Fprintln(out, "pseudonym\toriginal")
-	for _, original := range slices.Sorted(maps.Keys(pseudonyms)) {
-		fmt.Fprintf(out, "%s\t%s\n", textfmt.Escape(pseudonyms[original]), textfmt.Escape(original))
-	}
-	return out.Flush()
 }

@@ -3,9 +3,7 @@ package redact
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/hex"
 	"fmt"
-	"math"
 	"net"
 	"net/netip"
 	"slices"
@@ -21,9 +19,14 @@ func (p *pseudonyms) address(original netip.Addr) netip.Addr {
 	raw := original.AsSlice()
 	p.rawAddress(raw)
 	pseudonym, _ := netip.AddrFromSlice(raw)
-	if p.used != nil {
-		p.note(original.String(), pseudonym.String())
+	if p.seenAddresses[original] {
+		return pseudonym
 	}
+	if len(p.seenAddresses) == maxRemembered {
+		clear(p.seenAddresses)
+	}
+	p.seenAddresses[original] = true
+	p.note(original.String(), pseudonym.String())
 	return pseudonym
 }
 
@@ -117,42 +120,12 @@ func packNibbles(raw, halves []byte) {
 	}
 }
 
-// messageID replaces a word that has the form of a message id, and reports whether it has.
-//
-// Both kinds of id begin with an address. An offset id goes on with a port of four bytes and an offset,
-// which stay, since a consumer's copy of the message has them in binary. Of a producer's id nothing stays.
-func (p *pseudonyms) messageID(word []byte) bool {
-	const afterAddress = 12
-	width := len(word)/2 - afterAddress
-	if width != net.IPv4len && width != net.IPv6len {
-		return false
-	}
-	raw, err := hex.DecodeString(string(word))
-	if err != nil {
-		return false
-	}
-	p.rawAddress(raw[:width])
-	rest := raw[width:]
-	if !isPortAndOffset(rest) {
-		halves := nibbles(rest)
-		p.scramble(halves, bytes.Repeat([]byte{hexadecimal}, len(halves)))
-		packNibbles(rest, halves)
-	}
-	copy(word, strings.ToUpper(hex.EncodeToString(raw)))
-	return true
-}
-
-// isPortAndOffset tells the end of an offset id from that of other ids, also from a number with many leading zeros.
-func isPortAndOffset(b []byte) bool {
-	const beyondAnyLog = 1 << 56
-	port := binary.BigEndian.Uint32(b)
-	offset := binary.BigEndian.Uint64(b[int32Size:])
-	return port > 0 && port <= math.MaxUint16 && offset < beyondAnyLog
-}
-
 // addressAt replaces the address with which text begins, and returns its size with that of its port.
 // The size is 0 if text does not begin with an address.
-func (p *pseudonyms) addressAt(text []byte) int {
+func (p *pseudonyms) addressAt(text []byte, rule addressRule) int {
+	if rule == noAddresses {
+		return 0
+	}
 	const longest = len("ffff:ffff:ffff:ffff:ffff:ffff:255.255.255.255:65535")
 	end := 0
 	for end < min(len(text), longest) && strings.IndexByte("0123456789abcdefABCDEF.:", text[end]) >= 0 {
@@ -168,10 +141,10 @@ func (p *pseudonyms) addressAt(text []byte) int {
 	// RocketMQ writes a port after an IPv6 address without brackets. In a client id there is no port.
 	hasNoPort := len(after) > 0 && strings.IndexByte("@]%", after[0]) >= 0
 	host, port := cutPort(candidate)
-	if !hasNoPort && port != "" && p.addressText(text[:len(host)]) {
+	if !hasNoPort && port != "" && p.addressText(text[:len(host)], rule) {
 		return len(candidate)
 	}
-	if p.addressText(text[:len(candidate)]) {
+	if p.addressText(text[:len(candidate)], rule) {
 		return len(candidate)
 	}
 	return 0
@@ -189,9 +162,9 @@ func cutPort(text string) (host, port string) {
 }
 
 // addressText replaces text if it is an address, and keeps the way in which that is written.
-func (p *pseudonyms) addressText(text []byte) bool {
+func (p *pseudonyms) addressText(text []byte, rule addressRule) bool {
 	original, err := netip.ParseAddr(string(text))
-	if err != nil {
+	if err != nil || rule == knownAddresses && !p.seenAddresses[original] {
 		return false
 	}
 	raw := p.address(original).As16()

@@ -5,24 +5,29 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/codec"
-	"rmqsniff/internal/protocol/grpc/http2"
 	"rmqsniff/reassembly"
 )
 
 // connection is a reassembly.Stream that notes what will stand in the place of a connection's bytes.
 type connection struct {
-	reader  *reader
-	tcp     *reassembly.Conn // nil before the first frame or event, and after the last
-	patches [2]patches
-	// starts are the first bytes of each side, if they may have been said to a proxy, or may be HTTP/2.
-	starts   [2][]byte
-	remoting bool
-}
+	reader *reader
+	tcp    *reassembly.Conn // nil before the first frame or event, and after the last
 
-// replace notes redacted bytes for a place in a side's stream.
-func (c *connection) replace(side reassembly.Side, offset int64, redacted []byte) {
-	place := reassembly.Range{Start: offset, End: offset + int64(len(redacted))}
-	c.patches[side].add(patch{Range: place, position: c.reader.store(redacted)})
+	// frames are RocketMQ's, in the stream inside TLS if there is one. outside is what else stays of the TCP stream.
+	frames, outside [2]patches
+	// calls become the frames if the connection turns out to be RocketMQ's gRPC.
+	calls        [2]patches
+	skippedCalls int64
+	// tls is nil unless a record has been decrypted.
+	tls *[2]decrypted
+
+	// starts are the first bytes of each side, if they may have been said to a proxy.
+	starts   [2][]byte
+	requests [2]openRequests
+	// nextFrame is where the latest Remoting frame of each side ends.
+	nextFrame [2]int64
+	// hasFrames is set once Remoting or RocketMQ's gRPC has been found.
+	hasFrames bool
 }
 
 // packet sees a payload before any frame that it completes.
@@ -37,31 +42,43 @@ func (c *connection) packet(side reassembly.Side, offset int64, payload []byte) 
 
 // keepUnfinishedHeader lets the length words stay of a frame whose header goes on after b. If the rest
 // is not in the capture, a reader must still see a frame that was cut, and not bytes that are no frame.
+// Almost any few bytes could begin a frame, so one must be due here, or b must show a header's start.
 func (c *connection) keepUnfinishedHeader(side reassembly.Side, offset int64, b []byte) {
-	known := c.patches[side]
-	isNew := len(known) == 0 || known[len(known)-1].End <= offset
-	if !isNew || len(b) == 0 || c.reader.probe.Probe(b) != codec.Maybe {
+	known := c.frames[side]
+	isNew := len(known) == 0 || known.end() <= offset
+	if !isNew || len(b) == 0 || c.tls != nil || c.reader.probe.Probe(b) != codec.Maybe {
+		return
+	}
+	header := b[min(codec.PrefixSize, len(b)):]
+	isDue := len(known) > 0 && c.nextFrame[side] == offset
+	isJSON := bytes.HasPrefix(header, []byte("{"))
+	showsHeader := bytes.HasPrefix(header, []byte(`{"`)) || !isJSON && len(header) >= codec.BinaryFixedSize
+	if !isDue && !showsHeader {
 		return
 	}
 	shown := codec.PrefixSize
-	if len(b) > shown && b[shown] == '{' {
+	if isJSON {
 		shown++
 	}
-	c.replace(side, offset, b[:min(shown, len(b))])
+	c.outside[side].put(offset, b[:min(shown, len(b))], c.reader.redacted)
 }
 
 // Frame implements reassembly.Stream.
 func (c *connection) Frame(frame *reassembly.Frame) {
-	c.remoting = true
-	redacted, understood := c.reader.frames.rewrite(frame.Data)
-	c.replace(frame.Side, frame.Offset, redacted)
+	r, side := c.reader, frame.Side
+	c.hasFrames = true
+	redacted, understood := r.frames.rewrite(frame.Data, &c.requests[side], &c.requests[side.Peer()])
+	c.frames[side].put(frame.Offset, redacted, r.redacted)
 	if understood {
-		c.reader.result.Frames++
-	} else {
-		c.reader.result.Damaged++
+		r.result.Frames++
 	}
-	end := frame.Offset + int64(len(frame.Data))
-	c.keepUnfinishedHeader(frame.Side, end, c.reader.currentFrom(c, frame.Side, end))
+	if !understood || r.frames.lostBody {
+		r.result.Blanked.Frames++
+	}
+	length, _ := codec.Sizes(frame.Data)
+	end := frame.Offset + int64(length)
+	c.nextFrame[side] = end
+	c.keepUnfinishedHeader(side, end, r.currentFrom(c, side, end))
 }
 
 // Acked implements reassembly.Stream.
@@ -72,22 +89,40 @@ func (c *connection) Event(e reassembly.Event) {
 	if e.Kind != reassembly.Ended {
 		return
 	}
-	for i, start := range c.starts {
-		side := reassembly.Side(i)
-		peer := c.tcp.Health(side.Peer())
-		isUnheard := peer.Packets > 0 && peer.Bytes == 0
-		switch {
-		case len(start) == 0 || !c.tcp.Dialled:
-		case isUnheard && bytes.HasPrefix(start, []byte(http2.Preface)):
-			c.replace(side, 0, unheardCalls(start))
-		default:
-			c.replace(side, 0, c.reader.frames.preamble(start, side == c.tcp.Dialer))
+	if c.hasFrames && c.tcp.Protocol == reassembly.HTTP2 {
+		c.frames = c.calls
+		c.reader.result.Blanked.Frames += c.skippedCalls
+	}
+	if !c.hasFrames {
+		c.tls = nil // whatever it carried is written as blank TLS
+		c.countBlanked()
+	}
+	for side := range reassembly.Side(2) {
+		preambleSize := c.keepPreamble(side)
+		if c.tls != nil {
+			c.tls[side].preamble = preambleSize
+			c.tls[side].finish(c.tcp, side, c.frames[side])
 		}
 	}
-	carriedData := c.tcp.Health(0).Bytes+c.tcp.Health(1).Bytes > 0
-	if carriedData && !c.remoting {
-		c.reader.result.OtherConnections++
+	*c = connection{reader: c.reader, frames: c.frames, outside: c.outside, tls: c.tls, hasFrames: c.hasFrames}
+}
+
+func (c *connection) keepPreamble(side reassembly.Side) (size int64) {
+	if len(c.starts[side]) == 0 || !c.tcp.Dialled {
+		return 0
 	}
-	c.starts = [2][]byte{}
-	c.tcp = nil
+	preamble := c.reader.frames.preamble(c.starts[side], side == c.tcp.Dialer, c.tcp.Target != "")
+	c.outside[side].put(0, preamble, c.reader.redacted)
+	return int64(len(preamble))
+}
+
+func (c *connection) countBlanked() {
+	blanked := &c.reader.result.Blanked
+	carriedData := c.tcp.Health(0).Bytes+c.tcp.Health(1).Bytes > 0
+	switch {
+	case c.tcp.Protocol == reassembly.TLS:
+		blanked.TLSConnections++
+	case carriedData && c.tcp.Protocol != reassembly.Replication:
+		blanked.OtherConnections++
+	}
 }

@@ -22,39 +22,49 @@ type foreign struct {
 }
 
 func (f *foreign) Data(chunk *reassembly.Chunk) {
-	kept := &f.conn.patches[chunk.Side]
+	if chunk.Encrypted {
+		return
+	}
 	const longestSignature = 24
 	found := signature.Find(chunk.Data[:min(len(chunk.Data), longestSignature)])
-	if found != nil {
-		kept.keep(chunk.WireOf(0, len(found)))
-		return
+	switch {
+	case found != nil:
+		f.put(chunk, 0, found)
+	case f.tcp.Protocol == reassembly.Replication:
+		f.put(chunk, 0, slaveSignature(chunk))
+	case f.tcp.Protocol == reassembly.TLS:
+		f.keepRecordHeaders(chunk)
 	}
-	if f.tcp.Protocol == reassembly.Replication {
-		kept.keep(chunk.WireOf(0, slaveSignatureSize(chunk)))
-		return
-	}
+}
+
+func (f *foreign) put(chunk *reassembly.Chunk, at int64, b []byte) {
+	f.conn.outside[chunk.Side].put(chunk.Offset+at, b, f.conn.reader.redacted)
+}
+
+func (f *foreign) keepRecordHeaders(chunk *reassembly.Chunk) {
 	at := max(0, f.nextRecord[chunk.Side]-chunk.Offset)
 	for at < int64(len(chunk.Data)) {
 		shown, size := tls.PublicStart(chunk.Data[at:], chunk.Opening && at == 0)
 		if size == 0 {
 			break
 		}
-		kept.keep(chunk.WireOf(int(at), int(at)+shown))
+		f.put(chunk, at, chunk.Data[at:][:shown])
 		at += int64(size)
 		f.nextRecord[chunk.Side] = chunk.Offset + at
 	}
 }
 
-// slaveSignatureSize returns how much of a chunk identifies a replication link that is too short to
-// be followed: a slave's offset, or the first word of its handshake in controller mode.
-func slaveSignatureSize(chunk *reassembly.Chunk) int {
+// slaveSignature returns what identifies a replication link that is too short to be followed: a slave's offset,
+// or the first word of its handshake in controller mode. The offset becomes 0, as it may be any protocol's number.
+func slaveSignature(chunk *reassembly.Chunk) []byte {
+	controllerHandshake := []byte{0, 0, 0, 1}
 	switch {
 	case len(chunk.Data) == int64Size && bytes.HasPrefix(chunk.Data, []byte{0, 0}):
-		return int64Size
-	case chunk.Opening && bytes.HasPrefix(chunk.Data, []byte{0, 0, 0, 1}):
-		return int32Size
+		return make([]byte, int64Size)
+	case chunk.Opening && bytes.HasPrefix(chunk.Data, controllerHandshake):
+		return controllerHandshake
 	}
-	return 0
+	return nil
 }
 
 func (*foreign) Hole(reassembly.Hole)                       {}

@@ -14,7 +14,7 @@ const maxNesting = 256
 // place says how to treat a JSON value, and if it is an object, its members.
 type place struct {
 	how    treatment
-	member func(parent place, key []byte) (keyHow keyTreatment, value place)
+	member func(key []byte) (keyHow keyTreatment, value place)
 }
 
 // keyTreatment is what is done to the key of an object's member.
@@ -24,6 +24,7 @@ const (
 	keyBlanked keyTreatment = iota
 	keyStays
 	keyIsName
+	keyIsID // of a queue, a broker or a delay level
 )
 
 func keyStaysIf(known bool) keyTreatment {
@@ -33,44 +34,10 @@ func keyStaysIf(known bool) keyTreatment {
 	return keyBlanked
 }
 
-// unknownMember is for an object that nothing is known of.
-func unknownMember(place, []byte) (keyTreatment, place) {
-	return keyBlanked, place{member: unknownMember}
-}
+// unknownPlace is a value that nothing is known of.
+func unknownPlace() place { return place{member: unknownMember} }
 
-// bodyMember is for the objects of a body whose keys are the names of fields.
-func bodyMember(_ place, key []byte) (keyTreatment, place) {
-	how, isTable := bodyTables.find(key)
-	if isTable {
-		return keyStays, place{how: how, member: tableMember}
-	}
-	how, known := bodyFields.find(key)
-	if known {
-		return keyStays, place{how: how, member: bodyMember}
-	}
-	return unknownMember(place{}, key)
-}
-
-// tableMember is for the objects of a body whose keys are names, or the ids of brokers and queues.
-func tableMember(table place, key []byte) (keyTreatment, place) {
-	const longestID = 4
-	value := place{how: table.how, member: bodyMember}
-	if table.how == asNumber {
-		value.member = offsetsMember
-	}
-	if len(key) <= longestID && isNumber(key) {
-		return keyStays, value
-	}
-	return keyIsName, value
-}
-
-// offsetsMember is for a value in a table of offsets: either fields, or a further table by queue id.
-func offsetsMember(parent place, key []byte) (keyTreatment, place) {
-	if isNumber(key) {
-		return tableMember(parent, key)
-	}
-	return bodyMember(parent, key)
-}
+func unknownMember([]byte) (keyTreatment, place) { return keyBlanked, unknownPlace() }
 
 // jsonRewriter goes through JSON as RocketMQ writes it, where a key may be any value and quotes
 // may be single or missing. It writes each token at the same place in out, so the length stays.
@@ -124,8 +91,13 @@ func (r *jsonRewriter) value(where place) bool {
 	if !ok {
 		return false
 	}
-	isKeyword := !token.quoted && (string(token.text) == "null" || string(token.text) == "true" || string(token.text) == "false")
-	if !isKeyword {
+	word := string(token.text)
+	isTruth := !token.quoted && (word == "true" || word == "false")
+	switch {
+	case !token.quoted && word == "null":
+	case isTruth && where.how != asNumber && where.how != asBoolean:
+		token.text = []byte("null")
+	default:
 		r.pseudonyms.apply(where.how, token.text)
 	}
 	r.write(token)
@@ -151,19 +123,25 @@ func (r *jsonRewriter) items(closer string, item func() bool) bool {
 
 func (r *jsonRewriter) member(object place) bool {
 	if r.sees("{[") { // a queue as a key
-		_, valuePlace := object.member(object, nil)
-		return r.value(place{member: bodyMember}) && r.accept(":") && r.value(valuePlace)
+		keyHow, valuePlace := object.member(nil)
+		keyPlace := unknownPlace()
+		if keyHow == keyIsName {
+			keyPlace = place{member: queueFields.member}
+		}
+		return r.value(keyPlace) && r.accept(":") && r.value(valuePlace)
 	}
 	key, ok := r.scalar()
 	if !ok {
 		return false
 	}
-	keyHow, valuePlace := object.member(object, key.text)
+	keyHow, valuePlace := object.member(key.text)
 	switch keyHow {
 	case keyBlanked:
 		blank(key.text)
 	case keyIsName:
 		r.pseudonyms.name(key.text)
+	case keyIsID:
+		r.pseudonyms.apply(asNumber, key.text)
 	}
 	r.write(key)
 	return r.accept(":") && r.value(valuePlace)

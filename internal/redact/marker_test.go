@@ -12,33 +12,89 @@ import (
 	"strings"
 	"testing"
 
+	"rmqsniff/capture"
 	"rmqsniff/codec"
 	"rmqsniff/internal/protocol/grpc/http2"
+	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
 )
 
-// The marker stands for anything private, and markedHost for a private address.
+// The markers stand for anything private, and markedHost for a private address.
 const (
-	marker     = "Zq7Marker"
-	markedHost = "198.51.100.77"
-	rawHost    = "\xc6\x33\x64\x4d"
+	marker      = "Zq7Marker"
+	longMarker  = "6222029876543210"
+	shortMarker = "7391"
+	markedHost  = "198.51.100.77"
+	rawHost     = "\xc6\x33\x64\x4d"
 )
 
-func expectNoMarker(t testing.TB, file []byte) {
-	t.Helper()
+// markersIn returns the forms of the markers that the bytes hold.
+func markersIn(file []byte) []string {
 	hexHost := hex.EncodeToString([]byte(rawHost))
-	for _, form := range []string{marker, base64.StdEncoding.EncodeToString([]byte(marker)), markedHost, rawHost, hexHost, strings.ToUpper(hexHost), "机密"} {
+	forms := []string{
+		marker, base64.StdEncoding.EncodeToString([]byte(marker)), "机密", longMarker[:8], longMarker[8:], shortMarker,
+		markedHost, rawHost, hexHost, strings.ToUpper(hexHost), "127.62.220.29",
+	}
+	return slices.DeleteFunc(forms, func(form string) bool { return !bytes.Contains(file, []byte(form)) })
+}
+
+// expectNoMarker looks at what a redaction shows. A pseudonym may hold a short marker
+// by chance, so a marker counts only if it is there under each of four keys.
+func expectNoMarker(t testing.TB, shown func() []byte) {
+	t.Helper()
+	file := shown()
+	left := markersIn(file)
+	for try := 1; try < 4 && len(left) > 0; try++ {
+		file = shown()
+		found := markersIn(file)
+		left = slices.DeleteFunc(left, func(form string) bool { return !slices.Contains(found, form) })
+	}
+	for _, form := range left {
 		at := bytes.Index(file, []byte(form))
-		if at >= 0 {
-			t.Fatalf("%q is still there, after %q", form, file[max(0, at-80):at])
-		}
+		t.Errorf("%q is still there, after %q", form, file[max(0, at-80):at])
 	}
 }
 
-// planter makes texts and frames that have the marker in every place.
+func expectNoMarkerIn(t testing.TB, c *wiretest.Capture) {
+	t.Helper()
+	expectNoMarker(t, func() []byte {
+		file, _ := redacted(t, c.Input())
+		return file
+	})
+}
+
+// planter makes texts and frames that have a marker in every place.
 type planter struct{ *rand.Rand }
 
-func (p planter) text() string {
+// digitTexts look like the numbers, ids and addresses that stay in their own places.
+var digitTexts = []string{
+	longMarker,
+	shortMarker,
+	"20261231000012340" + longMarker[1:],
+	"0A00001500002A9F" + longMarker,
+	"CARD_CODE: " + longMarker + ", INDEX:" + shortMarker + ", CL: " + shortMarker + " queueId[" + shortMarker + "]",
+	"size of queue: " + shortMarker,
+	"1.2.3.4:" + shortMarker,
+	"127.62.220.29",
+}
+
+// numberPlaces are the keys whose values RocketMQ defines as numbers, addresses or offset ids, and which
+// are not declared as numbers in its header classes. Digits stay there.
+var numberPlaces = setOf(`
+	startOffsetInfo msgOffsetInfo orderCountInfo extraInfo offsetMsgId POP_CK INNER_MULTI_QUEUE_OFFSET receipt_handle`)
+
+// textAt returns a text for a place. It is made of digits only where those are not meant to stay.
+func (p planter) textAt(key string, how treatment) string {
+	keepsDigits := numberPlaces[key] || how == asNumber || how == asHosts || how == asHost || how == asClientID || how == asBits
+	if keepsDigits || p.IntN(2) == 0 {
+		return p.wordText()
+	}
+	return digitTexts[p.IntN(len(digitTexts))]
+}
+
+func (p planter) text() string { return p.textAt("", asUnknown) }
+
+func (p planter) wordText() string {
 	forms := []string{
 		marker,
 		"%RETRY%" + marker + "_" + marker,
@@ -48,7 +104,7 @@ func (p planter) text() string {
 		markedHost + "@" + marker,
 		markedHost + ":10911;" + marker + ":9876",
 		"/" + markedHost + ".",
-		"C633644D00002A9F0000000000000162",
+		"C633644D00002A9E0000000000000162",
 		"C633644D7EB60C387F447F4A26DB010E",
 		`"\` + marker + "\x00\n机密",
 		marker + "\x01" + marker + "\x02",
@@ -61,22 +117,40 @@ func (p planter) text() string {
 func (p planter) properties() string {
 	pairs := []string{marker, p.text()}
 	for _, key := range slices.Sorted(maps.Keys(properties)) {
-		pairs = append(pairs, key, p.text())
+		pairs = append(pairs, key, p.textAt(key, properties[key]))
 	}
 	return wiretest.Properties(pairs...)
 }
 
 // json returns an object with some of the known keys and some unknown ones, in RocketMQ's loose syntax.
-func (p planter) json(depth int) string {
-	if depth == 0 {
-		return []string{fmt.Sprintf("%q", p.text()), marker, "'" + marker + "'"}[p.IntN(3)]
+// Where isKnown is false, even a key that RocketMQ has is somebody else's.
+func (p planter) json(depth int, isKnown bool) string {
+	members := []string{
+		marker + ":" + longMarker,
+		"'" + marker + "':{\"offset\":" + longMarker + ",\"order\":" + shortMarker + "}",
+		fmt.Sprintf(`{"topic":%q,"queueId":%q,"offset":%s}:[%s]`, p.text(), marker, shortMarker, shortMarker),
+		shortMarker + ":" + shortMarker,
+		`"properties":{"offset":` + shortMarker + `},"attributes":{"perm":` + shortMarker + `}`,
 	}
-	members := []string{marker + ":" + p.json(depth-1), fmt.Sprintf(`{"topic":%q}:[%s]`, p.text(), p.json(depth-1))}
-	for _, table := range []fields{bodyFields, bodyTables} {
+	some := func(table fields, value func(key string, how treatment) string) {
 		keys := slices.Sorted(maps.Keys(table))
 		for range 3 {
-			members = append(members, fmt.Sprintf("%q:%s", keys[p.IntN(len(keys))], p.json(p.IntN(depth))))
+			key := keys[p.IntN(len(keys))]
+			members = append(members, fmt.Sprintf("%q:%s", key, value(key, table[key])))
 		}
+	}
+	for _, table := range []fields{bodyFields, batchAckFields, ledgerFields} {
+		some(table, func(key string, how treatment) string {
+			if !isKnown {
+				how = asUnknown
+			}
+			return fmt.Sprintf("%q", p.textAt(key, how))
+		})
+	}
+	if depth > 0 {
+		some(bodyObjects, func(string, treatment) string { return "[" + p.json(depth-1, isKnown) + "]" })
+		some(namedTables, func(string, treatment) string { return "{" + shortMarker + ":" + p.json(depth-1, isKnown) + "}" })
+		members = append(members, `"offsetTable":{"`+marker+`":{0:1}}`)
 	}
 	return "{" + strings.Join(members, ", ") + "}"
 }
@@ -96,11 +170,11 @@ func (p planter) body(kind codec.BodyKind, ext map[string]string) []byte {
 		return wiretest.Batch(message, message)
 	case codec.BodyStored:
 		outer := message
-		outer.SysFlag = innerBatch
+		outer.SysFlag = codec.SysInnerBatch
 		outer.Body = wiretest.Batch(message)
 		return wiretest.Stored(message, outer)
 	case codec.BodyJSON:
-		return []byte(p.json(3))
+		return []byte(p.json(1, true))
 	case codec.BodyRegister:
 		var stored bytes.Buffer
 		w, _ := zlib.NewWriterLevel(&stored, zlib.NoCompression)
@@ -108,7 +182,19 @@ func (p planter) body(kind codec.BodyKind, ext map[string]string) []byte {
 		w.Close()
 		return stored.Bytes()
 	}
+	if p.IntN(2) == 0 {
+		return []byte(p.json(1, false))
+	}
 	return []byte(marker + "=" + p.text() + "\n")
+}
+
+func (p planter) declaredText(f codec.HeaderField, layout *codec.Layout) string {
+	isOffsetID := f.Name == "msgId" && layout.HeaderClass == "SendMessageResponseHeader"
+	if f.Type == codec.IntField && f.Name != "flag" || isOffsetID {
+		return p.wordText()
+	}
+	how, _ := extFields.find([]byte(f.Name))
+	return p.textAt(f.Name, how)
 }
 
 func (p planter) frame(draft codec.Draft, layout *codec.Layout) []byte {
@@ -116,11 +202,11 @@ func (p planter) frame(draft codec.Draft, layout *codec.Layout) []byte {
 	draft.Language = marker
 	draft.Remark = p.text()
 	draft.Ext[marker] = p.text()
-	for _, key := range strings.Fields("a b c d e f g h i j k l n AccessKey Signature MSG_REGION") {
-		draft.Ext[key] = p.text()
+	for _, key := range strings.Fields("a b c d e f g h i j k l n AccessKey Signature MSG_REGION maxMsgNums offset order") {
+		draft.Ext[key] = p.declaredText(layout.Field([]byte(key)), layout)
 	}
 	for _, f := range layout.Fields() {
-		draft.Ext[f.Name] = p.text()
+		draft.Ext[f.Name] = p.declaredText(f, layout)
 	}
 	draft.Body = p.body(layout.Body, draft.Ext)
 	return draft.Encode()
@@ -136,7 +222,8 @@ func TestNoMarkerIsLeftInAnyKindOfFrame(t *testing.T) {
 		c := wiretest.New()
 		c.MSS = 300 + p.IntN(2000)
 		conn := c.Dial(markedHost+":40000", wiretest.Broker)
-		for i, op := range codec.Ops() {
+		ops := append(codec.Ops(), &codec.Op{Code: 9001}, &codec.Op{Code: 9002}, &codec.Op{Code: 9003})
+		for i, op := range ops {
 			conn.Client.Write(p.frame(wiretest.Request(op.Code, int32(i)), &op.Request))
 			conn.Server.Write(p.frame(wiretest.Response(codec.Success, int32(i)), &op.Response))
 		}
@@ -149,12 +236,74 @@ func TestNoMarkerIsLeftInAnyKindOfFrame(t *testing.T) {
 				c.Packets = slices.Insert(c.Packets, i, c.Packets[i])
 			}
 		}
-		file, result := redacted(t, c.Input())
-		expectNoMarker(t, file)
-		if !isDamaged && result.Frames != int64(2*len(codec.Ops())) {
+		expectNoMarkerIn(t, c)
+		_, result := redacted(t, c.Input())
+		if !isDamaged && result.Frames != int64(2*len(ops)) {
 			t.Errorf("seed %d: only %d frames were understood", seed, result.Frames)
 		}
 	}
+}
+
+func TestFiguresStayOnlyInAServersOwnRemark(t *testing.T) {
+	const remark = "CODE: " + shortMarker + "  DESC: period in queue: " + longMarker + "ms"
+	const ownRequest = 9001
+	expectNoMarkerIn(t, recordtest.Conversation(
+		wiretest.WithRemark(wiretest.Oneway(codec.EndTransaction, 1), remark),
+		wiretest.Request(ownRequest, 2),
+		wiretest.WithRemark(wiretest.Response(codec.SystemError, 2), remark),
+		wiretest.Request(codec.CheckTransactionState, 3),
+		wiretest.WithRemark(wiretest.Response(codec.SystemError, 3), remark),
+	))
+}
+
+func TestAResponseWithoutItsRequestKeepsNoNumberOfItsBody(t *testing.T) {
+	response := wiretest.Response(codec.Success, 1, "offset", longMarker)
+	expectNoMarkerIn(t, recordtest.Conversation(wiretest.WithBody(response, `{"offset":`+longMarker+`}`)))
+}
+
+func TestShortPayloadsOfOtherProtocolsAreBlanked(t *testing.T) {
+	payloads := []string{
+		"7", "73", "739", shortMarker, shortMarker + "\x00", "\x00\x00" + shortMarker + "\x00\x01", "\x05" + shortMarker,
+		"\x17\x03\x01" + shortMarker, "\x00\x0073\x00\x00\x0091",
+	}
+	for _, payload := range payloads {
+		for _, opens := range []bool{true, false} {
+			c := wiretest.New()
+			conn := c.Dial(wiretest.Client, "10.0.0.9:23")
+			if !opens {
+				conn.Client.Write([]byte("login: "))
+			}
+			conn.Client.Write([]byte(payload))
+			file, _ := redacted(t, c.Input())
+			stream := bytes.Join(payloadsTo(t, file, 23), nil)
+			if len(stream) < len(payload) || bytes.ContainsAny(stream, shortMarker) {
+				t.Errorf("%q became %q", payload, stream)
+			}
+		}
+	}
+}
+
+func TestTheEndOfABodyAfterAGapIsBlanked(t *testing.T) {
+	c := wiretest.New()
+	conn := c.Dial(wiretest.Client, wiretest.Broker)
+	frame := wiretest.Encode(wiretest.WithBody(wiretest.Request(codec.SendMessageV2, 1), strings.Repeat(shortMarker, 3)))
+	conn.Client.Write(frame[:len(frame)-8])
+	conn.Client.Lose(frame[len(frame)-8 : len(frame)-4])
+	conn.Client.Write(frame[len(frame)-4:])
+	expectNoMarkerIn(t, c)
+}
+
+// payloadsTo returns those of a file's packets to a port.
+func payloadsTo(t testing.TB, file []byte, port uint16) (payloads [][]byte) {
+	check(t, wiretest.Open(t, inputOf(file)).Run(t.Context(), func(batch *capture.Batch) error {
+		for _, segment := range batch.Segments {
+			if segment.Dst.Port() == port {
+				payloads = append(payloads, bytes.Clone(segment.Payload))
+			}
+		}
+		return nil
+	}))
+	return payloads
 }
 
 func FuzzFrame(f *testing.F) {
@@ -167,11 +316,10 @@ func FuzzFrame(f *testing.F) {
 	rewriter := frameRewriter{pseudonyms: newPseudonyms()}
 	f.Fuzz(func(t *testing.T, frame []byte) {
 		original := bytes.Clone(frame)
-		out, _ := rewriter.rewrite(frame)
+		out, _ := rewriter.rewrite(frame, &openRequests{}, &openRequests{})
 		if len(frame) > 0 {
-			rewriter.preamble(frame, true)
-			unheardCalls(append([]byte(http2.Preface), frame...))
-			rewriter.remark(bytes.Clone(frame))
+			rewriter.preamble(frame, true, true)
+			rewriter.remark(bytes.Clone(frame), serverWording)
 		}
 		if len(out) != len(frame) || !bytes.Equal(frame, original) {
 			t.Errorf("%d bytes became %d, or the original was changed", len(frame), len(out))
@@ -192,7 +340,7 @@ func FuzzConnection(f *testing.F) {
 		conn.Client.Write(fromClient)
 		conn.Server.Write(fromServer)
 		_, result := redacted(t, c.Input())
-		if result.Packets != int64(len(c.Packets)) {
+		if result.Packets != int64(len(c.Packets))+1 { // with the note
 			t.Errorf("%d packets became %d", len(c.Packets), result.Packets)
 		}
 	})

@@ -2,22 +2,10 @@ package redact
 
 import (
 	"encoding/binary"
-	"hash/crc32"
 	"net"
-)
+	"net/netip"
 
-// The bits of a message's sysFlag that say how it is laid out.
-const (
-	compressedBit = 0x01
-	bornIPv6Bit   = 0x10
-	storeIPv6Bit  = 0x20
-	innerBatch    = 0xc0
-)
-
-// The second word of a stored message. The second version allows a longer topic.
-const (
-	magicV1 = 0xdaa320a7
-	magicV2 = 0xdaa320ab
+	"rmqsniff/codec"
 )
 
 // nextRecord passes over a record that begins with its own size, and returns a copier of the rest of it.
@@ -29,14 +17,36 @@ func nextRecord(body *copier) copier {
 	return body.part(body.keepNumber(int32Size) - int32Size)
 }
 
-// batch rewrites the messages of a batch, as a producer packs them.
+// batch rewrites the messages of a batch, as a producer packs them. Like a broker, it goes by
+// the lengths inside each record, because some clients get the record's own size wrong.
 func (p *pseudonyms) batch(body *copier) {
 	for body.more() {
-		record := nextRecord(body)
+		size := batchRecordSize(body.in)
+		if size == 0 {
+			return
+		}
+		record := body.part(size)
+		_, sizeField := record.skip(int32Size)
+		binary.BigEndian.PutUint32(sizeField, uint32(size))
 		record.zero(3 * int32Size)                // magic, checksum and the application's flag
 		record.skip(record.keepNumber(int32Size)) // the body
 		p.properties(record.keepSized(int16Size))
 	}
+}
+
+// batchRecordSize returns that of the record with which b begins, or 0 if it is not whole.
+func batchRecordSize(b []byte) int {
+	size := int64(4 * int32Size)
+	for _, lengthSize := range [...]int64{int32Size, int16Size} { // of the body, and of the properties
+		if size+lengthSize > int64(len(b)) {
+			return 0
+		}
+		size += lengthSize + int64(bigEndian(b[size:][:lengthSize]))
+	}
+	if size > int64(len(b)) {
+		return 0
+	}
+	return int(size)
 }
 
 // storedMessages rewrites messages as a broker serves them from its commit log.
@@ -52,12 +62,12 @@ func beginsStoredMessage(b []byte) bool {
 		return false
 	}
 	magic := binary.BigEndian.Uint32(b[int32Size:])
-	return magic == magicV1 || magic == magicV2
+	return magic == codec.MagicV1 || magic == codec.MagicV2
 }
 
 func (p *pseudonyms) storedMessage(record *copier) {
 	topicLengthSize := int8Size
-	if bigEndian(record.keep(int32Size)) == magicV2 {
+	if bigEndian(record.keep(int32Size)) == codec.MagicV2 {
 		topicLengthSize = int16Size
 	}
 	oldChecksum, newChecksum := record.skip(int32Size)
@@ -66,8 +76,8 @@ func (p *pseudonyms) storedMessage(record *copier) {
 	record.keep(2 * int64Size) // queue offset and commit-log offset
 	sysFlagField := record.keep(int32Size)
 	sysFlag := bigEndian(sysFlagField)
-	p.timeAndHost(record, sysFlag&bornIPv6Bit != 0)
-	p.timeAndHost(record, sysFlag&storeIPv6Bit != 0)
+	p.timeAndHost(record, sysFlag&codec.SysBornHostV6 != 0)
+	p.noteStore(p.timeAndHost(record, sysFlag&codec.SysStoreHostV6 != 0))
 	record.keep(int32Size + int64Size) // reconsume times and the half message's offset
 	body := record.part(record.keepNumber(int32Size))
 	p.name(record.keepSized(topicLengthSize))
@@ -78,24 +88,24 @@ func (p *pseudonyms) storedMessage(record *copier) {
 
 	oldBody, newBody := body.in, body.out
 	switch {
-	case sysFlag&compressedBit != 0: // a blank body is neither compressed nor a batch
-		binary.BigEndian.PutUint32(sysFlagField, sysFlag&^(compressedBit|innerBatch))
-	case sysFlag&innerBatch == innerBatch:
+	case sysFlag&codec.SysCompressed != 0: // a blank body is neither compressed nor a batch
+		binary.BigEndian.PutUint32(sysFlagField, sysFlag&^(codec.SysCompressed|codec.SysInnerBatch))
+	case sysFlag&codec.SysInnerBatch == codec.SysInnerBatch:
 		p.batch(&body)
 	}
-	if bigEndian(oldChecksum) == checksum(oldBody) { // a wrong one stays wrong, as it is blank
-		binary.BigEndian.PutUint32(newChecksum, checksum(newBody))
+	if bigEndian(oldChecksum) == codec.Checksum(oldBody) { // a wrong one stays wrong, as it is blank
+		binary.BigEndian.PutUint32(newChecksum, codec.Checksum(newBody))
 	}
 }
 
-func (p *pseudonyms) timeAndHost(record *copier, isIPv6 bool) {
+// timeAndHost returns the original host.
+func (p *pseudonyms) timeAndHost(record *copier, isIPv6 bool) netip.AddrPort {
 	width := net.IPv4len
 	if isIPv6 {
 		width = net.IPv6len
 	}
 	record.keep(int64Size)
-	p.keptAddress(record, width)
-	record.keep(int32Size) // the port
+	address := p.keptAddress(record, width)
+	port := record.keepNumber(int32Size)
+	return netip.AddrPortFrom(address, uint16(port))
 }
-
-func checksum(body []byte) uint32 { return crc32.ChecksumIEEE(body) & 0x7fffffff }

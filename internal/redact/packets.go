@@ -17,7 +17,7 @@ import (
 // Its fields are exported for gob.
 type outline struct {
 	Time     capture.Time
-	Src, Dst netip.AddrPort // pseudonyms; not valid in a packet that only tells the time
+	Src, Dst netip.AddrPort // pseudonyms; not valid in a packet that only tells the time or carries the note
 	Seq, Ack uint32
 	ID       uint16
 	Window   uint16
@@ -31,7 +31,7 @@ type outline struct {
 	Offset   int64
 	Captured int // bytes of the payload
 	Missing  int
-	// Original is the payload, if the connection was not known to speak Remoting.
+	// Original is the payload, if the connection was not known to be RocketMQ's.
 	Original []byte
 }
 
@@ -79,7 +79,7 @@ func (o *outline) build(payload []byte) (capture.Packet, error) {
 	var err error
 	switch {
 	case !o.Src.IsValid():
-		data, err = serialize(ipLayer(netip.IPv4Unspecified(), netip.IPv4Unspecified(), protocolForTests, 0))
+		data, err = serialize(ipLayer(netip.IPv4Unspecified(), netip.IPv4Unspecified(), protocolForTests, 0), gopacket.Payload(payload))
 	case o.Flags&capture.Unreachable != 0:
 		data, err = o.unreachable()
 	default:

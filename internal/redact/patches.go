@@ -27,21 +27,66 @@ func (all patches) firstAfter(offset int64) int {
 	return index
 }
 
-// add drops the patches that the new one overlaps: they were guesses, made when less was known.
+// end returns the offset after the last patch, of which there must be one.
+func (all patches) end() int64 { return all[len(all)-1].End }
+
+// spanIn returns a part of the stream without the blank bytes at its two ends.
+func (all patches) spanIn(part reassembly.Range) reassembly.Range {
+	first, after := all.firstAfter(part.Start), all.firstAfter(part.End)
+	if after < len(all) && all[after].Start < part.End {
+		after++
+	}
+	if first == after {
+		return reassembly.Range{Start: part.End, End: part.End}
+	}
+	return reassembly.Range{Start: max(all[first].Start, part.Start), End: min(all[after-1].End, part.End)}
+}
+
+// put notes redacted bytes for a place in the stream.
+func (all *patches) put(offset int64, redacted []byte, file *scratch) {
+	all.add(patch{Range: reassembly.Range{Start: offset, End: offset + int64(len(redacted))}, position: file.store(redacted)})
+}
+
+func (all *patches) keep(bytes reassembly.Range) { all.add(patch{Range: bytes, position: asCaptured}) }
+
+// add covers what the new patch overlaps: that was a guess, made when less was known.
 func (all *patches) add(added patch) {
 	if added.End <= added.Start {
 		return
 	}
 	list := *all
-	from := list.firstAfter(added.Start)
+	from := list.firstAfter(added.Start - 1) // one that only touches it may be joined with it
 	to := from
 	for to < len(list) && list[to].Start < added.End {
 		to++
 	}
-	*all = slices.Replace(list, from, to, added)
+	replacement := append(make([]patch, 0, 3), added)
+	if from < to && list[from].Start < added.Start {
+		before := list[from].part(list[from].Start, added.Start)
+		replacement = append(replacement[:0], before, added)
+		if added.follows(before) {
+			before.End = added.End
+			replacement = append(replacement[:0], before)
+		}
+	}
+	if from < to && list[to-1].End > added.End {
+		replacement = append(replacement, list[to-1].part(added.End, list[to-1].End))
+	}
+	*all = slices.Replace(list, from, to, replacement...)
 }
 
-func (all *patches) keep(bytes reassembly.Range) { all.add(patch{Range: bytes, position: asCaptured}) }
+func (p patch) part(start, end int64) patch {
+	if p.position != asCaptured {
+		p.position += start - p.Start
+	}
+	p.Range = reassembly.Range{Start: start, End: end}
+	return p
+}
+
+// follows reports whether p goes on in the file where the patch that it touches ends.
+func (p patch) follows(before patch) bool {
+	return before.position != asCaptured && p.position == before.position+before.End-before.Start
+}
 
 // fill writes the patches into a blank payload that lies at offset in the stream.
 // captured is the original payload, or nil if nothing of that can stay.

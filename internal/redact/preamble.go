@@ -3,6 +3,7 @@ package redact
 import (
 	"bytes"
 	"net"
+	"net/netip"
 	"regexp"
 )
 
@@ -16,20 +17,21 @@ const (
 )
 
 // mayBeginPreamble tells by its first byte whether a stream's start is worth keeping. The bytes are the first
-// of PROXY (and of HTTP/2's PRI), of PROXY version 2, of SOCKS5, of CONNECT, and of HTTP's answer to that.
+// of PROXY, of PROXY version 2, of SOCKS5, of CONNECT, and of HTTP's answer to that.
 func mayBeginPreamble(first byte) bool { return bytes.IndexByte([]byte("P\r\x05CH"), first) >= 0 }
 
 // preamble returns the redacted form of what a side said to or as a proxy before the real
-// protocol began. It keeps enough for a reader to find where that ends.
-func (p *pseudonyms) preamble(start []byte, isDialer bool) []byte {
-	c := copier{in: start, out: blankCopy(start)}
+// protocol began. It keeps enough for a reader to find where that ends. SOCKS has no signature,
+// so it counts only if askedProxy says that the dialer's whole request to a proxy was understood.
+func (p *pseudonyms) preamble(start []byte, isDialer, askedProxy bool) []byte {
+	c := copier{in: start, out: blankBytes(len(start))}
 	out := c.out
 	switch {
 	case bytes.HasPrefix(start, []byte(proxyV1)):
 		p.proxyLine(&c)
 	case bytes.HasPrefix(start, []byte(proxyV2)):
 		p.proxyBlock(&c)
-	case start[0] == socksVersion:
+	case start[0] == socksVersion && askedProxy:
 		p.socks(&c, isDialer)
 	default:
 		httpHeaders(&c)
@@ -46,7 +48,7 @@ func (p *pseudonyms) proxyLine(c *copier) {
 		return
 	}
 	for _, address := range parts[2:] {
-		blankUnless(p.addressText(address), address)
+		blankUnless(p.addressText(address, allAddresses), address)
 	}
 }
 
@@ -91,18 +93,21 @@ func (p *pseudonyms) socks(c *copier, isDialer bool) {
 	case ipv6:
 		p.keptAddress(c, net.IPv6len)
 	case domain:
-		p.name(c.keepSized(int8Size))
+		p.hosts(c.keepSized(int8Size))
 	default:
 		return
 	}
 	c.keep(int16Size)
 }
 
-func (p *pseudonyms) keptAddress(c *copier, width int) {
-	address := c.keep(width)
-	if address != nil {
-		p.rawAddress(address)
+// keptAddress copies the pseudonym of a binary address, and returns the original.
+func (p *pseudonyms) keptAddress(c *copier, width int) netip.Addr {
+	raw := c.keep(width)
+	original, isThere := netip.AddrFromSlice(raw)
+	if isThere {
+		p.rawAddress(raw)
 	}
+	return original
 }
 
 var httpStart = regexp.MustCompile(`^(CONNECT |HTTP/1\.[01] \d{3}\b)`)

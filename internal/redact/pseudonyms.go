@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	mathrand "math/rand/v2"
+	"net/netip"
 	"slices"
 )
 
@@ -17,9 +18,9 @@ func blank(b []byte) {
 	}
 }
 
-func blankCopy(b []byte) []byte { return bytes.Repeat([]byte{filler}, len(b)) }
+func blankBytes(size int) []byte { return bytes.Repeat([]byte{filler}, size) }
 
-// maxRemembered bounds the cache of pseudonyms. At the limit it starts afresh, which costs only time.
+// maxRemembered bounds each table of pseudonyms. At the limit it starts afresh, which lets no more stay.
 const maxRemembered = 1 << 16
 
 // pseudonyms replaces words and addresses by others of the same length, so that no TCP
@@ -28,12 +29,19 @@ type pseudonyms struct {
 	key        [32]byte
 	remembered map[string]string
 	generator  mathrand.ChaCha8
-	// used, if it is not nil, collects each original with its pseudonym.
-	used map[string]string
+	// seenAddresses have stood in the place of an address, and stores in that of a broker which stores messages.
+	seenAddresses map[netip.Addr]bool
+	stores        map[netip.AddrPort]bool
+	// listed, if it is not nil, collects each original with its pseudonym.
+	listed *Map
 }
 
 func newPseudonyms() *pseudonyms {
-	p := &pseudonyms{remembered: map[string]string{}}
+	p := &pseudonyms{
+		remembered:    map[string]string{},
+		seenAddresses: map[netip.Addr]bool{},
+		stores:        map[netip.AddrPort]bool{},
+	}
 	rand.Read(p.key[:])
 	return p
 }
@@ -56,7 +64,11 @@ type textKind byte
 const (
 	wordText textKind = iota
 	nameText
-	remarkText
+	clientText
+	hostText
+	serverRemarkText
+	otherRemarkText
+	clientRemarkText
 	ipv4Text
 	ipv6Text
 )
@@ -82,8 +94,8 @@ func (p *pseudonyms) replace(kind textKind, text []byte, change func([]byte)) {
 }
 
 func (p *pseudonyms) note(original, pseudonym string) {
-	if p.used != nil && original != pseudonym {
-		p.used[original] = pseudonym
+	if p.listed != nil && original != pseudonym {
+		p.listed.add(original, pseudonym)
 	}
 }
 
@@ -101,7 +113,7 @@ func isLower(c byte) bool { return c >= 'a' && c <= 'z' }
 // word replaces digits by digits and letters by letters of the same case. Words of ASCII letters
 // and digits never share a pseudonym. Any other word becomes small letters.
 func (p *pseudonyms) word(word []byte) {
-	if p.messageID(word) {
+	if p.hexWord(word) {
 		return
 	}
 	values := make([]byte, len(word))

@@ -6,28 +6,33 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/codec"
+	"rmqsniff/internal/protocol/grpc"
 	"rmqsniff/internal/protocol/replication"
+	"rmqsniff/internal/protocol/tls"
+	"rmqsniff/internal/record"
 	"rmqsniff/reassembly"
 )
 
 // reader makes the first pass: it reads the capture into the two temporary files.
 type reader struct {
 	assembler *reassembly.Assembler
+	decrypter *tls.Decrypter
 	frames    frameRewriter
 	probe     codec.Command
 	conns     map[uint64]*connection // by Serial
 	result    Result
+	// earlier is what was blanked in an input that is itself redacted.
+	earlier record.Redaction
 
 	outlines, redacted *scratch
 	encoder            *gob.Encoder
-	redactedSize       int64
 
 	// current is the packet that the assembler is working on, and payload is its payload.
 	current outline
 	payload []byte
 	// lastTime is that of the newest packet. If that is not TCP, timeIsNoted is false.
-	lastTime    capture.Time
-	timeIsNoted bool
+	firstTime, lastTime capture.Time
+	timeIsNoted         bool
 }
 
 func newReader(options Options) (*reader, error) {
@@ -47,15 +52,20 @@ func newReader(options Options) (*reader, error) {
 		redacted: redacted,
 		encoder:  gob.NewEncoder(outlines),
 	}
-	if options.ListPseudonyms {
-		r.result.Pseudonyms = map[string]string{}
-		r.frames.used = r.result.Pseudonyms
-	}
+	r.frames.listed = options.Map
+	r.decrypter = tls.NewDecrypter(options.Keys, func(*reassembly.Link, tls.Unread) {})
+	r.decrypter.Opened = r.opened
+	calls := grpc.NewReader(grpc.Config{
+		Frame:     r.call,
+		Cancelled: func(*reassembly.Link, grpc.Cancellation) {},
+		MaxBody:   options.MaxFrame,
+		Edit:      r.newCallEditor,
+	})
 	r.assembler = reassembly.New(reassembly.Config{
 		Open:      r.open,
 		Placed:    r.placed,
 		MaxFrame:  options.MaxFrame,
-		Consumers: []func(*reassembly.Link) reassembly.Consumer{r.newForeign, r.newReplication},
+		Consumers: []func(*reassembly.Link) reassembly.Consumer{r.newForeign, r.decrypter.NewConsumer, r.newReplication, calls.Open},
 	})
 	return r, nil
 }
@@ -87,32 +97,55 @@ func (r *reader) newForeign(link *reassembly.Link) reassembly.Consumer {
 // newReplication lets the offsets of a replication link stay. The rest is the commit log itself.
 func (r *reader) newReplication(link *reassembly.Link) reassembly.Consumer {
 	return replication.NewConsumer(link, func(link *reassembly.Link, m replication.Message) {
-		r.conn(link.Conn().Serial).patches[m.Side].keep(m.Header)
+		r.conn(link.Conn().Serial).outside[m.Side].keep(m.Header)
 	})
+}
+
+func (r *reader) newCallEditor(link *reassembly.Link, side reassembly.Side) grpc.Editor {
+	return &callEditor{pseudonyms: r.frames.pseudonyms, conn: r.conn(link.Conn().Serial), side: side}
+}
+
+// call counts a gRPC record. Its editor has already redacted it.
+func (r *reader) call(link *reassembly.Link, _ *reassembly.Frame) {
+	r.conn(link.Conn().Serial).hasFrames = true
+	r.result.Frames++
+}
+
+func (r *reader) opened(link *reassembly.Link, record tls.Record) {
+	c := r.conn(link.Conn().Serial)
+	if c.tls == nil {
+		c.tls = &[2]decrypted{}
+	}
+	c.tls[record.Side].add(record)
 }
 
 func (r *reader) batch(b *capture.Batch) error {
 	r.result.Capture = b.Stats
+	for _, secrets := range b.Secrets {
+		r.decrypter.AddSecrets(secrets)
+	}
 	for i := range b.Segments {
 		err := r.segment(&b.Segments[i])
 		if err != nil {
 			return scratchError(err)
 		}
 	}
+	r.decrypter.Advance(r.lastTime)
 	return nil
 }
 
-// segment notes a packet. Of those that are not TCP only the first and the last are noted,
-// and only their times, because a diagnosis depends on how long the capture ran.
+// segment notes a packet. Of those that are not TCP only the times of the first and the last
+// are noted, because a diagnosis depends on how long the capture ran.
 func (r *reader) segment(segment *capture.Segment) error {
 	isFirst := r.lastTime == 0
+	if isFirst {
+		r.firstTime = segment.Time
+	}
 	r.lastTime = segment.Time
 	r.timeIsNoted = isFirst || segment.IsTCP()
 	if !segment.IsTCP() {
+		r.earlier.AddNote(segment.Data)
 		r.assembler.Advance(segment.Time)
-		if isFirst {
-			return r.encoder.Encode(&outline{Time: segment.Time})
-		}
 		return nil
 	}
 	r.current = r.frames.outline(segment)
@@ -123,14 +156,14 @@ func (r *reader) segment(segment *capture.Segment) error {
 }
 
 func (r *reader) placed(segment *capture.Segment, place reassembly.Place) {
-	if len(segment.Payload) == 0 {
-		return
-	}
 	r.current.Conn = place.Conn
 	r.current.Side = place.Side
 	r.current.Offset = place.Offset
+	if len(segment.Payload) == 0 {
+		return
+	}
 	c := r.conn(place.Conn)
-	if !c.remoting {
+	if !c.hasFrames {
 		r.current.Original = segment.Payload
 	}
 	if !place.Opaque {
@@ -148,17 +181,12 @@ func (r *reader) currentFrom(c *connection, side reassembly.Side, offset int64) 
 	return r.payload[skipped:]
 }
 
-// store adds bytes to the file of redacted ones, and returns their position there.
-func (r *reader) store(redacted []byte) (position int64) {
-	position = r.redactedSize
-	_, _ = r.redacted.Write(redacted) // finish gets the error
-	r.redactedSize += int64(len(redacted))
-	return position
-}
-
 // finish ends the reading.
 func (r *reader) finish() error {
 	r.assembler.Close()
+	r.result.Decrypted = r.decrypter.Stats().Decrypted
+	r.result.Blanked.Done = true
+	r.result.Blanked.Frames = max(r.result.Blanked.Frames, r.earlier.Frames) // a blank frame may decode well
 	var err error
 	if r.lastTime != 0 && !r.timeIsNoted {
 		err = r.encoder.Encode(&outline{Time: r.lastTime})

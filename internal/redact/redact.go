@@ -1,8 +1,9 @@
 // Package redact rewrites a capture so that it can be shown to strangers.
 //
-// It works from a list of what may stay (fields.go and wording.go). Every packet is built afresh, and
-// its payload starts blank. Names get pseudonyms of the same length, so that each byte keeps its place
-// in its TCP stream, and the result has the same segments, gaps and retransmissions as the original.
+// It works from lists of what may stay, by the place where a value stands: fields.go and bodies.go for Remoting,
+// calls.go and protobuf.go for gRPC, and wording.go for both. Every packet is built afresh, and its payload
+// starts blank. Names get pseudonyms of the same length, so that each byte keeps its place in its TCP stream,
+// and the result has the same segments, gaps and retransmissions as the original.
 //
 // A packet can be written only when the frames in it are whole. So the capture is first read
 // to its end, into two temporary files: one has an outline of each packet, and the other the redacted frames.
@@ -10,22 +11,24 @@ package redact
 
 import (
 	"bufio"
-	"bytes"
-	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
 	"io"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/protocol/tls"
+	"rmqsniff/internal/record"
 )
 
 // Options adjust Run.
 type Options struct {
 	// MaxFrame is as in reassembly.Config. The body of a larger frame is blanked whole.
 	MaxFrame int
-	// ListPseudonyms asks for Result.Pseudonyms.
-	ListPseudonyms bool
+	// Keys, if set, is a key log. RocketMQ's traffic in the TLS that it opens is written unencrypted.
+	Keys *tls.KeyFile
+	// Map, if set, collects the pseudonyms.
+	Map *Map
 }
 
 // Result says what Run did.
@@ -33,16 +36,15 @@ type Result struct {
 	Capture capture.Stats
 	Packets int64 // written
 	Frames  int64
-	// Damaged counts the frames that were blanked because they do not decode.
-	Damaged int64
-	// OtherConnections counts those whose data was blanked because it is not Remoting in clear.
-	OtherConnections int64
-	// Pseudonyms has each name and address that was replaced, with what replaced it.
-	Pseudonyms map[string]string
+	// Decrypted counts the TLS connections that were opened.
+	Decrypted int64
+	// Blanked is what the result tells its reader.
+	Blanked record.Redaction
+	// SourceErr is why the source was not read to its end. What came before has been written.
+	SourceErr error
 }
 
 // Run reads the source to its end, closes it, and writes the redacted packets. It does not finish w.
-// If the source fails, it still writes what was read before, and then returns the error.
 func Run(ctx context.Context, source *capture.Source, w *capture.Writer, options Options) (Result, error) {
 	r, err := newReader(options)
 	if err != nil {
@@ -50,7 +52,7 @@ func Run(ctx context.Context, source *capture.Source, w *capture.Writer, options
 		return Result{}, err
 	}
 	defer r.close()
-	sourceErr := source.Run(ctx, r.batch)
+	r.result.SourceErr = source.Run(ctx, r.batch)
 	err = r.finish()
 	if err != nil {
 		return r.result, err
@@ -58,7 +60,7 @@ func Run(ctx context.Context, source *capture.Source, w *capture.Writer, options
 	w.Excerpt = r.result.Capture.Excerpt
 	w.Dropped = r.result.Capture.Dropped
 	err = r.write(w)
-	return r.result, cmp.Or(err, sourceErr)
+	return r.result, err
 }
 
 // write makes the second pass: it builds each packet from its outline and the patches.
@@ -66,6 +68,12 @@ func (r *reader) write(w *capture.Writer) error {
 	_, err := r.outlines.file.Seek(0, io.SeekStart)
 	if err != nil {
 		return err
+	}
+	if r.lastTime != 0 {
+		err = r.writeBuilt(w, &outline{Time: r.firstTime}, r.result.Blanked.Note())
+		if err != nil {
+			return err
+		}
 	}
 	decoder := gob.NewDecoder(bufio.NewReader(r.outlines.file))
 	for {
@@ -85,14 +93,23 @@ func (r *reader) write(w *capture.Writer) error {
 }
 
 func (r *reader) writePacket(w *capture.Writer, o *outline) error {
-	payload := bytes.Repeat([]byte{filler}, o.Captured+o.Missing)
 	c := r.conns[o.Conn]
-	if c != nil {
-		err := c.patches[o.Side].fill(payload[:o.Captured], o.Offset, o.Original, r.redacted.file)
-		if err != nil {
-			return err
+	if c != nil && c.tls != nil {
+		return r.writeDecrypted(w, *o, c)
+	}
+	payload := blankBytes(o.Captured + o.Missing)
+	if c != nil && o.Captured > 0 {
+		for _, kept := range [...]patches{c.outside[o.Side], c.frames[o.Side]} {
+			err := kept.fill(payload[:o.Captured], o.Offset, o.Original, r.redacted.file)
+			if err != nil {
+				return err
+			}
 		}
 	}
+	return r.writeBuilt(w, o, payload)
+}
+
+func (r *reader) writeBuilt(w *capture.Writer, o *outline, payload []byte) error {
 	packet, err := o.build(payload)
 	if err != nil {
 		return err

@@ -2,40 +2,59 @@ package redact
 
 import (
 	"bytes"
-	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"net/netip"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"golang.org/x/net/http2/hpack"
-
 	"rmqsniff/capture"
 	"rmqsniff/codec"
 	"rmqsniff/internal/insight/doctor"
-	"rmqsniff/internal/protocol/grpc/http2"
+	"rmqsniff/internal/pipeline"
+	"rmqsniff/internal/protocol/tls"
 	"rmqsniff/internal/record"
-	"rmqsniff/internal/testkit/grpctest"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
 )
 
-func redacted(t testing.TB, input capture.Input) ([]byte, Result) {
+// outcome is a Result with the pseudonym of each original.
+type outcome struct {
+	Result
+	Pseudonyms map[string]string
+}
+
+func redacted(t testing.TB, input capture.Input) ([]byte, outcome) {
 	t.Helper()
-	var file bytes.Buffer
+	return redactedWith(t, input, nil)
+}
+
+func redactedWith(t testing.TB, input capture.Input, keys *tls.KeyFile) ([]byte, outcome) {
+	t.Helper()
+	listed, err := NewMap()
+	check(t, err)
+	defer listed.Close()
+	var file, lines bytes.Buffer
 	w := capture.NewWriter(&file, capture.Pcapng)
-	result, err := Run(context.Background(), wiretest.Open(t, input), w, Options{ListPseudonyms: true})
+	result, err := Run(t.Context(), wiretest.Open(t, input), w, Options{Keys: keys, Map: listed})
+	check(t, errors.Join(err, result.SourceErr, w.Finish(), listed.Write(&lines)))
+	pseudonyms := map[string]string{}
+	for line := range strings.Lines(lines.String()) {
+		pseudonym, original, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
+		pseudonyms[original] = pseudonym
+	}
+	return file.Bytes(), outcome{Result: result, Pseudonyms: pseudonyms}
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
-	err = w.Finish()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return file.Bytes(), result
 }
 
 func inputOf(file []byte) capture.Input {
@@ -79,13 +98,13 @@ func findings(t *testing.T, input capture.Input) (found []string) {
 }
 
 func TestSamplesKeepTheirShapeAndFindingsAndLoseTheirNames(t *testing.T) {
-	samples := wiretest.Samples()
-	if testing.Short() {
-		samples = []string{"pop"}
+	paths := []string{wiretest.Sample("pop"), wiretest.Sample("grpc/proxy")}
+	if !testing.Short() {
+		paths = slices.Concat(paths[1:], glob(t, "../../samples"), glob(t, "../protocol/grpc/testdata"), glob(t, "testdata"))
 	}
-	for _, sample := range samples {
-		t.Run(sample, func(t *testing.T) {
-			original := recordtest.Sample(sample)
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			original := capture.Input{Name: path}
 			file, _ := redacted(t, original)
 			expectSameShape(t, original, file)
 			want := findings(t, original)
@@ -93,13 +112,22 @@ func TestSamplesKeepTheirShapeAndFindingsAndLoseTheirNames(t *testing.T) {
 			if !slices.Equal(got, want) {
 				t.Errorf("the findings %v became %v", want, got)
 			}
+			namesAfter := privateNames(t, inputOf(file)) // HTTP/2 compresses some
 			for name := range privateNames(t, original) {
-				if bytes.Contains(file, []byte(name)) {
+				if bytes.Contains(file, []byte(name)) || namesAfter[name] {
 					t.Errorf("%s is still there", name)
 				}
 			}
 		})
 	}
+}
+
+func glob(t *testing.T, folder string) []string {
+	paths, _ := filepath.Glob(filepath.Join(folder, "*.pcap.gz"))
+	if len(paths) == 0 {
+		t.Fatalf("%s has no captures", folder)
+	}
+	return paths
 }
 
 // privateNames returns some of a capture's names that are too long to occur by chance.
@@ -168,9 +196,9 @@ func TestANameHasOnePseudonymWhereverItStands(t *testing.T) {
 func TestDifferentNamesAndAddressesNeverShareAPseudonym(t *testing.T) {
 	p := newPseudonyms()
 	originals := map[string]string{}
-	check := func(original string) {
+	try := func(original string) {
 		text := []byte(original)
-		p.name(text)
+		p.clientID(text)
 		earlier, taken := originals[string(text)]
 		if taken {
 			t.Fatalf("%s and %s both became %s", earlier, original, text)
@@ -178,11 +206,11 @@ func TestDifferentNamesAndAddressesNeverShareAPseudonym(t *testing.T) {
 		originals[string(text)] = original
 	}
 	for n := range 256 {
-		check(fmt.Sprint(n))
-		check(fmt.Sprintf("%c%d", 'a'+n%26, n/26))
-		check(fmt.Sprintf("%d.1.1.1", n))
-		check(fmt.Sprintf("172.%d.1.2", n))
-		check(fmt.Sprintf("fd00::%x:1@", n+1))
+		try(fmt.Sprint(n))
+		try(fmt.Sprintf("%c%d", 'a'+n%26, n/26))
+		try(fmt.Sprintf("%d.1.1.1", n))
+		try(fmt.Sprintf("172.%d.1.2", n))
+		try(fmt.Sprintf("fd00::%x:1@", n+1))
 	}
 }
 
@@ -199,14 +227,6 @@ func TestAnAddressKeepsTheWayInWhichItIsWritten(t *testing.T) {
 	}
 }
 
-func TestALongNumberIsNotTakenForAnOffsetID(t *testing.T) {
-	key := []byte("00000000000000000000013812345678")
-	newPseudonyms().name(key)
-	if bytes.Contains(key, []byte("12345678")) {
-		t.Errorf("it became %s", key)
-	}
-}
-
 func TestRemarksKeepTheirFigures(t *testing.T) {
 	for _, remark := range []string{
 		"[TIMEOUT_CLEAN_QUEUE]broker busy, start flow control for a while, period in queue: 205ms, size of queue: 8",
@@ -214,7 +234,7 @@ func TestRemarksKeepTheirFigures(t *testing.T) {
 		" request type 9999 not supported",
 	} {
 		text := []byte(remark)
-		newPseudonyms().remark(text)
+		newPseudonyms().remark(text, serverWording)
 		if string(text) != remark {
 			t.Errorf("%q became %q", remark, text)
 		}
@@ -231,7 +251,7 @@ func TestCutFramesStayCutAndDoNotBecomeMalformed(t *testing.T) {
 	c.Snap(200)
 	file, _ := redacted(t, c.Input())
 	expectSameShape(t, c.Input(), file)
-	expectNoMarker(t, file)
+	expectNoMarkerIn(t, c)
 }
 
 func TestConnectionsThroughProxiesAreStillRead(t *testing.T) {
@@ -252,7 +272,7 @@ func TestConnectionsThroughProxiesAreStillRead(t *testing.T) {
 			conn.Server.Send(wiretest.Response(codec.Success, 1))
 			file, _ := redacted(t, c.Input())
 			expectSameShape(t, c.Input(), file)
-			expectNoMarker(t, file)
+			expectNoMarkerIn(t, c)
 		})
 	}
 }
@@ -262,41 +282,13 @@ func TestOtherProtocolsKeepOnlyWhatIdentifiesThem(t *testing.T) {
 		c := wiretest.New()
 		c.Dial(wiretest.Client, wiretest.Broker).Client.Write([]byte(start + strings.Repeat(marker, 7)))
 		file, result := redacted(t, c.Input())
-		expectNoMarker(t, file)
+		expectNoMarkerIn(t, c)
 		want := recordtest.Records(t, c.Input())[0].Conn.Protocol
 		got := recordtest.Records(t, inputOf(file))[0].Conn.Protocol
-		if got != want || result.OtherConnections != 1 {
-			t.Errorf("%v became %v, and %d connections were blanked", want, got, result.OtherConnections)
+		blanked := result.Blanked.OtherConnections + result.Blanked.TLSConnections
+		if got != want || blanked != 1 {
+			t.Errorf("%v became %v, and %d connections were blanked", want, got, blanked)
 		}
-	}
-}
-
-func TestGRPCCallThatWasNeverHeardKeepsOnlyItsMethod(t *testing.T) {
-	var block bytes.Buffer
-	encoder := hpack.NewEncoder(&block)
-	for _, header := range [][2]string{
-		{":method", "POST"}, {":path", grpctest.Service + "QueryRoute"}, {"content-type", "application/grpc"},
-		{"authorization", strings.Repeat(marker, 50)},
-	} {
-		encoder.WriteField(hpack.HeaderField{Name: header[0], Value: header[1]})
-	}
-	frame := func(kind, flags, stream byte, payload string) string {
-		return string([]byte{0, byte(len(payload) >> 8), byte(len(payload)), kind, flags, 0, 0, 0, stream}) + payload
-	}
-	const message = "\x00\x00\x00\x00\x0d\x0a\x0b\x12\x09" + marker // its topic
-	c := wiretest.New()
-	conn := c.Dial(wiretest.Client, wiretest.Broker)
-	conn.Client.Write([]byte(http2.Preface + frame(http2Settings, 0, 0, "") + frame(http2Headers, endsHeaders, 1, block.String()) + frame(http2Data, 1, 1, message)))
-	conn.Server.Fin()
-
-	file, _ := redacted(t, c.Input())
-	expectNoMarker(t, file)
-	if bytes.Contains(file, block.Bytes()[block.Len()-20:]) {
-		t.Error("the compressed credentials are still there")
-	}
-	isCall := func(r *record.Record) bool { return r.Op.Name == "QueryRoute" && r.BodyError() == nil }
-	if !slices.ContainsFunc(recordtest.Records(t, inputOf(file)), isCall) {
-		t.Error("the call is gone")
 	}
 }
 
@@ -312,7 +304,7 @@ func TestReplicationKeepsItsOffsetsAndLosesItsData(t *testing.T) {
 		link.Server.Write(slices.Concat(headers[i], []byte(log)))
 	}
 	file, _ := redacted(t, c.Input())
-	expectNoMarker(t, file)
+	expectNoMarkerIn(t, c)
 	for _, header := range headers {
 		if !bytes.Contains(file, header) || bytes.Count(file, header[:int64Size]) != 2 {
 			t.Errorf("the offset in %x is gone", header)
@@ -332,4 +324,48 @@ func TestFailedConnectionsAndHugeSegmentsStay(t *testing.T) {
 	if recordtest.Records(t, inputOf(file))[0].Type != record.Unreachable {
 		t.Error("the ICMP error is gone")
 	}
+}
+
+func TestAReaderLearnsWhatWasBlankedFromEitherFormat(t *testing.T) {
+	const getBrokerConfig = 26
+	c := recordtest.Conversation(
+		wiretest.Request(getBrokerConfig, 1),
+		wiretest.WithBody(wiretest.Response(codec.Success, 1), "brokerRole=SLAVE\n"),
+		wiretest.WithBody(wiretest.Request(codec.SendMessageV2, 2), "a message"),
+	)
+	c.Dial("10.0.1.2:40000", wiretest.Broker).Client.Write([]byte("\x16\x03\x01\x00\x04\x01abc"))
+	c.Dial("10.0.1.2:40001", "10.0.0.9:22").Client.Write([]byte("SSH-2.0-OpenSSH"))
+	c.Dial("10.0.1.2:40002", "10.0.0.9:22").Client.Write([]byte("SSH-2.0-OpenSSH"))
+	told := func(input capture.Input) record.Redaction {
+		report, err := pipeline.Run(t.Context(), wiretest.Open(t, input), pipeline.Options{}, record.Sinks{})
+		check(t, err)
+		return report.Redaction
+	}
+	if got := told(c.Input()); got != (record.Redaction{}) {
+		t.Errorf("the original says %+v", got)
+	}
+
+	want := record.Redaction{Done: true, Frames: 1, TLSConnections: 1, OtherConnections: 2}
+	for _, format := range []capture.Format{capture.Pcap, capture.Pcapng} {
+		var file bytes.Buffer
+		w := capture.NewWriter(&file, format)
+		_, err := Run(t.Context(), c.Source(t), w, Options{})
+		check(t, errors.Join(err, w.Finish()))
+		again, _ := redacted(t, inputOf(file.Bytes()))
+		for _, got := range []record.Redaction{told(inputOf(file.Bytes())), told(inputOf(again))} {
+			if got != want {
+				t.Errorf("got %+v, want %+v", got, want)
+			}
+		}
+	}
+}
+
+func TestABatchWithWrongRecordSizesKeepsItsMessages(t *testing.T) {
+	message := wiretest.Message{Body: []byte(marker), Properties: wiretest.Properties("KEYS", marker)}
+	batch := wiretest.Batch(message, message)
+	binary.BigEndian.PutUint32(batch, 3)
+	c := recordtest.Conversation(wiretest.WithBody(wiretest.Request(codec.SendBatchMessage, 1, "m", "true"), batch))
+	file, _ := redacted(t, c.Input())
+	expectSameShape(t, c.Input(), file)
+	expectNoMarkerIn(t, c)
 }

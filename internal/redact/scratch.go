@@ -10,6 +10,7 @@ import (
 type scratch struct {
 	*bufio.Writer // remembers its first error until finish
 	file          *os.File
+	size          int64 // of what has been stored
 }
 
 func newScratch() (*scratch, error) {
@@ -19,6 +20,14 @@ func newScratch() (*scratch, error) {
 	}
 	_ = os.Remove(file.Name()) // Windows refuses; close tries again
 	return &scratch{Writer: bufio.NewWriterSize(file, 256<<10), file: file}, nil
+}
+
+// store adds bytes, and returns their position. Flush gets any error.
+func (s *scratch) store(b []byte) (position int64) {
+	position = s.size
+	_, _ = s.Write(b)
+	s.size += int64(len(b))
+	return position
 }
 
 func (s *scratch) close() {

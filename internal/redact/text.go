@@ -81,15 +81,32 @@ func numberSize(text []byte) int {
 	return len(text) - len(rest)
 }
 
-// text replaces every address and every word that is not part of one of the phrases.
-func (p *pseudonyms) text(text []byte, mayStay phrases) {
+// wording says what a text is known to be made of, by the place where it stands.
+type wording struct {
+	kind      textKind
+	mayStay   phrases
+	addresses addressRule
+}
+
+// addressRule says what counts as an address in a text. The pseudonym of an address shows more than
+// that of its words would, such as the port, so a text is never taken for one by its form alone.
+type addressRule uint8
+
+const (
+	noAddresses    addressRule = iota
+	knownAddresses             // those that have stood in the place of an address before
+	allAddresses               // this is such a place
+)
+
+// text replaces every address, and every word that is not part of one of the phrases.
+func (p *pseudonyms) text(text []byte, known wording) {
 	for len(text) > 0 {
-		size := p.addressAt(text)
+		size := p.addressAt(text, known.addresses)
 		if size == 0 && !isWordByte(text[0]) {
 			size = 1
 		}
 		if size == 0 {
-			size = mayStay.sizeAt(text)
+			size = known.mayStay.sizeAt(text)
 		}
 		if size == 0 {
 			size = wordSize(text)
@@ -99,28 +116,50 @@ func (p *pseudonyms) text(text []byte, mayStay phrases) {
 	}
 }
 
-// name replaces a topic, a group, an id or any other name.
+// replaceListed is replace for a text that the map lists.
+func (p *pseudonyms) replaceListed(kind textKind, text []byte, change func([]byte)) {
+	p.replace(kind, text, func(text []byte) {
+		original := string(text)
+		change(text)
+		p.note(original, string(text))
+	})
+}
+
+// name replaces a topic, a group, a key or any other name, word by word.
 func (p *pseudonyms) name(name []byte) {
-	p.replace(nameText, name, func(name []byte) {
-		original := string(name)
-		p.text(name, ownNames)
-		p.note(original, string(name))
+	p.replaceListed(nameText, name, func(name []byte) { p.text(name, nameWording) })
+}
+
+// clientID replaces a client's id, which begins with its address or its host's name.
+func (p *pseudonyms) clientID(id []byte) {
+	p.replaceListed(clientText, id, func(id []byte) {
+		addressSize := p.addressAt(id, allAddresses)
+		p.text(id[addressSize:], nameWording)
 	})
 }
 
 // remark replaces all that is not known to be RocketMQ's own wording.
-func (p *pseudonyms) remark(remark []byte) {
-	p.replace(remarkText, remark, func(remark []byte) { p.text(remark, ownRemarks) })
+func (p *pseudonyms) remark(remark []byte, known wording) {
+	p.replace(known.kind, remark, func(remark []byte) { p.text(remark, known) })
 }
 
 // hosts replaces a list of addresses or host names. Their ports stay.
 func (p *pseudonyms) hosts(list []byte) {
 	for item := range bytes.FieldsFuncSeq(list, func(r rune) bool { return r == ';' || r == ',' }) {
-		isAddress := p.addressAt(bytes.Clone(item)) == len(item) // name keeps the port of an address by itself
+		isAddress := p.addressAt(bytes.Clone(item), allAddresses) == len(item) // text keeps the port of an address by itself
 		if !isAddress {
 			host, _ := cutPort(string(item))
 			item = item[:len(host)]
 		}
-		p.name(item)
+		p.replaceListed(hostText, item, func(item []byte) { p.text(item, hostWording) })
+	}
+}
+
+// hostsWithoutPorts is hosts for a place where the last group of an IPv6 address cannot be a port.
+func (p *pseudonyms) hostsWithoutPorts(list []byte) {
+	for item := range bytes.FieldsFuncSeq(list, func(r rune) bool { return r == ' ' || r == ',' }) {
+		if !p.addressText(item, allAddresses) {
+			p.name(item)
+		}
 	}
 }

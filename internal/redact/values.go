@@ -4,10 +4,17 @@ import (
 	"bytes"
 	"encoding/base64"
 	"regexp"
+
+	"rmqsniff/codec"
 )
+
+// release is the form of a program's version.
+const release = `\d{1,3}\.\d{1,3}\.\d{1,3}`
 
 var (
 	numberForm  = regexp.MustCompile(`^(-?\d{1,20}(\.\d{1,20})?([eE]-?\d{1,3})?|(?i:true|false))$`)
+	booleanForm = regexp.MustCompile(`^(?i:true|false|0|1)$`)
+	releaseForm = regexp.MustCompile(`^` + release + `\b`)
 	numbersForm = regexp.MustCompile(`^([-\d ,;%]|qo)*$`)
 )
 
@@ -16,6 +23,8 @@ func (p *pseudonyms) apply(how treatment, value []byte) {
 	switch how {
 	case asNumber:
 		blankUnless(isNumber(value), value)
+	case asBoolean:
+		blankUnless(booleanForm.Match(value), value)
 	case asNumbers:
 		blankUnless(numbersForm.Match(value), value)
 	case asConstant:
@@ -24,14 +33,28 @@ func (p *pseudonyms) apply(how treatment, value []byte) {
 		blankUnless(isShortBitSet(value), value)
 	case asName:
 		p.name(value)
+	case asClientID:
+		p.clientID(value)
+	case asOffsetIDs:
+		p.offsetIDs(value)
+	case asMessageID:
+		p.messageID(value)
 	case asDigest:
 		if string(value) != "0" {
-			p.text(value, nil)
+			p.text(value, wording{})
 		}
+	case asHost:
+		p.hostsWithoutPorts(value)
+	case asRelease:
+		blank(value[len(releaseForm.Find(value)):])
 	case asHosts:
 		p.hosts(value)
-	case asRemark:
-		p.remark(value)
+	case asServerRemark:
+		p.remark(value, serverWording)
+	case asOtherRemark:
+		p.remark(value, otherWording)
+	case asClientRemark:
+		p.remark(value, clientWording)
 	case asProperties:
 		p.properties(value)
 	case asReceipt:
@@ -69,29 +92,26 @@ func isShortBitSet(value []byte) bool {
 	return err == nil && len(bits) <= mostBytes
 }
 
-// The bytes that end a property's key and its value.
-const (
-	keyEnd   = "\x01"
-	valueEnd = "\x02"
-)
-
 func (p *pseudonyms) properties(all []byte) {
-	for entry := range bytes.SplitSeq(all, []byte(valueEnd)) {
-		key, value, _ := bytes.Cut(entry, []byte(keyEnd))
+	for entry := range bytes.SplitSeq(all, []byte{codec.EndOfEntry}) {
+		key, value, _ := bytes.Cut(entry, []byte{codec.EndOfKey})
 		how, known := properties[string(key)]
 		blankUnless(known, key)
 		p.apply(how, value)
 	}
 }
 
-// receipt keeps the numbers of a pop receipt. Its sixth word is a broker's name.
+// receipt keeps the numbers of a pop receipt. Its sixth word is a broker's name, and a proxy adds the ninth.
 func (p *pseudonyms) receipt(receipt []byte) {
-	const brokerAt = 5
+	const brokerAt, mostWords = 5, 9
 	for i, word := range bytes.Split(receipt, []byte(" ")) {
-		if i == brokerAt {
+		switch {
+		case i == brokerAt:
 			p.name(word)
-		} else {
+		case i < mostWords:
 			p.apply(asNumber, word)
+		default:
+			blank(word)
 		}
 	}
 }

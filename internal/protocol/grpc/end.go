@@ -18,6 +18,7 @@ type end struct {
 	frames     *http2.Reader
 	unfinished []*half // oldest first
 	goAways    int
+	editor     Editor // nil unless a copy is made
 }
 
 func (e *end) isClient() bool { return e.connection.knowsClient && e.connection.client == e.side }
@@ -109,7 +110,10 @@ func (c *connection) open(opened *call, opens opening) {
 func (e *end) Data(stream uint32, data []byte, at *http2.Extent) {
 	h := e.bodyOf(stream, at)
 	if h != nil {
-		h.add(data, e.connection.reader.config.MaxBody)
+		kept := h.add(data, e.connection.reader.config.MaxBody)
+		if e.editor != nil {
+			h.notePlace(at.End()-int64(len(data)), kept)
+		}
 		e.advance(h)
 	}
 }

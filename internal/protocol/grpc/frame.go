@@ -95,20 +95,21 @@ func (f *frame) method() *method {
 }
 
 // bodyType returns the type of the body's messages, or nil.
-func (f *frame) bodyType() *protobuf.Type {
-	m := f.method()
-	if f.envelope.kind != record.Response {
+func (f *frame) bodyType() *protobuf.Type { return f.envelope.bodyType(f.method()) }
+
+func (e *envelope) bodyType(m *method) *protobuf.Type {
+	if e.kind != record.Response {
 		return m.request
 	}
 	if m == unknownMethod || m == telemetry {
-		return f.typeOfUnnamedResponse()
+		return e.typeOfUnnamedResponse()
 	}
 	return m.response
 }
 
 // typeOfUnnamedResponse knows a delivery by its shape. Other responses look too much alike.
-func (f *frame) typeOfUnnamedResponse() *protobuf.Type {
-	for m := range messagesOf(f.envelope.body) {
+func (e *envelope) typeOfUnnamedResponse() *protobuf.Type {
+	for m := range messagesOf(e.body) {
 		if isDelivery(m) {
 			return receive.response
 		}

@@ -148,12 +148,6 @@ var methodsByPath = func() map[string]*method {
 	return byPath
 }()
 
-// IsKnownPath reports whether an HTTP/2 path names one of the methods that Ops lists.
-func IsKnownPath(path string) bool {
-	m := methodAt(path)
-	return m != nil && m != unknownMethod
-}
-
 // methodAt returns the method that a path names. It is nil for another service's,
 // and unknownMethod for one that RocketMQ has added since the tables were made.
 func methodAt(path string) *method {

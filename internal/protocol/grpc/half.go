@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"rmqsniff/internal/protocol/grpc/http2"
+	"rmqsniff/reassembly"
 )
 
 // maxHeaderLines is the most bytes of headers and trailers that one record keeps.
@@ -17,6 +18,8 @@ type half struct {
 	body    []byte
 	// missing counts the bytes after body. Once one is missing, no later one is kept.
 	missing int
+	// places say where the bytes of body that have not been copied lie in the stream, if a copy is made.
+	places []reassembly.Range
 
 	// isAligned is set if body is known to begin with a message. Otherwise it may begin
 	// inside one, and has to prove itself by its shape.
@@ -31,18 +34,18 @@ type half struct {
 }
 
 func (h *half) held() int {
-	const ownSize = 160
-	return ownSize + cap(h.headers) + cap(h.body)
+	const ownSize, placeSize = 160, 16
+	return ownSize + cap(h.headers) + cap(h.body) + len(h.places)*placeSize
 }
 
 // add takes more of the body, and keeps at most limit bytes of it.
-func (h *half) add(data []byte, limit int) {
-	kept := 0
+func (h *half) add(data []byte, limit int) (kept int) {
 	if h.missing == 0 {
 		kept = min(len(data), max(limit-len(h.body), 0))
 	}
 	h.body = append(h.body, data[:kept]...)
 	h.missing += len(data) - kept
+	return kept
 }
 
 func (h *half) cutTo(size int) {

@@ -127,9 +127,9 @@ func (e *end) finishCommands(h *half, isEnded bool) {
 }
 
 // pass packs a record of that kind, whose body lacks so many bytes, and passes it on.
-func (e *end) pass(h *half, kind record.Type, body []byte, lacking int) {
+func (e *end) pass(h *half, kind record.Type, sent []byte, lacking int) {
 	c, current := e.connection, h.call
-	body = decompressed(body)
+	body := decompressed(sent)
 	packed := envelope{
 		kind:      kind,
 		stream:    current.stream,
@@ -151,6 +151,9 @@ func (e *end) pass(h *half, kind record.Type, body []byte, lacking int) {
 	}
 	if h.wasReset {
 		packed.flags |= wasReset
+	}
+	if e.editor != nil {
+		e.copyBody(h, sent, packed.bodyType(methods[packed.method]))
 	}
 	c.pass(output{frame: reassembly.Frame{
 		Data:            c.reader.pack(&packed),

@@ -17,6 +17,8 @@ type Config struct {
 	Cancelled func(*reassembly.Link, Cancellation)
 	// MaxBody is the most bytes that are kept of a request or a response. 0 means reassembly.DefaultMaxFrame.
 	MaxBody int
+	// Edit, if set, returns the maker of a copy of what one side of a connection sends.
+	Edit func(*reassembly.Link, reassembly.Side) Editor
 }
 
 // Cancellation is a client's RST_STREAM.
@@ -60,6 +62,10 @@ func (r *Reader) Open(link *reassembly.Link) reassembly.Consumer {
 		e.connection = c
 		e.side = reassembly.Side(side)
 		e.frames = http2.NewReader(e)
+		if r.config.Edit != nil {
+			e.editor = r.config.Edit(link, e.side)
+			e.frames.CopyTo(e.editor)
+		}
 	}
 	if link.Conn().Dialled {
 		c.learnClient(link.Conn().Dialer)
@@ -86,6 +92,7 @@ func (r *Reader) newHalf() *half {
 }
 
 func (r *Reader) recycle(h *half) {
+	h.places = nil
 	if r.spareBytes+h.held() <= maxSpareBytes {
 		r.spareBytes += h.held()
 		*h = half{headers: h.headers[:0], body: h.body[:0]}

@@ -35,6 +35,9 @@ var (
 
 // Decoder decodes the header blocks of one direction of a connection, in order.
 type Decoder struct {
+	// Trace, if set, sees each instruction that is valid. Its bytes are those of the block.
+	Trace func(Instruction)
+
 	entries       []Header // oldest first
 	size          int
 	announcedSize int
@@ -66,7 +69,11 @@ func (d *Decoder) Decode(headers []Header, block []byte) ([]Header, error) {
 	r := reader{rest: block}
 	listSize := 0
 	for len(r.rest) > 0 && r.err == nil {
+		start := r.rest
 		header, isKnown := d.instruction(&r)
+		if d.Trace != nil && r.err == nil {
+			d.Trace(Instruction{Bytes: start[:len(start)-len(r.rest)], Header: header})
+		}
 		if !isKnown || r.err != nil {
 			continue
 		}

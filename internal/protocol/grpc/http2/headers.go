@@ -8,8 +8,9 @@ type headerReader struct {
 	isOpen bool // a CONTINUATION frame has to come next
 	block  []byte
 
-	decoder hpack.Decoder
-	decoded []hpack.Header
+	decoder  hpack.Decoder
+	decoded  []hpack.Header
+	isFaulty bool // the latest block did not decode to its end
 }
 
 // allows reports whether that frame may come next.
@@ -39,7 +40,9 @@ func (h *headerReader) add(frame frameHeader, payload []byte) bool {
 // decode returns the headers of the whole block, or those before a fault in it.
 // The frames after such a fault are still good, so reading goes on.
 func (h *headerReader) decode() []hpack.Header {
-	h.decoded, _ = h.decoder.Decode(h.decoded[:0], h.block)
+	var err error
+	h.decoded, err = h.decoder.Decode(h.decoded[:0], h.block)
+	h.isFaulty = err != nil
 	return h.decoded
 }
 

@@ -87,6 +87,7 @@ type Reader struct {
 
 	headers headerReader
 	search  search
+	copier  *copier // nil unless a copy is made
 }
 
 // NewReader returns a Reader that tells handler what it finds.
@@ -176,6 +177,7 @@ func (r *Reader) take(b []byte) {
 			r.step = notHTTP2
 		} else if len(r.buf) == len(Preface) {
 			r.hasFrame = true
+			r.copyLatest(r.buf)
 			r.expectFrame()
 		}
 	case inFrameHeader:
@@ -184,6 +186,7 @@ func (r *Reader) take(b []byte) {
 			r.beginFrame()
 		}
 	case inPadLength:
+		r.copyLatest(b)
 		r.padding = int(b[0])
 		r.step = inData
 		r.advance(1)
@@ -219,6 +222,7 @@ func (r *Reader) beginFrame() {
 		return
 	}
 
+	r.copyFrameHeader()
 	r.buf = r.buf[:0]
 	r.left = r.frame.length
 	r.padding = 0
@@ -247,6 +251,7 @@ func (r *Reader) advance(size int) {
 }
 
 func (r *Reader) endFrame() {
+	r.copyPayload()
 	stream := r.frame.stream
 	switch r.frame.kind {
 	case dataFrame:
@@ -271,7 +276,9 @@ func (r *Reader) endFrame() {
 
 func (r *Reader) endHeaders() {
 	first := r.headers.first
-	r.handler.Headers(first.stream, r.headers.decode(), &r.extent)
+	headers := r.headers.decode()
+	r.copyHeaders()
+	r.handler.Headers(first.stream, headers, &r.extent)
 	r.extent.Size = 0
 	if first.has(endStreamFlag) {
 		r.handler.EndStream(first.stream, &r.extent)

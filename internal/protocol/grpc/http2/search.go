@@ -19,6 +19,8 @@ const (
 	// After maxSkipped bytes without any frame, a connection is taken for another protocol.
 	// A capture may begin in the middle of several messages of 4 MiB.
 	maxSkipped = 16 << 20
+	// prefixSize is that of what gRPC puts before each message.
+	prefixSize = 1 + wordSize
 )
 
 // search holds the bytes that may begin an anchor, and the chunks that they came in.
@@ -110,6 +112,9 @@ func (r *Reader) resume() {
 		r.hasFrame = true
 		r.handler.Joined(found.skipped, found.chunks[0].Time)
 	}
+	if r.copier != nil {
+		r.copier.isAnchor = true
+	}
 	r.expectFrame()
 	for _, chunk := range found.chunks {
 		size := len(chunk.Data)
@@ -198,7 +203,6 @@ func beginsHeaders(frame frameHeader, payload []byte) codec.Verdict {
 // beginsWholeMessages accepts a DATA frame that is filled exactly by gRPC messages. Each
 // has a byte that says whether it is compressed, its length, and that many bytes.
 func beginsWholeMessages(frame frameHeader, payload []byte) codec.Verdict {
-	const prefixSize = 1 + wordSize
 	if frame.has(paddedFlag) || frame.length == 0 {
 		return codec.No
 	}
