@@ -1,12 +1,10 @@
 package main
 
 import (
-	"fmt"
 	"os"
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/files"
-	"rmqsniff/internal/privilege"
 )
 
 // createOutput begins the file that a flag names, unless it is also read. "-" is standard output.
@@ -32,26 +30,6 @@ func protectCapture(flag, name string) error {
 		return usageError("%s would overwrite %s, which looks like a capture; choose another name", flag, name)
 	}
 	return nil
-}
-
-// createCapture opens the file that -w names. "-" is standard output.
-func (f *flags) createCapture(source *capture.Source) (*os.File, error) {
-	toStdout := f.write == "-"
-	if toStdout && isTerminal(os.Stdout) {
-		return nil, usageError("-w - would write packets to the terminal; pipe or redirect it")
-	}
-	err := f.protectInputs(source, "-w", f.write)
-	if err != nil {
-		return nil, err
-	}
-	if toStdout {
-		return os.Stdout, nil
-	}
-	file, err := privilege.Create(f.write)
-	if err != nil {
-		return nil, fmt.Errorf("saving packets: %w", err)
-	}
-	return file, nil
 }
 
 // protectInputs returns an error if the output that a flag names is also read. "-" is standard output.
