@@ -58,9 +58,23 @@ func Run(ctx context.Context, source *capture.Source, w *capture.Writer, options
 		return r.result, err
 	}
 	w.Excerpt = r.result.Capture.Excerpt
+	w.Whole = r.frames.whole(r.result.Capture.Whole)
 	w.Dropped = r.result.Capture.Dropped
 	err = r.write(w)
 	return r.result, err
+}
+
+// whole gives pseudonyms to what an excerpt says it has in full.
+func (p *pseudonyms) whole(original capture.Whole) (whole capture.Whole) {
+	for _, group := range original.Groups {
+		name := []byte(group)
+		p.name(name)
+		whole.Groups = append(whole.Groups, string(name))
+	}
+	for _, host := range original.Hosts {
+		whole.Hosts = append(whole.Hosts, p.address(host))
+	}
+	return whole
 }
 
 // write makes the second pass: it builds each packet from its outline and the patches.

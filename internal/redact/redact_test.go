@@ -369,3 +369,26 @@ func TestABatchWithWrongRecordSizesKeepsItsMessages(t *testing.T) {
 	expectSameShape(t, c.Input(), file)
 	expectNoMarkerIn(t, c)
 }
+
+func TestAnExcerptStillSaysWhatItHasInFull(t *testing.T) {
+	var excerpt bytes.Buffer
+	w := capture.NewWriter(&excerpt, capture.Pcapng)
+	w.Excerpt = true
+	w.Whole = capture.Whole{Groups: []string{marker}, Hosts: []netip.Addr{netip.MustParseAddr(markedHost)}}
+	check(t, recordtest.Conversation(wiretest.Request(codec.HeartBeat, 1)).Source(t).Run(t.Context(), func(batch *capture.Batch) error {
+		for _, segment := range batch.Segments {
+			check(t, w.Write(&segment.Packet))
+		}
+		return nil
+	}))
+	check(t, w.Finish())
+
+	file, result := redacted(t, inputOf(excerpt.Bytes()))
+	report, err := pipeline.Run(t.Context(), wiretest.Open(t, inputOf(file)), pipeline.Options{}, record.Sinks{})
+	check(t, err)
+	got := fmt.Sprint(report.Capture.Whole.Groups, report.Capture.Whole.Hosts)
+	want := fmt.Sprintf("[%s] [%s]", result.Pseudonyms[marker], result.Pseudonyms[markedHost])
+	if got != want || want == "[] []" {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
