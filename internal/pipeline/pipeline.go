@@ -40,6 +40,8 @@ type Options struct {
 	// their place. Both come before the records that the packet completes, and are not masked.
 	Captured func(*capture.Segment)
 	Placed   func(*capture.Segment, reassembly.Place)
+	// Servers, if set, is given the test for RocketMQ's addresses. That is for the pipeline's goroutine alone.
+	Servers func(isRocketMQs func(netip.AddrPort) bool)
 	// Enough, if set, is asked before each packet whether to stop.
 	Enough func() bool
 	// Duration, unless it is 0, stops the run after that much capture time.
@@ -104,6 +106,9 @@ func newPipeline(options Options, sink record.Sink) *pipeline {
 		open:    newOpenRequests(options.Memory.For(budget.Pipeline)),
 		servers: newServers(),
 		relays:  relays{hosts: map[netip.Addr]*relayHost{}},
+	}
+	if options.Servers != nil {
+		options.Servers(p.servers.knows)
 	}
 	p.report.Memory = options.Memory
 	p.decrypter = tls.NewDecrypter(options.Keys, reportUnread)
