@@ -35,3 +35,20 @@ func TestUnitsRestartAfterACrash(t *testing.T) {
 		}
 	}
 }
+
+// systemd 219 passes over DynamicUser and MemoryMax, and without User it would run the service as root.
+func TestUnitsNameAUserThatOnlyANewSystemdMakes(t *testing.T) {
+	for _, name := range units {
+		want := "\nUser=" + strings.TrimSuffix(name, ".service") + "\nDynamicUser=yes\n"
+		if !strings.Contains(read(t, name), want) {
+			t.Errorf("%s lacks %q", name, want)
+		}
+	}
+}
+
+func TestRecordersUnitLeavesJavaWhatItNeeds(t *testing.T) {
+	unit := read(t, "rmqsniff-record.service")
+	if strings.Contains(unit, "\nMemoryDenyWriteExecute=") || strings.Contains(unit, "\nProtectHome=yes") || !strings.Contains(unit, " AF_UNIX ") {
+		t.Error("the program of --exec could not be Java")
+	}
+}
