@@ -26,7 +26,7 @@ func TestRecorderFinishesTheOpenFileAtSIGTERMAndRunsTheProgram(t *testing.T) {
 	_, err := p.Stdin.Write(sampleBytes(t, "demo"))
 	clitest.Check(t, err)
 	p.Says("keeping up to")
-	if len(savedIn(t, folder)) > 0 {
+	if whole, _ := filepath.Glob(filepath.Join(folder, "*.pcapng")); len(whole) > 0 {
 		t.Error("a file appeared before its window had ended")
 	}
 	p.Stop(syscall.SIGTERM)

@@ -2,7 +2,10 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -14,6 +17,7 @@ import (
 	"rmqsniff/internal/history/recorder"
 	"rmqsniff/internal/history/store"
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/privilege"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
 )
@@ -56,7 +60,7 @@ func newRecord() *cobra.Command {
 		Use:   "record --dir DIR [flags] [FILE...]",
 		Short: "Run unattended and save the packets around each incident",
 		Long: `Keep the latest packets in memory. When the doctor gives a warning or an error, or a filter matches,
-save the packets before and after it as one pcapng file. The files hold message bodies and credentials.`,
+save RocketMQ's packets before and after it as one pcapng file. The files hold message bodies and credentials.`,
 		Example: `  sudo rmqsniff record --dir /var/lib/rmqsniff -i any port 10911
   sudo rmqsniff record --dir incidents --on finding --on 'send && latency > 500ms' -i any
   rmqsniff record --dir incidents --before 10s --after 5s --demo`,
@@ -68,7 +72,7 @@ save the packets before and after it as one pcapng file. The files hold message 
 	set.Var(&f.before, "before", "how much to save before the first evidence")
 	set.Var(&f.after, "after", "how much to save after the trigger")
 	set.Var(&f.maxFolder, "max", "remove the oldest saved files to keep them within this size (default 2GiB)")
-	set.StringVar(&f.program, "exec", "", "run `PROGRAM` with the path of each saved file as its argument")
+	set.StringVar(&f.program, "exec", "", "run `PROGRAM` with the path of each saved file as its argument; under sudo, as you")
 	registerSlow(cmd, &f.slow)
 	f.register(cmd)
 	hideFlags(cmd, "write", "spool", "show-secrets")
@@ -88,6 +92,7 @@ func (f *recordFlags) run(cmd *cobra.Command, args []string) error {
 	s.options.ShowSecrets = false // for the findings' texts; the packets are saved as they were
 	config.Memory = s.options.Memory
 	config.Live = s.source.Streaming()
+	config.IsInput = s.source.Reads
 	config.Names = store.NewNames(&s.options)
 	if onFindings {
 		config.Doctor = doctor.New(s.doctorOptions(f.slow))
@@ -101,7 +106,7 @@ func (f *recordFlags) run(cmd *cobra.Command, args []string) error {
 	if config.Live {
 		say("keeping up to %s of packets in memory; incidents are saved to %s", textfmt.Size(r.RingSize()), f.folder)
 	}
-	s.options.Captured = r.Captured
+	r.Attach(&s.options)
 	err = s.run(r)
 	return cmp.Or(err, concludeRecording(r.Close(), &s.report))
 }
@@ -144,7 +149,7 @@ func (f *recordFlags) config(cmd *cobra.Command) (config recorder.Config, onFind
 	case f.filter != "" && !onFindings:
 		err = usageError("-Y selects among the doctor's findings; to save when a filter matches, give it with --on")
 	case f.program != "":
-		err = checkProgram(f.program)
+		config.ProgramUser, err = f.programUser()
 	}
 	if err != nil {
 		return config, false, err
@@ -182,10 +187,38 @@ func (f *recordFlags) compileTriggers() (matches []recorder.Match, onFindings bo
 	return matches, onFindings || len(matches) == 0, nil
 }
 
-func checkProgram(program string) error {
-	_, err := exec.LookPath(program)
+// programUser checks --exec, and returns who is to run it if that is not the user of this process.
+func (f *recordFlags) programUser() (*privilege.User, error) {
+	program, err := exec.LookPath(f.program)
 	if err != nil {
-		return usageError("--exec takes the path of one program, without arguments and without a shell: %v", err)
+		return nil, usageError("--exec takes the path of one program, without arguments and without a shell: %v", err)
+	}
+	if os.Geteuid() != 0 || f.user != "" {
+		return nil, nil
+	}
+	person, isSudo := privilege.SudoUser()
+	switch {
+	case isSudo && person.UID != 0:
+		return &person, checkReach(person, program, f.folder)
+	case f.iface != "":
+		return nil, usageError("--exec would run as root, which only the capture needs; add --user NAME, or --user root if the program needs root too")
+	}
+	return nil, nil
+}
+
+// checkReach finds at the start, and not at the first incident, that a user cannot run a program or enter a folder.
+func checkReach(person privilege.User, paths ...string) error {
+	for _, path := range paths {
+		_, err := os.Stat(path)
+		if errors.Is(err, fs.ErrNotExist) { // the folder will be made, and be the person's
+			continue
+		}
+		test := exec.Command("test", "-x", path)
+		person.Runs(test)
+		_, isDenied := errors.AsType[*exec.ExitError](test.Run())
+		if isDenied {
+			return usageError("--exec runs as the person who ran sudo, who may not use %s; change its permissions, or add --user root", path)
+		}
 	}
 	return nil
 }

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
+	"os/user"
+	"strconv"
 	"syscall"
 )
 
@@ -26,6 +29,24 @@ func (u User) Become() error {
 		return fmt.Errorf("changing to user %s: %w; that needs root, and in a container the SETUID and SETGID capabilities", u.name, err)
 	}
 	return nil
+}
+
+// Runs makes a command run as the user, with the groups and the home that the user's account has.
+func (u User) Runs(command *exec.Cmd) {
+	credential := &syscall.Credential{Uid: uint32(u.UID), Gid: uint32(u.GID)}
+	command.SysProcAttr = &syscall.SysProcAttr{Credential: credential}
+	account, err := user.LookupId(strconv.Itoa(u.UID))
+	if err != nil { // it is in no file, as with LDAP or in a container
+		account = &user.User{Username: os.Getenv("SUDO_USER"), HomeDir: "/"}
+	}
+	command.Env = append(os.Environ(), "HOME="+account.HomeDir, "USER="+account.Username, "LOGNAME="+account.Username)
+	groups, _ := account.GroupIds() // without them it has fewer rights
+	for _, group := range groups {
+		number, err := strconv.ParseUint(group, 10, 32)
+		if err == nil {
+			credential.Groups = append(credential.Groups, uint32(number))
+		}
+	}
 }
 
 // Owner returns the user and the group that own a file.

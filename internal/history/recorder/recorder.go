@@ -13,6 +13,7 @@ import (
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/history/store"
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/privilege"
 	"rmqsniff/internal/record"
 )
 
@@ -41,17 +42,26 @@ type Config struct {
 	Live bool
 	// Program, if it is set, is run with the path of each saved file.
 	Program string
+	// ProgramUser, if it is set, is who runs it. Otherwise that is the user of this process.
+	ProgramUser *privilege.User
+	// IsInput reports whether a file is being read. Such a file is never removed.
+	IsInput func(path string) bool
 	// Say tells the user something. It is called on goroutines other than the pipeline's.
 	Say func(format string, args ...any)
 }
 
-// Recorder is a record.Sink. Give its Captured to the pipeline as Options.Captured.
+// Recorder is a record.Sink. Call Attach with the options of its run.
 type Recorder struct {
 	config   Config
 	ring     *ring
+	sieve    *sieve
 	findings *findingWatch // nil without a doctor
 	filters  []*filterWatch
 	now      capture.Time
+	reported capture.Time // the time of the latest Progress
+	// stray is a copy of the latest packet without data. hasStray is set until it is in the ring.
+	stray    capture.Segment
+	hasStray bool
 	// statefulSince is when the oldest gRPC or TLS connection began, and statefulUntil when any last had a frame.
 	statefulSince, statefulUntil capture.Time
 	// clips are those not yet wholly sent to the writer, oldest first. Only the last can be open.
@@ -78,6 +88,7 @@ func newRecorder(config Config) *Recorder {
 	r := &Recorder{
 		config: config,
 		ring:   newRing(config.Memory.For(ringShare)),
+		sieve:  newSieve(),
 		pieces: make(chan piece, maxLent),
 		done:   make(chan Totals),
 	}
@@ -103,21 +114,11 @@ func (r *Recorder) Close() Totals {
 	return <-r.done
 }
 
-// Captured keeps a packet.
-func (r *Recorder) Captured(segment *capture.Segment) {
-	chunks := r.ring.end / chunkSize
-	r.ring.add(&segment.Packet)
-	if !segment.Copy {
-		r.now = segment.Time
-	}
-	if r.ring.end/chunkSize != chunks { // one batch of a file can be more than a small ring holds
-		r.send(!r.config.Live)
-	}
-}
-
 // Record implements record.Sink.
 func (r *Recorder) Record(rec *record.Record) {
-	r.config.Names.Note(rec.Conn)
+	if r.sieve.concerns(rec.Conn) {
+		r.admit(rec.Conn)
+	}
 	if rec.Stateful {
 		r.noteStateful(rec)
 	}
@@ -131,6 +132,11 @@ func (r *Recorder) Record(rec *record.Record) {
 		r.findings.record(rec)
 		r.askDoctor(false)
 	}
+}
+
+func (r *Recorder) admit(conn *record.Conn) {
+	r.sieve.admit(conn)
+	r.config.Names.Note(conn)
 }
 
 func (r *Recorder) noteStateful(rec *record.Record) {
@@ -151,6 +157,7 @@ func (r *Recorder) Settled(request *record.Record) {
 
 // Replicated implements record.ReplicaSink.
 func (r *Recorder) Replicated(replica *record.Replica) {
+	r.sieve.admit(replica.Conn)
 	if r.findings != nil {
 		r.findings.doctor.Replicated(replica)
 	}
@@ -158,6 +165,7 @@ func (r *Recorder) Replicated(replica *record.Replica) {
 
 // Ended implements record.Sink.
 func (r *Recorder) Ended(conn *record.Conn) {
+	r.sieve.ended(conn, r.ring)
 	if r.findings != nil {
 		r.findings.doctor.Ended(conn)
 	}
@@ -165,10 +173,14 @@ func (r *Recorder) Ended(conn *record.Conn) {
 
 // Progress implements record.Sink.
 func (r *Recorder) Progress(report *record.Report) (err error) {
+	r.keepStray()
+	// When a pipe that replays a file pauses, its time stands still, and the doctor would not be asked again.
+	hasPaused := report.Idle && report.Now == r.reported
+	r.reported = report.Now
 	r.now = report.Now
 	if r.findings != nil {
 		err = r.findings.doctor.Progress(report)
-		r.askDoctor(report.Final)
+		r.askDoctor(report.Final || hasPaused && r.findings.asked != r.now)
 	}
 	r.closeIfOver()
 	r.send(!r.config.Live)
@@ -178,6 +190,10 @@ func (r *Recorder) Progress(report *record.Report) (err error) {
 func (r *Recorder) test(watch *filterWatch, rec *record.Record) {
 	t, triggered := watch.test(rec, r.now)
 	if triggered {
+		carriedNothing := rec.Conn.FromClient.Bytes+rec.Conn.FromServer.Bytes == 0
+		if carriedNothing { // the user may ask for a refused connection to any address
+			r.admit(rec.Conn)
+		}
 		r.trigger(t)
 	}
 }
@@ -191,8 +207,8 @@ func (r *Recorder) testOutcome(request *record.Record) {
 	}
 }
 
-func (r *Recorder) askDoctor(final bool) {
-	for _, t := range r.findings.newTriggers(r.now, final) {
+func (r *Recorder) askDoctor(atOnce bool) {
+	for _, t := range r.findings.newTriggers(r.now, atOnce) {
 		r.trigger(t)
 	}
 }
@@ -255,32 +271,50 @@ func (r *Recorder) send(mayWait bool) {
 }
 
 func (r *Recorder) nextPiece(c *clip) (next piece, ready bool) {
-	if !c.started {
-		c.next = c.startIn(r.ring, r.config.MaxFolder)
-		if !c.closed && !r.dropsSoon(c.next) {
-			return piece{}, false
-		}
-		c.started = true
-		next.opening = r.opening(c)
+	next.opening = r.beginPhase(c)
+	if c.phase == waiting {
+		return piece{}, false
 	}
 	if c.next < r.ring.oldest() {
 		c.next = r.ring.oldest()
 		c.hasHole = true
 	}
-	next.packets = r.ring.lend(c.next, c.to)
-	c.next += int64(len(next.packets))
-	isExhausted := len(next.packets) == 0
+	lent := r.ring.lend(c.next, c.to)
+	c.next += int64(len(lent))
+	isExhausted := len(lent) == 0
 	if isExhausted && r.dropsSoon(c.next) { // the time after it is leaving the ring, so nothing can join it
 		c.closed = true
 	}
-	if isExhausted && !c.closed && next.opening == nil {
+	next.isLast = isExhausted && c.closed && c.phase == saving
+	if isExhausted && !next.isLast && next.opening == nil {
 		return piece{}, false
 	}
+	next.packets = r.sieve.sift(lent)
 	next.triggers = c.triggers[c.noted:]
 	c.noted = len(c.triggers)
-	next.isLast = isExhausted && c.closed
+	next.isCurrent = len(r.ring.lend(c.next, c.to)) == 0
 	next.hasHole = c.hasHole
 	return next, true
+}
+
+// beginPhase moves a clip on to its draft or its file, if the time has come, and then returns how that opens.
+func (r *Recorder) beginPhase(c *clip) *opening {
+	if c.phase == saving {
+		return nil
+	}
+	start := c.startIn(r.ring, r.config.MaxFolder)
+	switch {
+	case c.closed || r.dropsSoon(start):
+		c.phase = saving
+	case r.config.Live && c.phase == waiting:
+		c.phase = drafting
+	default:
+		return nil
+	}
+	c.next = start
+	c.noted = 0
+	c.hasHole = false
+	return r.opening(c)
 }
 
 // dropsSoon reports whether a position is in the oldest quarter of a ring that is nearly full.

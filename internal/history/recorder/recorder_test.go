@@ -44,6 +44,7 @@ func newRig(t testing.TB) *rig {
 		Matches:   []Match{{Text: text, Filter: compiled}},
 		Before:    2 * time.Second,
 		After:     2 * time.Second,
+		IsInput:   func(string) bool { return false },
 		Say:       g.say,
 	}
 	return g
@@ -63,7 +64,9 @@ func (g *rig) say(format string, args ...any) {
 }
 
 func (g *rig) feed(r *Recorder, input capture.Input) {
-	_, err := pipeline.Run(context.Background(), wiretest.Open(g.t, input), pipeline.Options{Captured: r.Captured}, r)
+	var options pipeline.Options
+	r.Attach(&options)
+	_, err := pipeline.Run(context.Background(), wiretest.Open(g.t, input), options, r)
 	check(g.t, err)
 }
 
@@ -252,11 +255,14 @@ func TestAFileThatFailsIsReportedAndTheNextIsSaved(t *testing.T) {
 	g := newRig(t)
 	g.Say = func(format string, args ...any) {
 		g.say(format, args...)
-		_ = os.MkdirAll(g.Folder, 0o700) // the second file shows whether this worked
+		if strings.Contains(format, "could not") {
+			_ = os.Remove(g.Folder) // the second file shows whether this worked
+		}
 	}
 	r, err := New(g.Config)
 	check(t, err)
 	check(t, os.Remove(g.Folder))
+	check(t, os.WriteFile(g.Folder, nil, 0o600))
 	g.feed(r, traffic(30, 10, at(5, 20)))
 	if r.Close() != (Totals{Saved: 1, Failed: 1}) {
 		t.Errorf("it said\n%s", &g.said)

@@ -15,7 +15,9 @@ const (
 	dataSizeAt = timeAt + 8
 	wireSizeAt = dataSizeAt + 4
 	linkAt     = wireSizeAt + 4
-	headerSize = linkAt + 2
+	// The origin follows the header, and is empty for a packet that is known to be RocketMQ's.
+	originSizeAt = linkAt + 2
+	headerSize   = originSizeAt + 1
 )
 
 const (
@@ -61,9 +63,9 @@ func (r *ring) spare(position int64) int {
 	return r.maxChunks - len(r.chunks) + r.chunkAt(position)
 }
 
-func (r *ring) add(packet *capture.Packet) {
+func (r *ring) add(packet *capture.Packet, origin []byte) {
 	data := packet.Data[:min(len(packet.Data), maxPacket)]
-	size := headerSize + len(data)
+	size := headerSize + len(origin) + len(data)
 	if len(r.chunks) == 0 || len(r.chunks[len(r.chunks)-1].bytes)+size > chunkSize {
 		r.addChunk()
 	}
@@ -72,9 +74,11 @@ func (r *ring) add(packet *capture.Packet) {
 	order.PutUint32(header[dataSizeAt:], uint32(len(data)))
 	order.PutUint32(header[wireSizeAt:], uint32(packet.Length))
 	order.PutUint16(header[linkAt:], packet.Link)
+	header[originSizeAt] = byte(len(origin))
 
 	last := r.chunks[len(r.chunks)-1]
 	last.bytes = append(last.bytes, header[:]...)
+	last.bytes = append(last.bytes, origin...)
 	last.bytes = append(last.bytes, data...)
 	last.latest = max(last.latest, packet.Time)
 	r.end += int64(size)
@@ -136,22 +140,29 @@ func (r *ring) lend(position int64, until capture.Time) []byte {
 	return packets
 }
 
+// storedPacket is a packet in the ring, with its encoded origin.
+type storedPacket struct {
+	capture.Packet
+	origin []byte
+}
+
 // packetsIn yields the packets in bytes of a ring, each with its offset in them.
-func packetsIn(bytes []byte) iter.Seq2[int, capture.Packet] {
-	return func(yield func(int, capture.Packet) bool) {
+func packetsIn(bytes []byte) iter.Seq2[int, storedPacket] {
+	return func(yield func(int, storedPacket) bool) {
 		offset := 0
 		for offset < len(bytes) {
 			stored := bytes[offset:]
+			dataAt := headerSize + int(stored[originSizeAt])
 			packet := capture.Packet{
 				Time:   capture.Time(order.Uint64(stored[timeAt:])),
-				Data:   stored[headerSize:][:order.Uint32(stored[dataSizeAt:])],
+				Data:   stored[dataAt:][:order.Uint32(stored[dataSizeAt:])],
 				Length: int32(order.Uint32(stored[wireSizeAt:])),
 				Link:   order.Uint16(stored[linkAt:]),
 			}
-			if !yield(offset, packet) {
+			if !yield(offset, storedPacket{Packet: packet, origin: stored[headerSize:dataAt]}) {
 				return
 			}
-			offset += headerSize + len(packet.Data)
+			offset += dataAt + len(packet.Data)
 		}
 	}
 }

@@ -129,7 +129,9 @@ func BenchmarkBusyBroker(b *testing.B) {
 		heap := &heapWatch{}
 		source := wiretest.Open(b, capture.Input{Name: "busy", Reader: newBusyBroker(41)})
 		began := time.Now()
-		report, err := pipeline.Run(context.Background(), source, pipeline.Options{Captured: r.Captured}, record.Sinks{r, heap})
+		var options pipeline.Options
+		r.Attach(&options)
+		report, err := pipeline.Run(context.Background(), source, options, record.Sinks{r, heap})
 		check(b, err)
 		totals := r.Close()
 		b.ReportMetric(float64(report.Frames)/time.Since(began).Seconds(), "frames/s")

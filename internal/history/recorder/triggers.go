@@ -79,8 +79,8 @@ func (w *findingWatch) start(f *doctor.Finding) capture.Time {
 }
 
 // newTriggers returns the findings that are new, have become worse, or are back after a quiet time.
-func (w *findingWatch) newTriggers(now capture.Time, final bool) (triggers []trigger) {
-	if !final && now.Sub(w.asked).Abs() < findingsPause {
+func (w *findingWatch) newTriggers(now capture.Time, atOnce bool) (triggers []trigger) {
+	if !atOnce && now.Sub(w.asked).Abs() < findingsPause {
 		return nil
 	}
 	w.asked = now
