@@ -163,7 +163,8 @@ func (d *driver) eventually(words string) *driver {
 	return d.shows(words)
 }
 
-// settle lets the work in the background finish, and the screen take it in. With a live source it only does the latter.
+// settle lets the work in the background finish, and the screen take it in.
+// With a live source, whose work never ends, it waits only for what the keys have asked for.
 func (d *driver) settle() *driver {
 	d.t.Helper()
 	for d.session != nil {
@@ -177,6 +178,14 @@ func (d *driver) settle() *driver {
 		default:
 		}
 		d.Update(changedMsg{session: d.session})
+		if d.session == nil { // a key that had waited has left the browser
+			break
+		}
+		isLoading := len(d.typed.waiting) > 0 || d.browser.Awaits(keyMsg("enter"))
+		if live && isLoading {
+			time.Sleep(time.Millisecond)
+			continue
+		}
 		if live || wasIdle && !d.session.Busy() && len(d.session.Changed) == 0 {
 			break
 		}

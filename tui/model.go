@@ -28,6 +28,7 @@ type model struct {
 	// session and browser are nil while the start screen is shown.
 	session *query.Session
 	browser *browser.Model
+	typed   typeahead
 
 	// notes and failure are for when the terminal has been restored.
 	notes   []string
@@ -109,12 +110,13 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	var command tea.Cmd
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
-		return m, m.press(msg)
+		return m, tea.Batch(m.press(msg), m.takeTyped())
 	case tea.MouseMsg:
 		if msg.Action != tea.MouseActionPress {
 			return m, nil
 		}
-		command = m.pass(msg)
+		m.typed.add(msg)
+		return m, m.takeTyped()
 	case tea.WindowSizeMsg:
 		m.area = layout.Rect{Width: msg.Width, Height: msg.Height}
 	case tea.ResumeMsg:
@@ -128,19 +130,37 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		command = tea.Quit
 	}
 	m.refresh()
-	return m, command
+	return m, tea.Batch(command, m.takeTyped())
 }
 
-// press takes keys one by one, because what a key does depends on what the one before brought to the screen.
+// press acts at once on the keys that work whatever is on the screen, and puts the others in line.
 func (m *model) press(msg tea.KeyMsg) tea.Cmd {
 	var batch []tea.Cmd
 	for _, pressed := range terminal.Separate(msg) {
 		command := terminal.Keys().Command(pressed)
 		if command == nil {
-			command = m.pass(pressed)
+			m.typed.add(pressed)
 		}
 		batch = append(batch, command)
+	}
+	return tea.Batch(batch...)
+}
+
+// takeTyped takes keys one by one, because what a key does depends on what the one before brought to the screen.
+// It stops at one that has to wait for that.
+func (m *model) takeTyped() tea.Cmd {
+	mustWait := func(pressed tea.KeyMsg) bool { return m.browser != nil && m.browser.Awaits(pressed) }
+	var batch []tea.Cmd
+	for {
+		msg, ready := m.typed.next(mustWait)
+		if !ready {
+			break
+		}
+		batch = append(batch, m.pass(msg))
 		m.refresh()
+	}
+	if m.typed.hasWaitedLong() {
+		m.browser.SayKeysWait()
 	}
 	return tea.Batch(batch...)
 }
@@ -169,6 +189,7 @@ func (m *model) follow(exit *view.Exit) tea.Cmd {
 	case exit == nil:
 		return nil
 	case !exit.ToStart:
+		m.typed = typeahead{}
 		return tea.Quit
 	}
 	m.closeBrowser()

@@ -79,6 +79,8 @@ type Model struct {
 	picker *picker.Model
 	help   *helppage.Model
 
+	// unfinishedSince is when the view began to show a part of its rows, or zero if it has them all.
+	unfinishedSince time.Time
 	// notice stands in the status line until the next key.
 	notice text.Line
 	// These are as of the latest Refresh.
@@ -264,6 +266,7 @@ func (m *Model) Refresh(area layout.Rect) {
 	m.do(m.current.Refresh(m.ctx))
 	m.do(m.saver.Refresh())
 	m.bar.Refresh()
+	m.noteLoading()
 	m.status = m.statusBar()
 }
 

@@ -82,6 +82,9 @@ func (m *Model) Tally() view.Tally {
 	return m.list.Tally("exchange")
 }
 
+// Awaits implements view.Loader.
+func (m *Model) Awaits(msg tea.KeyMsg) bool { return m.explorer.Awaits(msg) }
+
 // BackHint implements view.Nested.
 func (m *Model) BackHint() string { return m.explorer.BackHint() }
 

@@ -51,6 +51,9 @@ func New(session *query.Session) *Model {
 // Focused reports whether one of the panes has the keys.
 func (m *Model) Focused() bool { return m.focus != listPane }
 
+// Loading reports whether a pane has the keys, and waits for its record to be decoded.
+func (m *Model) Loading() bool { return m.Focused() && m.trees[m.current].Loading() }
+
 // Blur gives the keys back to the list.
 func (m *Model) Blur() {
 	m.focus = listPane

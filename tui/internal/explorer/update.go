@@ -79,6 +79,13 @@ func (m *Model) Back() {
 	}
 }
 
+// Awaits implements view.Loader.
+func (m *Model) Awaits(msg tea.KeyMsg) bool {
+	k := m.keys()
+	needsPane := !key.Matches(msg, k.NextRow, k.PreviousRow)
+	return m.List.Searching() || needsPane && m.Detail.Loading() || m.OnList() && m.timeline.Awaits(msg)
+}
+
 // Update takes keys and the mouse. It reports whether the selected row was clicked again.
 func (m *Model) Update(msg tea.Msg) (action view.Action, clickedAgain bool) {
 	if m.List.Empty() {

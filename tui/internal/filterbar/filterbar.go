@@ -119,6 +119,13 @@ func (m *Model) ShortHelp() []key.Binding {
 	return []key.Binding{k.Complete, k.Earlier, k.Clear, k.Accept, k.Cancel}
 }
 
+// Awaits reports whether a key asks to complete a value, while none that fits has been found yet.
+func (m *Model) Awaits(msg tea.KeyMsg) bool {
+	c := &m.edit.completion
+	completes := msg.Type == tea.KeyTab || msg.Type == tea.KeyShiftTab
+	return completes && len(c.candidates) == 0 && c.values.Loading()
+}
+
 // Update takes a key while the filter is edited. It reports whether the user cancelled, which brings the old filter back.
 func (m *Model) Update(msg tea.KeyMsg) (action view.Action, cancelled bool) {
 	k := m.keys()

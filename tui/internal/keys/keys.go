@@ -108,3 +108,8 @@ func Pressed(msg tea.Msg, bindings ...key.Binding) bool {
 	pressed, isKey := msg.(tea.KeyMsg)
 	return isKey && key.Matches(pressed, bindings...)
 }
+
+// Among reports whether a key belongs to one of the bindings, even if that does not work at the moment.
+func Among(msg tea.KeyMsg, bindings ...key.Binding) bool {
+	return slices.ContainsFunc(bindings, func(b key.Binding) bool { return slices.Contains(b.Keys(), msg.String()) })
+}

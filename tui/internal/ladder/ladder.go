@@ -55,6 +55,12 @@ func (m *Model) ShortHelp() []key.Binding {
 	return append([]key.Binding{widen}, others...)
 }
 
+// Awaits implements view.Loader.
+func (m *Model) Awaits(msg tea.KeyMsg) bool {
+	mayWiden := keys.Among(msg, m.widenKey())
+	return mayWiden && m.connections.Loading() || m.Model.Awaits(msg)
+}
+
 // Update implements view.View.
 func (m *Model) Update(msg tea.Msg) view.Action {
 	if !keys.Pressed(msg, m.widenKey()) {

@@ -41,6 +41,9 @@ func (s *search) stop() {
 	}
 }
 
+// Searching reports whether the cursor is about to move to what is being searched for.
+func (m *Model) Searching() bool { return m.search.job != nil }
+
 func (m *Model) seekError(d direction) {
 	seek := query.Seek{From: m.Grid.Cursor.At(), Backwards: d == backwards, Tone: m.ctx.Tone}
 	m.seek(seek, "no error or warning in these rows")

@@ -49,6 +49,9 @@ func (m *Model) Leave() { m.explorer.Leave() }
 // Tally implements view.View.
 func (m *Model) Tally() view.Tally { return m.list.Tally("message") }
 
+// Awaits implements view.Loader.
+func (m *Model) Awaits(msg tea.KeyMsg) bool { return m.explorer.Awaits(msg) }
+
 // BackHint implements view.Nested.
 func (m *Model) BackHint() string { return m.explorer.BackHint() }
 

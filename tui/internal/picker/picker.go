@@ -130,6 +130,13 @@ func (m *Model) ShortHelp() []key.Binding {
 	return []key.Binding{keys.Hint(k.Tick, "tick"), k.Invert, k.OnlyThis, done, k.Cancel}
 }
 
+// Awaits reports whether a key needs codes that have not been found yet.
+func (m *Model) Awaits(msg tea.KeyMsg) bool {
+	k := m.keys()
+	needsAll := m.table.Len() == 0 || keys.Among(msg, k.Invert)
+	return needsAll && m.codes.Loading() && !key.Matches(msg, k.Cancel)
+}
+
 // Update takes keys and the mouse.
 func (m *Model) Update(msg tea.Msg) Outcome {
 	k := m.keys()

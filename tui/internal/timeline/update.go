@@ -50,6 +50,11 @@ func (m *Model) Takes(msg tea.Msg) bool {
 	return m.area.Clicked(msg) || keys.Pressed(msg, m.Keys().All()...)
 }
 
+// Awaits reports whether a key is the chart's, and its figures are still being worked out.
+func (m *Model) Awaits(msg tea.KeyMsg) bool {
+	return keys.Among(msg, m.Keys().All()...) && (m.rows.Loading() || m.lag.Loading())
+}
+
 // Update takes a key or a click. It returns the row that the list is to select, or 0.
 func (m *Model) Update(msg tea.Msg) (query.Key, view.Action) {
 	k := m.Keys()

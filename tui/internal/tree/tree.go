@@ -39,6 +39,8 @@ type Model struct {
 	folds     *outline.Folds
 	outlines  *query.Memo[outline.Request, *outline.Outline]
 	shown     *outline.Outline
+	// loading says that shown is not yet the outline that was asked for.
+	loading bool
 	// chosen is the path of the node that the user moved to. The cursor finds it again in the next outline.
 	chosen string
 }
@@ -76,12 +78,16 @@ func (m *Model) Selected() outline.Line {
 	return outline.Line{Node: &outline.Node{}}
 }
 
+// Loading reports whether the pane is on the screen, and waits for its outline.
+func (m *Model) Loading() bool { return m.loading && !m.placement.Area.Empty() }
+
 // Hide takes the pane off the screen.
 func (m *Model) Hide() { m.placement = Placement{} }
 
 // Show places the pane, and takes in its outline if that is ready.
 func (m *Model) Show(placement Placement) {
 	m.placement = placement
+	m.loading = false
 	if m.subject.Number == 0 {
 		m.shown = &outline.Outline{}
 	} else {
@@ -101,6 +107,7 @@ func (m *Model) load() {
 	}
 	m.outlines.Want(request)
 	fresh, ready := m.outlines.Get(request)
+	m.loading = !ready
 	sameRecord := m.shown.Number == request.Number && m.shown.Message == request.Message
 	switch {
 	case ready && fresh != m.shown:

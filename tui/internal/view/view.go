@@ -57,6 +57,12 @@ type Nested interface {
 	Back()
 }
 
+// Loader is a view with parts that load by themselves, after its rows.
+type Loader interface {
+	// Awaits reports whether a key is for a part that is still loading. The key is then held until it is not.
+	Awaits(tea.KeyMsg) bool
+}
+
 // Tally says how much a view shows, and how far the work on that is.
 type Tally struct {
 	Shown int

@@ -32,6 +32,9 @@ func (w *Watch[Q, T]) Ask(question Q, start func(Q) *query.Job[T]) (changed bool
 	return true
 }
 
+// Loading reports whether work on the latest question is under way.
+func (w *Watch[Q, T]) Loading() bool { return w.job != nil && !w.Done() }
+
 // Version changes whenever Result does.
 func (w *Watch[Q, T]) Version() int { return w.version }
 
