@@ -142,7 +142,7 @@ func (f *reportFlags) addStories(s *session, contents *page.Contents) {
 	if f.count > 0 { // stop where the first reading did
 		options.Duration = s.report.Now.Sub(s.report.First)
 	}
-	stories := page.NewStories(names, f.bodies)
+	stories := contents.NewStories(f.bodies)
 	ctx, stop := untilStopped()
 	defer stop()
 	_, _ = pipeline.Run(ctx, source, options, stories) // the first reading has reported any error

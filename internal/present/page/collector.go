@@ -21,7 +21,7 @@ const (
 // Options say what a page is about.
 type Options struct {
 	Doctor doctor.Options
-	// Filter selects the findings and the exchanges. It may be nil.
+	// Filter selects the findings and the exchanges, and the page names no topic, group or client outside them. It may be nil.
 	Filter *filter.Filter
 }
 
@@ -29,7 +29,7 @@ type Options struct {
 type Contents struct {
 	// Source names the capture, and Selection is the text of its filter. Either may be empty.
 	Source, Selection string
-	// Interrupted says that the user stopped the reading of a file, and Failed that the run ended with an error.
+	// Interrupted says that the page was asked for before the end of a file had been read, and Failed that the run ended with an error.
 	Interrupted, Failed bool
 	// Zone is that of all times. It is the local one if it is nil.
 	Zone   *time.Location
@@ -37,6 +37,7 @@ type Contents struct {
 	// Stories are those of Messages. They need a second reading of the capture, through NewStories.
 	Stories []Story
 
+	audience *audience
 	timeline timeline.Timeline
 	latency  latency.Result
 }
@@ -44,6 +45,7 @@ type Contents struct {
 // Collector is a record.Sink that gathers a page's contents.
 type Collector struct {
 	record.Sinks
+	audience *audience
 	doctor   *doctor.Doctor
 	timeline *timeline.Collector
 	latency  *latency.Collector
@@ -59,12 +61,20 @@ func NewCollector(options Options) *Collector {
 		latency:  latency.New(options.Filter, slowestShown, options.Doctor.Memory),
 	}
 	c.Sinks = record.Sinks{c.doctor, c.timeline, c.latency}
+	if options.Filter != nil {
+		c.audience = newAudience(doctor.Selection(options.Filter))
+		c.Sinks = append(c.Sinks, c.audience)
+	}
 	return c
 }
 
 // Contents returns what has been gathered. Call it after the last record.
 func (c *Collector) Contents() *Contents {
-	return &Contents{Report: c.doctor.Report(), timeline: c.timeline.Timeline(), latency: c.latency.Result()}
+	report := c.doctor.Report()
+	if c.audience != nil {
+		c.audience.narrow(report)
+	}
+	return &Contents{Report: report, audience: c.audience, timeline: c.timeline.Timeline(), latency: c.latency.Result()}
 }
 
 // Verdict returns the page's first line.

@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"rmqsniff/capture"
@@ -32,21 +31,20 @@ var (
 	styleText string
 )
 
-// pageTemplate is parsed on first use, so that other commands do not pay for it.
-var pageTemplate = sync.OnceValue(func() *template.Template {
+// Write writes the page.
+func Write(w io.Writer, contents *Contents) error {
+	reader := contents.audience
+	if reader != nil && reader.isFull {
+		return errTooManyNames
+	}
 	functions := template.FuncMap{
-		// text shows control characters and invalid UTF-8 as escapes, as the terminal does.
-		"text":     func(s string) string { return textfmt.Escape(s) },
-		"lines":    func(s string) string { return textfmt.EscapeLines(s) },
+		// text shows control characters and invalid UTF-8 as escapes, as the terminal does. All text from the wire passes it or lines.
+		"text":     func(s string) string { return textfmt.Escape(reader.conceal(s)) },
+		"lines":    func(s string) string { return textfmt.EscapeLines(reader.conceal(s)) },
 		"duration": textfmt.Duration,
 		"commas":   textfmt.Commas[int],
 	}
-	return template.Must(template.New("page").Funcs(functions).Parse(pageText))
-})
-
-// Write writes the page.
-func Write(w io.Writer, contents *Contents) error {
-	return pageTemplate().Execute(w, newView(contents))
+	return template.Must(template.New("page").Funcs(functions).Parse(pageText)).Execute(w, newView(contents))
 }
 
 // view is the contents, in the form in which the template reads them.
@@ -94,7 +92,7 @@ func newView(c *Contents) *view {
 		Style:        template.CSS(styleText),
 		Capture:      diagnosis.CaptureLine(report, c.zone()),
 		Chart:        newChart(c.timeline, entries),
-		Map:          newTalkMap(c.latency.Pairs, report),
+		Map:          newTalkMap(c.latency.Pairs, report, c.audience),
 		Slowest:      c.latency.Slowest,
 		LatencyNotes: c.latency.Notes,
 		Unjudged:     report.Coverage.Unjudged,
@@ -114,6 +112,9 @@ func newView(c *Contents) *view {
 func (v *view) addFindings(entries []doctor.Entry) {
 	for i, entry := range entries {
 		f := findingView{Entry: entry, Number: i + 1, Advice: entry.Steps()}
+		if v.audience.hides(entry.Filter) { // with a name taken out it would show something else
+			f.Filter = ""
+		}
 		if len(entry.Alike) > 0 {
 			f.AlikeText = diagnosis.Alike(&entry)
 			f.Alike = entry.Alike[:min(len(entry.Alike), maxAlike)]

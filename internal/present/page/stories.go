@@ -24,14 +24,16 @@ type Story struct {
 // Stories is a record.Sink that follows some messages.
 type Stories struct {
 	record.Sinks
-	names   []string
-	tracers []*trace.Tracer // one for each name
-	bodies  *bodies
+	audience *audience
+	names    []string
+	tracers  []*trace.Tracer // one for each name
+	bodies   *bodies
 }
 
-// NewStories returns a sink for the messages with those keys or ids. It keeps their bodies only if asked to.
-func NewStories(names []string, withBodies bool) *Stories {
-	s := &Stories{names: names, bodies: &bodies{wanted: names, byID: map[string]string{}}}
+// NewStories returns a sink for the Messages. It keeps their bodies only if asked to.
+func (c *Contents) NewStories(withBodies bool) *Stories {
+	names := c.Messages()
+	s := &Stories{audience: c.audience, names: names, bodies: &bodies{wanted: names, byID: map[string]string{}}}
 	for _, name := range names {
 		tracer := trace.New(name)
 		s.tracers = append(s.tracers, tracer)
@@ -48,6 +50,7 @@ func (s *Stories) Result() []Story {
 	var stories []Story
 	for i, tracer := range s.tracers {
 		told, _ := tracer.Stories()
+		told = s.audience.narrowStories(told)
 		if len(told) == 0 {
 			continue
 		}

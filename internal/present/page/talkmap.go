@@ -47,7 +47,7 @@ type line struct {
 type column []string
 
 // newTalkMap draws the pairs, of which the worst come first. It returns nil if there are none.
-func newTalkMap(pairs []latency.Pair, report *doctor.Report) *talkMap {
+func newTalkMap(pairs []latency.Pair, report *doctor.Report, reader *audience) *talkMap {
 	pairs = slices.DeleteFunc(slices.Clone(pairs), func(pair latency.Pair) bool { return pair.Other })
 	if len(pairs) == 0 {
 		return nil
@@ -67,7 +67,7 @@ func newTalkMap(pairs []latency.Pair, report *doctor.Report) *talkMap {
 			continue
 		}
 		from := m.place(&clients, box{
-			Name:    cmp.Or(pair.ClientName, clientName(report, client)),
+			Name:    reader.conceal(cmp.Or(pair.ClientName, clientName(report, client))),
 			Address: client,
 			Blamed:  blamed[client],
 		})

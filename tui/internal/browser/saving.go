@@ -9,11 +9,13 @@ import (
 func (m *Model) saveRequest() saver.Request {
 	began := m.ctx.Status.First.Std().In(m.time.Zone())
 	return saver.Request{
-		Export:     m.current.Export(),
-		Unfinished: m.current.Tally().Percent < 100 || m.session.StillReadingFile(),
-		Scope:      m.ctx.Scope,
-		Time:       m.time,
-		Stem:       "rmqsniff-" + began.Format("20060102-150405"),
+		Export:           m.current.Export(),
+		Unfinished:       m.current.Tally().Percent < 100 || m.session.StillReadingFile(),
+		Scope:            m.ctx.Scope,
+		ReportFilter:     m.bar.Filter(),
+		ReportFilterText: m.bar.Text(),
+		Time:             m.time,
+		Stem:             "rmqsniff-" + began.Format("20060102-150405"),
 	}
 }
 
@@ -22,6 +24,8 @@ func (m *Model) askToSaveAll() {
 	request := m.saveRequest()
 	request.Listing = &query.Listing{}
 	request.Report = false
+	request.ReportFilter = nil
+	request.ReportFilterText = ""
 	m.do(m.saver.Ask(request))
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"rmqsniff/internal/filter"
 	"rmqsniff/internal/history/query"
 	cells "rmqsniff/internal/present/table"
 	"rmqsniff/internal/textfmt"
@@ -25,7 +26,10 @@ type Request struct {
 	view.Export
 	// Scope is the packets and records to save if the view is no list.
 	Scope query.Scope
-	Time  textfmt.TimeFormat
+	// ReportFilter is the user's filter, or nil. The report follows it from every view, since a page is made to be passed on.
+	ReportFilter     *filter.Filter
+	ReportFilterText string
+	Time             textfmt.TimeFormat
 	// Unfinished says that the view was still looking for rows, so the Sheet lacks some.
 	Unfinished bool
 	// Stem is the name to offer, without its ending.
@@ -47,7 +51,7 @@ func (r Request) formats() []string {
 func (r Request) subject() string {
 	switch {
 	case r.Report:
-		return "the report"
+		return r.reportName()
 	case r.Listing == nil:
 		return "this table"
 	case r.Listing.Unit == query.Messages:

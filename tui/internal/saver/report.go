@@ -8,19 +8,38 @@ import (
 	"rmqsniff/internal/present/page"
 )
 
-// startReport begins to write the page that the report command makes. It is of the whole capture, as the findings are.
+const lacksReplication = "The capture has a replication link, which a filtered page from the browser does not cover. " +
+	"To have it judged, make the page with rmqsniff report -Y."
+
+// reportName says what the page is of. A range of time and a pause do not narrow it.
+func (r Request) reportName() string {
+	if r.ReportFilter != nil {
+		return "the report on what matches the filter"
+	}
+	return "the report on the whole capture"
+}
+
+// startReport begins to write the page that the report command makes, with ReportFilter as its -Y.
 func (r Request) startReport(session *query.Session, path string) *query.Job[query.Saved] {
+	isPart := session.StillReadingFile()
 	findings := session.Diagnosis()
-	return session.SaveDocument(path, "the report", func(out io.Writer, replay query.Replayer) error {
-		collector := page.NewCollector(page.Options{Doctor: session.DoctorOptions()})
+	return session.SaveDocument(path, r.reportName(), func(out io.Writer, replay query.Replayer) error {
+		collector := page.NewCollector(page.Options{Doctor: session.DoctorOptions(), Filter: r.ReportFilter})
 		replay(collector)
 		contents := collector.Contents()
-		contents.Report = findings // the session's doctor has seen the packets too, which a replay lacks
+		if r.ReportFilter == nil {
+			contents.Report = findings // the session's doctor has seen the packets too, which a replay lacks
+		} else if len(findings.Replicas) > 0 {
+			coverage := &contents.Report.Coverage
+			coverage.Unjudged = append(coverage.Unjudged, lacksReplication)
+		}
 		contents.Source = filepath.Base(session.Name)
+		contents.Selection = r.ReportFilterText
 		contents.Zone = r.Time.Zone()
+		contents.Interrupted = isPart
 
-		if names := contents.Messages(); len(names) > 0 {
-			stories := page.NewStories(names, false)
+		if len(contents.Messages()) > 0 {
+			stories := contents.NewStories(false)
 			replay(stories)
 			contents.Stories = stories.Result()
 		}

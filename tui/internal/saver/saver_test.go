@@ -1,6 +1,7 @@
 package saver
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -34,6 +35,19 @@ func TestATableThatWasUnfinishedIsNotSavedAsIfItWereWhole(t *testing.T) {
 		told, _ := m.Told()
 		if strings.Contains(told[0], "by then") != unfinished {
 			t.Errorf("unfinished %t: it said %q", unfinished, told)
+		}
+	}
+}
+
+func TestOnlyPacketsMayReplaceACapture(t *testing.T) {
+	session := query.Start(wiretest.New().Source(t), query.Config{})
+	defer session.Close()
+	for name, isAllowed := range map[string]bool{"old.pcap": true, "old.html": false, "old.csv": false} {
+		path := filepath.Join(t.TempDir(), name)
+		clitest.Check(t, os.Rename(wiretest.New().File(t), path))
+		_, _, err := New(session).check(path)
+		if (err == nil) != isAllowed {
+			t.Errorf("%s: got %v", name, err)
 		}
 	}
 }
