@@ -50,7 +50,11 @@ func (m *Model) Leave() { m.explorer.Leave() }
 func (m *Model) Tally() view.Tally { return m.list.Tally("message") }
 
 // Awaits implements view.Loader.
-func (m *Model) Awaits(msg tea.KeyMsg) bool { return m.explorer.Awaits(msg) }
+func (m *Model) Awaits(msg tea.KeyMsg) bool {
+	selected, _ := m.list.Selected()
+	_, knowsFrames := m.filters.Get(selected)
+	return key.Matches(msg, m.keys().Frames) && !knowsFrames || m.explorer.Awaits(msg)
+}
 
 // BackHint implements view.Nested.
 func (m *Model) BackHint() string { return m.explorer.BackHint() }
