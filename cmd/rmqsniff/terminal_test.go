@@ -217,7 +217,7 @@ func TestTablesAndTheReportAreSaved(t *testing.T) {
 	s := onTerminal(t, nil, "--demo").shows("Findings (3)")
 	s.press("4Btopic,queue_id\r").shows("Requests by topic and queue id")
 	s.press("w\x15" + filepath.Join(folder, "stats.csv") + "\r").shows("rows to ")
-	s.press("5w").shows("Save the report to", ".html")
+	s.press("5w").shows("Save the report on the whole capture to", ".html")
 	s.press("\x15" + filepath.Join(folder, "report.html") + "\r").shows("saved the report").press("q").leavesItAsItWas()
 
 	for name, wanted := range map[string]string{"stats.csv": "topic,queue_id,count", "report.html": "subscription-mismatch"} {
