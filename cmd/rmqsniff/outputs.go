@@ -41,17 +41,10 @@ func (f *flags) protectInputs(source *capture.Source, flag, name string) error {
 	switch {
 	case source.Reads(path):
 		return usageError("%s %s would overwrite an input", flag, name)
-	case isSameFile(path, f.keyLog):
+	case files.Same(path, f.keyLog):
 		return usageError("%s %s would overwrite an input, the file of --keylog", flag, name)
-	case isSameFile(path, f.namesFile):
+	case files.Same(path, f.namesFile):
 		return usageError("%s %s would overwrite an input, the file of --names", flag, name)
 	}
 	return nil
-}
-
-// isSameFile reports whether two paths lead to one file that exists.
-func isSameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
