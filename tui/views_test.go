@@ -143,7 +143,7 @@ func TestARowThatOnlyNamesAMessageCanBeTraced(t *testing.T) {
 
 func TestAStuckQueueLeadsToTheMessageThatHoldsIt(t *testing.T) {
 	d := open(t, capture.Input{Name: wiretest.External(t, "captures/incidents/queue-stuck.pcap.gz")}, 160, 48)
-	d.press("5", "enter").shows("queue_id == 2").press("t").shows("order-1042", "still commits offset 10", "holds the queue back")
+	d.press("5", "enter").shows("group == billing").selects("PULL_MESSAGE", " q2 ").press("t").shows("order-1042", "still commits offset 10", "holds the queue back")
 }
 
 // expectEvidence goes from each finding to its frames, and there to each record that it cites.
