@@ -65,7 +65,8 @@ func Run(ctx context.Context, source *capture.Source, w *capture.Writer, options
 }
 
 // whole gives pseudonyms to what an excerpt says it has in full.
-func (p *pseudonyms) whole(original capture.Whole) (whole capture.Whole) {
+func (p *pseudonyms) whole(original capture.Whole) capture.Whole {
+	whole := capture.Whole{Source: original.Source}
 	for _, group := range original.Groups {
 		name := []byte(group)
 		p.name(name)

@@ -374,7 +374,7 @@ func TestAnExcerptStillSaysWhatItHasInFull(t *testing.T) {
 	var excerpt bytes.Buffer
 	w := capture.NewWriter(&excerpt, capture.Pcapng)
 	w.Excerpt = true
-	w.Whole = capture.Whole{Groups: []string{marker}, Hosts: []netip.Addr{netip.MustParseAddr(markedHost)}}
+	w.Whole = capture.Whole{Source: true, Groups: []string{marker}, Hosts: []netip.Addr{netip.MustParseAddr(markedHost)}}
 	check(t, recordtest.Conversation(wiretest.Request(codec.HeartBeat, 1)).Source(t).Run(t.Context(), func(batch *capture.Batch) error {
 		for _, segment := range batch.Segments {
 			check(t, w.Write(&segment.Packet))
@@ -388,7 +388,7 @@ func TestAnExcerptStillSaysWhatItHasInFull(t *testing.T) {
 	check(t, err)
 	got := fmt.Sprint(report.Capture.Whole.Groups, report.Capture.Whole.Hosts)
 	want := fmt.Sprintf("[%s] [%s]", result.Pseudonyms[marker], result.Pseudonyms[markedHost])
-	if got != want || want == "[] []" {
+	if got != want || want == "[] []" || !report.Capture.Whole.Source {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
