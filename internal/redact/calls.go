@@ -21,7 +21,7 @@ type callEditor struct {
 }
 
 func (e *callEditor) Put(offset int64, b []byte) {
-	e.conn.calls[e.side].put(offset, b, e.conn.reader.redacted)
+	e.conn.reader.drafts.put(&e.conn.calls[e.side], offset, b)
 }
 
 func (e *callEditor) Remark(text []byte) { e.statusText(text, asServerRemark) }

@@ -14,9 +14,10 @@ type connection struct {
 	tcp    *reassembly.Conn // nil before the first frame or event, and after the last
 
 	// frames are RocketMQ's, in the stream inside TLS if there is one. outside is what else stays of the TCP stream.
-	frames, outside [2]patches
+	frames  [2]draft
+	outside [2]patches
 	// calls become the frames if the connection turns out to be RocketMQ's gRPC.
-	calls        [2]patches
+	calls        [2]draft
 	skippedCalls int64
 	// tls is nil unless a record has been decrypted.
 	tls *[2]decrypted
@@ -44,13 +45,13 @@ func (c *connection) packet(side reassembly.Side, offset int64, payload []byte) 
 // is not in the capture, a reader must still see a frame that was cut, and not bytes that are no frame.
 // Almost any few bytes could begin a frame, so one must be due here, or b must show a header's start.
 func (c *connection) keepUnfinishedHeader(side reassembly.Side, offset int64, b []byte) {
-	known := c.frames[side]
-	isNew := len(known) == 0 || known.end() <= offset
+	known := c.frames[side].end
+	isNew := known <= offset
 	if !isNew || len(b) == 0 || c.tls != nil || c.reader.probe.Probe(b) != codec.Maybe {
 		return
 	}
 	header := b[min(codec.PrefixSize, len(b)):]
-	isDue := len(known) > 0 && c.nextFrame[side] == offset
+	isDue := known > 0 && c.nextFrame[side] == offset
 	isJSON := bytes.HasPrefix(header, []byte("{"))
 	showsHeader := bytes.HasPrefix(header, []byte(`{"`)) || !isJSON && len(header) >= codec.BinaryFixedSize
 	if !isDue && !showsHeader {
@@ -68,7 +69,7 @@ func (c *connection) Frame(frame *reassembly.Frame) {
 	r, side := c.reader, frame.Side
 	c.hasFrames = true
 	redacted, understood := r.frames.rewrite(frame.Data, &c.requests[side], &c.requests[side.Peer()])
-	c.frames[side].put(frame.Offset, redacted, r.redacted)
+	r.drafts.put(&c.frames[side], frame.Offset, redacted)
 	if understood {
 		r.result.Frames++
 	}
@@ -89,6 +90,10 @@ func (c *connection) Event(e reassembly.Event) {
 	if e.Kind != reassembly.Ended {
 		return
 	}
+	for side := range c.frames {
+		c.frames[side].store(c.reader.redacted)
+		c.calls[side].store(c.reader.redacted)
+	}
 	if c.hasFrames && c.tcp.Protocol == reassembly.HTTP2 {
 		c.frames = c.calls
 		c.reader.result.Blanked.Frames += c.skippedCalls
@@ -101,7 +106,7 @@ func (c *connection) Event(e reassembly.Event) {
 		preambleSize := c.keepPreamble(side)
 		if c.tls != nil {
 			c.tls[side].preamble = preambleSize
-			c.tls[side].finish(c.tcp, side, c.frames[side])
+			c.tls[side].finish(c.tcp, side, c.frames[side].patches)
 		}
 	}
 	*c = connection{reader: c.reader, frames: c.frames, outside: c.outside, tls: c.tls, hasFrames: c.hasFrames}

@@ -132,7 +132,7 @@ func (c *connection) piecesIn(side reassembly.Side, part reassembly.Range) []pie
 		if r.content.Start+r.shift+d.preamble >= part.End {
 			break
 		}
-		add(c.frames[side], r.content, r.shift+d.preamble)
+		add(c.frames[side].patches, r.content, r.shift+d.preamble)
 	}
 	return pieces
 }

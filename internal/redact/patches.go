@@ -27,9 +27,6 @@ func (all patches) firstAfter(offset int64) int {
 	return index
 }
 
-// end returns the offset after the last patch, of which there must be one.
-func (all patches) end() int64 { return all[len(all)-1].End }
-
 // spanIn returns a part of the stream without the blank bytes at its two ends.
 func (all patches) spanIn(part reassembly.Range) reassembly.Range {
 	first, after := all.firstAfter(part.Start), all.firstAfter(part.End)

@@ -25,6 +25,7 @@ type reader struct {
 	earlier record.Redaction
 
 	outlines, redacted *scratch
+	drafts             drafts
 	encoder            *gob.Encoder
 
 	// current is the packet that the assembler is working on, and payload is its payload.
@@ -50,6 +51,7 @@ func newReader(options Options) (*reader, error) {
 		conns:    map[uint64]*connection{},
 		outlines: outlines,
 		redacted: redacted,
+		drafts:   drafts{file: redacted},
 		encoder:  gob.NewEncoder(outlines),
 	}
 	r.frames.listed = options.Map
@@ -116,7 +118,11 @@ func (r *reader) opened(link *reassembly.Link, record tls.Record) {
 	if c.tls == nil {
 		c.tls = &[2]decrypted{}
 	}
-	c.tls[record.Side].add(record)
+	side := &c.tls[record.Side]
+	side.add(record)
+	afterGap := side.runs[len(side.runs)-1].content.Start
+	c.frames[record.Side].barrier = afterGap
+	c.calls[record.Side].barrier = afterGap
 }
 
 func (r *reader) batch(b *capture.Batch) error {

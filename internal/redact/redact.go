@@ -114,7 +114,7 @@ func (r *reader) writePacket(w *capture.Writer, o *outline) error {
 	}
 	payload := blankBytes(o.Captured + o.Missing)
 	if c != nil && o.Captured > 0 {
-		for _, kept := range [...]patches{c.outside[o.Side], c.frames[o.Side]} {
+		for _, kept := range [...]patches{c.outside[o.Side], c.frames[o.Side].patches} {
 			err := kept.fill(payload[:o.Captured], o.Offset, o.Original, r.redacted.file)
 			if err != nil {
 				return err
