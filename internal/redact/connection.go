@@ -43,25 +43,30 @@ func (c *connection) packet(side reassembly.Side, offset int64, payload []byte) 
 
 // keepUnfinishedHeader lets the length words stay of a frame whose header goes on after b. If the rest
 // is not in the capture, a reader must still see a frame that was cut, and not bytes that are no frame.
-// Almost any few bytes could begin a frame, so one must be due here, or b must show a header's start.
+// Almost any few bytes could begin a frame, so one must be due here, or b must show a header's start,
+// or the frame must end within what the snap length took from this packet.
 func (c *connection) keepUnfinishedHeader(side reassembly.Side, offset int64, b []byte) {
 	known := c.frames[side].end
 	isNew := known <= offset
-	if !isNew || len(b) == 0 || c.tls != nil || c.reader.probe.Probe(b) != codec.Maybe {
+	isTLS := c.tls != nil || c.tcp != nil && c.tcp.Protocol == reassembly.TLS
+	if !isNew || len(b) == 0 || isTLS || c.reader.probe.Probe(b) != codec.Maybe {
 		return
 	}
 	header := b[min(codec.PrefixSize, len(b)):]
 	isDue := known > 0 && c.nextFrame[side] == offset
 	isJSON := bytes.HasPrefix(header, []byte("{"))
 	showsHeader := bytes.HasPrefix(header, []byte(`{"`)) || !isJSON && len(header) >= codec.BinaryFixedSize
-	if !isDue && !showsHeader {
+	length, _ := codec.Sizes(b)
+	endsInCutPart := len(header) > 0 && length <= len(b)+c.reader.current.Missing
+	if !isDue && !showsHeader && !endsInCutPart {
 		return
 	}
 	shown := codec.PrefixSize
 	if isJSON {
 		shown++
 	}
-	c.outside[side].put(offset, b[:min(shown, len(b))], c.reader.redacted)
+	c.reader.drafts.put(&c.frames[side], offset, b[:min(shown, len(b))])
+	c.nextFrame[side] = offset + int64(length)
 }
 
 // Frame implements reassembly.Stream.

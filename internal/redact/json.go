@@ -162,6 +162,9 @@ func (r *jsonRewriter) scalar() (scalar, bool) {
 		size = quotedSize(rest)
 	}
 	if size == 0 {
+		if quoted { // it was cut, and its blank must not be read as a whole bare word
+			r.out[r.at] = '"'
+		}
 		return scalar{}, false
 	}
 	token := scalar{quoted: quoted, room: r.out[r.at : r.at+size]}

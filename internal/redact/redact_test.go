@@ -244,14 +244,26 @@ func TestRemarksKeepTheirFigures(t *testing.T) {
 func TestCutFramesStayCutAndDoNotBecomeMalformed(t *testing.T) {
 	c := wiretest.New()
 	conn := c.Dial(wiretest.Client, wiretest.Broker)
-	for i := range int32(3) {
-		conn.Client.Send(wiretest.Request(codec.SendMessageV2, i, "b", strings.Repeat(marker, 20)))
+	for i := range int32(6) {
+		request := wiretest.Request(codec.SendMessageV2, i, "b", strings.Repeat(marker, 20*int(i%2)))
+		request.Encoding = codec.Encoding(i / 3)
+		conn.Client.Send(request)
 		conn.Server.Send(wiretest.Response(codec.Success, i))
 	}
 	c.Snap(200)
 	file, _ := redacted(t, c.Input())
 	expectSameShape(t, c.Input(), file)
 	expectNoMarkerIn(t, c)
+}
+
+func TestAValueThatWasCutDoesNotBecomeAName(t *testing.T) {
+	c := recordtest.Conversation(wiretest.WithBody(wiretest.Request(codec.HeartBeat, 1), `{"clientID":"`+strings.Repeat(marker, 40)+`"}`))
+	c.Snap(300)
+	file, _ := redacted(t, c.Input())
+	heartbeat := recordtest.Records(t, inputOf(file))[0]
+	if heartbeat.Code != codec.HeartBeat || heartbeat.ClientID != "" {
+		t.Errorf("the code is %d, and the client is %q", heartbeat.Code, heartbeat.ClientID)
+	}
 }
 
 func TestConnectionsThroughProxiesAreStillRead(t *testing.T) {
