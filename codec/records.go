@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // The second word of a stored record. Version 2 allows a longer topic name.
@@ -107,12 +108,27 @@ func (c *Content) decodeStored(cmd *Command) error {
 		}
 		message.crc ^= checksum(message.crcOver)
 		message.crcOver = nil
+		firstMember := len(c.Messages)
 		err = c.decodeBatch(message)
+		if message.crc != 0 {
+			dropChecksumIfMasked(c.Messages[firstMember:])
+		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// dropChecksumIfMasked takes the members of an inner batch whose checksum does not hold.
+// It covers their properties, so after masking it says nothing.
+func dropChecksumIfMasked(members []Message) {
+	if !slices.ContainsFunc(members, hasMaskedProperty) {
+		return
+	}
+	for i := range members {
+		members[i].hasNoCRC = true
+	}
 }
 
 // readStoredRecord reads the next record of a body that has that place in its frame.

@@ -2,104 +2,122 @@ package codec
 
 import (
 	"bytes"
-	"encoding/binary"
+	"strings"
 )
 
-// secretNames are the endings, in any letter case, of the names under which
-// credentials travel.
-var secretNames = [...]string{
-	"accesskey",
-	"secretkey",
-	"signature",
-	"securitytoken",
-	"secrettoken",
-	"password",
-	"secret",
-
-	// The whole value of each of these settings is masked, since it has a password inside.
-	"credentials",
-	"initauthenticationuser",
-	"socksproxyconfig",
-	"exporterheader", // the HTTP headers that a server sends to its metrics collector
-}
-
-const shortestSecretName = len("secret")
-
-// secretEndings rules out nearly every other name by two of its letters. The index
-// is a secret name's last letter, and the bit is the letter two places before it.
-var secretEndings = func() (endings [32]uint32) {
-	for _, name := range secretNames {
-		last := letterNumber(name[len(name)-1])
-		earlier := letterNumber(name[len(name)-3])
-		endings[last] |= 1 << earlier
-	}
-	return endings
-}()
-
-// letterNumber is the same for a letter's upper and lower case.
-func letterNumber(letter byte) byte { return letter % 32 }
-
-// IsSecretName reports whether a field or setting of that name holds a credential.
-func IsSecretName(name []byte) bool {
-	if len(name) < shortestSecretName {
-		return false
-	}
-	return mayEndSecretName(name, len(name)) && endsInSecretName(name)
-}
-
-// mayEndSecretName looks at two letters of a name that ends at that index of b.
-func mayEndSecretName(b []byte, end int) bool {
-	last := letterNumber(b[end-1])
-	earlier := letterNumber(b[end-3])
-	return secretEndings[last]&(1<<earlier) != 0
-}
-
-func endsInSecretName(name []byte) bool {
-	for _, ending := range &secretNames {
-		start := len(name) - len(ending)
-		if start >= 0 && bytes.EqualFold(name[start:], []byte(ending)) {
-			return true
-		}
-	}
-	return false
-}
-
 // Secrets appends the places of c's credentials. kind is the body's format, as
-// BodyKind returns it. Messages are the application's, and are not searched.
+// BodyKind returns it. Of a message, only the properties are searched.
 func (c *Command) Secrets(found []Span, kind BodyKind) []Span {
 	found = c.appendSecretFields(found, c.ext)
 	found = c.appendSecretFields(found, c.unknown)
 	if c.remark.length() > 0 {
-		found = appendQuotedSecrets(found, c.raw[:c.remark.End], int(c.remark.Start))
+		found = c.appendFoundIn(found, &c.remark, appendRemarkSecrets)
 	}
-	holdsMessages := kind == BodySent || kind == BodyStored
-	if !holdsMessages && len(c.Body) > 0 {
-		found = appendNamedSecrets(found, c.raw, c.bodyStart)
+	switch {
+	case len(c.Body) == 0:
+	case kind == BodyStored:
+		found = appendStoredSecrets(found, c.raw, c.bodyStart)
+	case kind != BodySent:
+		found = appendTextSecrets(found, c.raw, c.bodyStart)
+	case c.Bool("batch") && c.intOrZero("sysFlag")&sysCompressed == 0:
+		found = appendBatchSecrets(found, c.raw, c.bodyStart)
 	}
 	return found
 }
 
 func (c *Command) appendSecretFields(found []Span, fields []pair) []Span {
+	namesAccounts := c.isACLRequest()
 	for i := range fields {
 		field := &fields[i]
-		if field.key.length() < shortestSecretName {
-			continue
-		}
-		hasEscapes := field.key.unescapedSize != 0
-		if !hasEscapes && !mayEndSecretName(c.raw, int(field.key.End)) {
-			continue
-		}
-		if field.value.length() > 0 && IsSecretName(c.bytes(&field.key)) {
+		size := field.value.length()
+		mayBeSecret := field.key.length() >= shortestSecretName &&
+			(field.key.unescapedSize != 0 || mayEndSecretName(c.raw, int(field.key.End)))
+		switch {
+		case size == 0:
+		case mayBeSecret && isSecretOrAccount(c.bytes(&field.key)):
 			found = append(found, field.value.Span)
+		case namesAccounts && isAccountField(c.bytes(&field.key)):
+			found = c.appendFoundIn(found, &field.value, appendAccount)
+		case size >= shortestWithSecret:
+			found = c.appendSecretsInField(found, field)
 		}
 	}
 	return found
 }
 
+// appendSecretsInField searches a field that is no credential itself.
+func (c *Command) appendSecretsInField(found []Span, field *pair) []Span {
+	written := c.raw[field.value.Start:field.value.End]
+	hasEscapes := field.value.unescapedSize != 0
+	switch {
+	case c.holdsProperties(field):
+		if !hasEscapes || mayHaveSecretProperty(written) {
+			return c.appendFoundIn(found, &field.value, appendPropertySecrets)
+		}
+	case bytes.HasSuffix(written, []byte(traceGroupEnding)):
+		return appendTraceAccounts(found, c.raw[:field.value.End], int(field.value.Start))
+	case hasEscapes || bytes.IndexByte(written, ':') >= 0: // JSON and URLs have one
+		return c.appendFoundIn(found, &field.value, appendSecretsWithin)
+	}
+	return found
+}
+
+func (c *Command) holdsProperties(field *pair) bool {
+	name := c.bytes(&field.key)
+	return string(name) == "i" || string(name) == "properties"
+}
+
+// isACLRequest reports whether c manages the users or the permissions of ACL 2.0.
+func (c *Command) isACLRequest() bool {
+	const firstPossible = 3000 // spares the look-up for all usual requests
+	return c.Code > firstPossible && !c.IsResponse() && strings.HasPrefix(LookupOp(c.Code).Name, "AUTH_")
+}
+
+// isAccountField reports whether such a request names a user in that field, or a part of one's name.
+func isAccountField(name []byte) bool {
+	return string(name) == "subject" || string(name) == "subjectFilter" || string(name) == "filter"
+}
+
+func appendAccount(found []Span, value []byte) []Span {
+	name := bytes.TrimPrefix(value, []byte(userSubject))
+	return appendSpan(found, spanOf(len(value)-len(name), len(value)))
+}
+
+// appendFoundIn searches a text's content, and appends the places that the secrets have as they are written in the frame.
+func (c *Command) appendFoundIn(found []Span, t *text, search func([]Span, []byte) []Span) []Span {
+	before := len(found)
+	found = search(found, c.bytes(t))
+	added := found[before:]
+	if len(added) > 0 && t.unescapedSize != 0 {
+		offsets := escapedOffsets(c.raw[t.Start:t.End])
+		for i, span := range added {
+			added[i] = Span{Start: offsets[span.Start], End: offsets[span.End]}
+		}
+	}
+	MoveSpans(added, int(t.Start))
+	return found
+}
+
 // SecretsIn appends the places of credentials in bytes that would not decode.
 func SecretsIn(found []Span, b []byte) []Span {
-	found = appendNamedSecrets(found, b, 0)
+	found = appendTextSecrets(found, b, 0)
 	return appendQuotedSecrets(found, b, 0)
+}
+
+// MoveSpans makes spans that count from the start of some part count from the start of the whole.
+func MoveSpans(spans []Span, partStart int) {
+	for i := range spans {
+		spans[i].Start += int32(partStart)
+		spans[i].End += int32(partStart)
+	}
+}
+
+// appendSpan appends a span unless it is empty.
+func appendSpan(found []Span, span Span) []Span {
+	if span.length() <= 0 {
+		return found
+	}
+	return append(found, span)
 }
 
 // Mask overwrites the spans with stars. A frame keeps its length and still decodes.
@@ -112,84 +130,4 @@ func Mask(frame []byte, secrets []Span) {
 			frame[i] = '*'
 		}
 	}
-}
-
-// appendNamedSecrets finds values by the name before them. It reads text and not
-// a parsed body, so that it also works on a body that is cut or malformed.
-func appendNamedSecrets(found []Span, b []byte, from int) []Span {
-	for i := from; i < len(b); i++ {
-		var value Span
-		switch b[i] {
-		case '=': // a line of settings
-			name := bytes.TrimRight(b[from:i], " ")
-			if IsSecretName(name) {
-				value = settingAt(b, i+1, beginsJSON(b[from:]))
-			}
-		case ':': // a JSON member, perhaps of JSON within a string
-			name := bytes.TrimRight(b[from:i], "\"'\\ \t\r\n")
-			if IsSecretName(name) {
-				value = jsonValueAt(b, skipSpace(b, i+1))
-			}
-		case 0: // the first byte of a value's length in a binary header
-			if IsSecretName(b[from:i]) {
-				value = blockAt(b, i)
-			}
-		}
-		if value.length() > 0 {
-			found = append(found, value)
-			i = int(value.End) - 1
-		}
-	}
-	return found
-}
-
-// settingAt returns the place of the setting's value that begins at start.
-func settingAt(b []byte, start int, insideJSON bool) Span {
-	for i := start; i < len(b); i++ {
-		switch {
-		case b[i] == '\n', insideJSON && b[i] == '"':
-			return spanOf(start, i)
-		case insideJSON && b[i] == '\\':
-			i++
-		}
-	}
-	return spanOf(start, len(b))
-}
-
-// blockAt returns the place of the bytes that follow the length at start.
-func blockAt(b []byte, start int) Span {
-	content := start + wordSize
-	if content > len(b) {
-		return Span{}
-	}
-	size := int(binary.BigEndian.Uint32(b[start:]))
-	return spanOf(content, min(content+size, len(b)))
-}
-
-// jsonValueAt returns the place of the string's content, or of the number, that begins at start.
-func jsonValueAt(b []byte, start int) Span {
-	const escapedQuote = `\"`
-	switch {
-	case start == len(b):
-		return Span{}
-
-	case b[start] == '"' || b[start] == '\'':
-		end, _ := closingQuote(b, start+1, b[start])
-		if end < 0 {
-			end = len(b)
-		}
-		return spanOf(start+1, end)
-
-	case bytes.HasPrefix(b[start:], []byte(escapedQuote)):
-		start += len(escapedQuote)
-		content, _, _ := bytes.Cut(b[start:], []byte(escapedQuote))
-		return spanOf(start, start+len(content))
-	}
-
-	end := wordEnd(b, start)
-	switch string(b[start:end]) {
-	case "null", "true", "false":
-		return Span{}
-	}
-	return spanOf(start, end)
 }

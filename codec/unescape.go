@@ -66,3 +66,33 @@ func unicodeEscape(s []byte) (rune, bool) {
 	}
 	return character, true
 }
+
+// escapedOffsets returns the offset in a JSON string of each byte of its content, and then of its end.
+func escapedOffsets(s []byte) []int32 {
+	offsets := make([]int32, 0, len(s)+1)
+	var room [utf8.UTFMax]byte
+	for i := 0; i < len(s); {
+		size := writtenSize(s[i:])
+		for range appendUnescaped(room[:0], s[i:i+size]) {
+			offsets = append(offsets, int32(i))
+		}
+		i += size
+	}
+	return append(offsets, int32(len(s)))
+}
+
+// writtenSize returns the size of the escape that begins s, or 1 if none does.
+func writtenSize(s []byte) int {
+	if s[0] != '\\' || len(s) == 1 {
+		return 1
+	}
+	first, isUnicode := unicodeEscape(s)
+	if !isUnicode {
+		return 2
+	}
+	second, _ := unicodeEscape(s[unicodeEscapeSize:])
+	if utf16.DecodeRune(first, second) != utf8.RuneError {
+		return 2 * unicodeEscapeSize
+	}
+	return unicodeEscapeSize
+}

@@ -257,6 +257,29 @@ func TestCredentialsAreMaskedWhereverTheyAre(t *testing.T) {
 	}
 }
 
+func TestUserPropertiesAndNamelessHeadersAreMasked(t *testing.T) {
+	const uuid, date = "7c9e6679-7425-40de-944b-e07fc1f90ae7", "20260101T000000Z"
+	message := join(name(1, "orders"), nested(2, text(1, "password"), text(2, "hunter2")), nested(2, text(1, "colour"), text(2, "green")),
+		nested(3, text(3, "ID1")), text(4, "text"))
+	c := wiretest.New()
+	conn := grpctest.Midstream(c, grpctest.Client, grpctest.Proxy)
+	conn.Client.Open(1, "/before/the/capture", "x-a", "", "x-b", "", "x-c", "")
+	conn.Call(3, "SendMessage", nested(1, message), "x-a", uuid, "x-b", "hunter2", "x-c", date)
+	conn.Call(5, "ReceiveMessage", grpctest.Receive("billing", "orders", 1))
+	conn.TCP.Server.Write(conn.Server.Response(5, grpctest.Body(grpctest.OK, nested(2, message))))
+	conn.Call(7, "MethodOfALaterRelease", nested(1, message))
+
+	var all []byte
+	for _, r := range recordtest.Records(t, c.Input()) {
+		all = append(all, r.Raw()...)
+	}
+	for text, want := range map[string]int{"hunter2": 0, uuid: 0, date: 1, "green": 3} {
+		if got := bytes.Count(all, []byte(text)); got != want {
+			t.Errorf("%s is shown %d times, want %d", text, got, want)
+		}
+	}
+}
+
 func TestDeliveryAndItsAckNameTheSamePlace(t *testing.T) {
 	message := grpctest.Message(2, "orders", "ID1", "text", text(2, "k1"), text(12, handle), number(13, 2), number(14, 7), number(16, 3))
 	asked, answer := exchange(t, "ReceiveMessage", grpctest.Receive("billing", "orders", 1), grpctest.OK, message)

@@ -2,8 +2,13 @@ package grpc
 
 import (
 	"bytes"
+	"regexp"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/protowire"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/protocol/grpc/protobuf"
 )
 
 // signatureScheme begins the authorization header of an SDK:
@@ -15,59 +20,100 @@ const signatureScheme = "MQv2-HMAC-SHA1 "
 
 func (f *frame) Secrets(found []codec.Span) []codec.Span {
 	for name, value := range headersIn(f.envelope.headers) {
-		switch {
-		case len(value) == 0:
-		case string(name) == grpcMessageHeader:
-			found = f.appendSecretsInEncodedText(found, value)
-		case isSecretHeader(name, value):
-			secret := bytes.TrimPrefix(value, []byte(signatureScheme))
-			found = append(found, f.spanOf(secret))
-		}
+		found = f.appendSecretsInHeader(found, name, value)
 	}
 	if f.envelope.has(fromServer) {
 		for status := range f.statuses() {
 			found = f.appendSecretsInText(found, status.Get("message").Bytes)
 		}
 	}
+	for message := range f.carried() {
+		found = f.appendSecretsInMap(found, message, "user_properties")
+	}
 	if f.method() == telemetry {
-		for entry := range f.first().Get("settings").All("client_properties") {
-			if codec.IsSecretName(entry.Get("key").Bytes) {
-				found = append(found, f.spanOf(entry.Get("value").Bytes))
-			}
+		for command := range f.parts() {
+			found = f.appendSecretsInMap(found, command.Get("settings"), "client_properties")
 		}
+	}
+	if f.method() == unknownMethod || declaredSize(f.envelope.body) < len(f.envelope.body) {
+		found = f.appendSecretsInUnreadBody(found)
 	}
 	return found
 }
 
-func isSecretHeader(name, value []byte) bool {
-	if bytes.HasPrefix(name, []byte(lostNamePrefix)) {
-		return !isHarmless(value)
+func (f *frame) appendSecretsInHeader(found []codec.Span, name, value []byte) []codec.Span {
+	isNameLost := bytes.HasPrefix(name, []byte(lostNamePrefix))
+	switch {
+	case len(value) == 0:
+		return found
+	case string(name) == grpcMessageHeader:
+		return f.appendSecretsInEncodedText(found, value)
+	case isNameLost && harmlessValue.Match(value):
+		return found
+	case isNameLost:
+		return append(found, f.spanOf(value))
 	}
-	for _, ending := range [...]string{authorizationHeader, "token", "cookie", "-key"} {
-		if bytes.HasSuffix(name, []byte(ending)) {
-			return true
-		}
-	}
-	return codec.IsSecretName(name)
+	name = bytes.TrimSuffix(name, []byte(binaryHeaderEnding))
+	return f.appendSecretsInProperty(found, name, bytes.TrimPrefix(value, []byte(signatureScheme)))
 }
 
-// isHarmless reports whether a value without a name is too short for a token, as a date
-// or a timeout is, or is a request's id.
-func isHarmless(value []byte) bool {
-	const dateSize, uuidSize = len("20260101T000000Z"), 36
-	isUUID := len(value) == uuidSize && bytes.Count(value, []byte("-")) == 4
-	return len(value) <= dateSize || isUUID
+// binaryHeaderEnding ends the name of a header whose value is in base64.
+const binaryHeaderEnding = "-bin"
+
+// harmlessValue matches what gRPC and the SDKs themselves write in every call. Any other value without
+// a name may be a token, however short it is, and also if it looks like a request's id.
+var harmlessValue = regexp.MustCompile(`^(` + strings.Join([]string{
+	`\d{1,3}`,           // a status
+	`\d{1,8}[HMSmun]`,   // a timeout
+	`\d{8}T\d{6}Z`,      // a date
+	`v\d|\d+(\.\d+){2}`, // a version
+	`POST|https?|trailers|application/grpc(\+proto)?`,
+	`((identity|gzip|deflate),? ?)+`,
+	`JAVA|GO|GOLANG|CPP|DOTNET|DOT_NET|PYTHON|RUST|PHP|NODE_JS|HTTP`,
+}, "|") + `)$`)
+
+// appendSecretsInMap searches a message's field that maps names to values.
+func (f *frame) appendSecretsInMap(found []codec.Span, message protobuf.Value, field string) []codec.Span {
+	for entry := range message.All(field) {
+		found = f.appendSecretsInProperty(found, entry.Get("key").Bytes, entry.Get("value").Bytes)
+	}
+	return found
+}
+
+func (f *frame) appendSecretsInProperty(found []codec.Span, name, value []byte) []codec.Span {
+	before := len(found)
+	found = codec.SecretsInProperty(found, name, value)
+	codec.MoveSpans(found[before:], int(f.spanOf(value).Start))
+	return found
+}
+
+// appendSecretsInUnreadBody finds the entries of maps by their bytes, in a body whose type or framing is not known.
+func (f *frame) appendSecretsInUnreadBody(found []codec.Span) []codec.Span {
+	const valueTag = 2<<3 | byte(protowire.BytesType)
+	body := f.envelope.body
+	for i := 0; i < len(body); i++ {
+		if body[i] != valueTag || !codec.IsSecretName(body[:i]) {
+			continue
+		}
+		size, sizeSize := protowire.ConsumeVarint(body[i+1:])
+		if sizeSize < 0 {
+			continue
+		}
+		value := body[i+1+sizeSize:]
+		value = value[:min(size, uint64(len(value)))]
+		if len(value) > 0 {
+			found = append(found, f.spanOf(value))
+		}
+		i += sizeSize + len(value)
+	}
+	return found
 }
 
 // appendSecretsInText finds the keys and user names that an error text quotes.
 func (f *frame) appendSecretsInText(found []codec.Span, text []byte) []codec.Span {
-	start := f.spanOf(text).Start
 	before := len(found)
 	found = codec.SecretsIn(found, text)
-	for i := before; i < len(found); i++ {
-		found[i].Start += start
-		found[i].End += start
-	}
+	codec.MoveSpans(found[before:], int(f.spanOf(text).Start))
 	return found
 }
 

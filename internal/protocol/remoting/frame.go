@@ -94,6 +94,7 @@ func (f *frame) body() *codec.Content {
 	f.decoded = true
 	if f.record.IsFrame() {
 		f.content.Decode(&f.command, f.layout().Body)
+		f.content.MaskDecompressed()
 	} else {
 		f.content.Reset()
 	}
