@@ -117,6 +117,7 @@ func (l *lane) shiftOnto(reference *lane, shift time.Duration, stats *Stats) {
 		return
 	}
 	l.moveBy(shift)
+	l.aligned = true
 	way := "behind"
 	if shift < 0 {
 		way = "ahead of"
@@ -143,6 +144,7 @@ func carryStepsOver(lanes []*lane) {
 			if next != nil {
 				moved[next] = true
 				next.moveBy(l.shift + l.survey.endOffset)
+				next.aligned = next.aligned || l.aligned
 			}
 			l = next
 		}

@@ -22,8 +22,10 @@ type lane struct {
 	survey *survey       // nil for a pipe, and once the clocks are aligned
 	at     Time          // of its first packet; once it is open, of its latest
 	shift  time.Duration // added to its times
-	ready  bool          // reader.packet has been read, and not yet used
-	ended  bool
+	// aligned is set if part of shift puts it on another lane's clock.
+	aligned bool
+	ready   bool // reader.packet has been read, and not yet used
+	ended   bool
 	// overlaps is set if another file holds some of the same packets, as none of a rotated set does.
 	overlaps bool
 	// nearest has the hosts whose connections other files show too. It is true for
@@ -142,6 +144,7 @@ func (m *merger) earliest() (*lane, error) {
 			return nil, err
 		}
 		due.timeline.offset = due.shift
+		due.timeline.aligned = due.aligned
 	}
 }
 

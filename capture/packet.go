@@ -29,6 +29,19 @@ type Packet struct {
 	Length    int32  // on the wire; more than len(Data) if the capture cut it
 	Interface int32  // tells apart the interfaces of one capture
 	Link      uint16 // the LINKTYPE number
+	// Moved is set if Time may differ from the time at which the packet was captured.
+	Moved bool
+	// Repair is what was added to the captured time because that was wrong, or its clock had stepped.
+	// It is 0 if the packet was moved for another reason: onto another file's clock, or before its file was saved.
+	Repair time.Duration
+}
+
+// repairedFrom notes that the packet's time was that one when it was captured.
+func (p *Packet) repairedFrom(captured Time) {
+	if p.Time != captured && !p.Moved {
+		p.Moved = true
+		p.Repair = p.Time.Sub(captured)
+	}
 }
 
 // Flags are a segment's TCP flags.

@@ -76,6 +76,8 @@ type pcapngReader struct {
 	block      []byte
 	unread     []byte // the part of block that pcapgo has yet to take
 	time       Time   // of the latest packet block; a simple block has none of its own
+	// timesMoved is set once the section has said that times were changed before it was saved.
+	timesMoved bool
 }
 
 func newPcapngReader(in *bufio.Reader, m *metadata) (*pcapngReader, error) {
@@ -105,6 +107,7 @@ func (r *pcapngReader) takeBuffered(p *Packet) bool {
 	}
 	*p = Packet{
 		Time:      r.time,
+		Moved:     r.timesMoved,
 		Data:      body[packetDataAt:][:r.order.Uint32(body[packetCapturedAt:])],
 		Length:    int32(r.order.Uint32(body[packetLengthAt:])),
 		Interface: int32(index),
@@ -124,6 +127,7 @@ func (r *pcapngReader) next(p *Packet) error {
 	}
 	*p = Packet{
 		Time:      r.time,
+		Moved:     r.timesMoved,
 		Data:      data,
 		Length:    int32(info.Length),
 		Interface: int32(info.InterfaceIndex),

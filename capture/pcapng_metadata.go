@@ -6,6 +6,7 @@ import (
 	"iter"
 	"math/bits"
 	"net/netip"
+	"slices"
 	"strings"
 )
 
@@ -48,6 +49,7 @@ func (r *pcapngReader) interfaceAt(index uint32) (*ngInterface, error) {
 func (r *pcapngReader) beginSection(body []byte) {
 	const minorVersionAt, optionsAt = 6, 16
 	r.interfaces = r.interfaces[:0]
+	r.timesMoved = false
 	r.metadata.sections++
 	r.metadata.stats.Whole = Whole{} // it says nothing of this section
 	for _, value := range r.options(body[optionsAt:]) {
@@ -116,6 +118,9 @@ func (r *pcapngReader) readStatistics(body []byte) error {
 		return err
 	}
 	for code, value := range r.options(body[optionsAt:]) {
+		if code == commentOption && bytes.HasPrefix(value, []byte(movedComment)) {
+			r.noteMovedTimes()
+		}
 		isOnlyInput := r.metadata.sections == 1 && r.metadata.stats.Files <= 1
 		if code == commentOption && isOnlyInput {
 			r.metadata.stats.Whole.addComment(value)
@@ -128,6 +133,15 @@ func (r *pcapngReader) readStatistics(body []byte) error {
 		}
 	}
 	return nil
+}
+
+func (r *pcapngReader) noteMovedTimes() {
+	const warning = "the file says that rmqsniff repaired its times before it was saved, so they are not all as captured"
+	r.timesMoved = true
+	stats := &r.metadata.stats
+	if !slices.Contains(stats.Warnings, warning) {
+		stats.Warnings = append(stats.Warnings, warning)
+	}
 }
 
 // The kinds of record in a block of names. Each is an address and names that end in a zero byte.

@@ -39,13 +39,15 @@ func (f *sniffer) next() error {
 	case err != nil:
 		return err
 	default:
+		stamped := Time(info.Timestamp.UnixNano())
 		packet := Packet{
-			Time:      f.clock.correct(Time(info.Timestamp.UnixNano())),
+			Time:      f.clock.correct(stamped),
 			Data:      data,
 			Length:    int32(info.Length),
 			Interface: int32(info.InterfaceIndex),
 			Link:      f.handle.LinkType(),
 		}
+		packet.repairedFrom(stamped)
 		if stopping && packet.Time > f.stoppedAt {
 			return io.EOF
 		}

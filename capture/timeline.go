@@ -25,6 +25,8 @@ type timeline struct {
 	file *file
 	// offset is added to every time in the file.
 	offset time.Duration
+	// aligned is set if part of offset puts the file on another file's clock.
+	aligned bool
 	// latest is the highest time handed out.
 	latest  Time
 	started bool
@@ -47,7 +49,9 @@ func (t *timeline) next(p *Packet) error {
 	if err != nil {
 		return err
 	}
+	captured := p.Time
 	p.Time = p.Time.Add(t.offset)
+	p.Moved = p.Moved || t.aligned
 
 	jump := p.Time.Sub(t.latest)
 	if t.started && p.Interface != t.latestInterface {
@@ -63,6 +67,7 @@ func (t *timeline) next(p *Packet) error {
 	case jump < -t.tolerance():
 		t.judgeBackwardJump(p)
 	}
+	p.repairedFrom(captured)
 	t.latest = max(t.latest, p.Time)
 	t.latestInterface = p.Interface
 	return nil

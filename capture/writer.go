@@ -40,8 +40,10 @@ type Writer struct {
 	out    holdingWriter
 	links  []uint16 // in pcapng, one interface each
 	names  []Name   // not yet written
-	pcap   *pcapgo.Writer
-	pcapng *pcapgo.NgWriter
+	// saidMoved is set once the file says that its times were changed.
+	saidMoved bool
+	pcap      *pcapgo.Writer
+	pcapng    *pcapgo.NgWriter
 }
 
 const (
@@ -50,9 +52,14 @@ const (
 	writtenSnaplen = 262144
 	// excerptComment begins the comment of an excerpt's section.
 	excerptComment = "Only the packets that matched a filter were saved."
+	// movedComment comes before the first packet whose time was changed.
+	movedComment = "rmqsniff repaired times from this packet on, so they are not all as captured."
 )
 
-var errNoOutput = errors.New("the writer has no output; make it with NewWriter")
+var (
+	errNoOutput    = errors.New("the writer has no output; make it with NewWriter")
+	errMovedInPcap = errors.New("the packets' times were corrected, which a pcap file cannot say; use a name that ends in .pcapng")
+)
 
 // NewWriter returns a Writer on w.
 func NewWriter(w io.Writer, format Format) *Writer {
@@ -63,7 +70,8 @@ func NewWriter(w io.Writer, format Format) *Writer {
 	return writer
 }
 
-// Write adds a packet, cut to 256 KiB.
+// Write adds a packet, cut to 256 KiB. If its time was changed, a pcapng file says so.
+// Pcap cannot, and gets the time as it was captured.
 func (w *Writer) Write(p *Packet) error { return w.WriteCommented(p, "") }
 
 // WriteCommented is Write with a comment that Wireshark shows at the packet.
@@ -87,10 +95,22 @@ func (w *Writer) WriteCommented(p *Packet, comment string) error {
 		Length:         max(int(p.Length), len(p.Data)),
 		InterfaceIndex: index,
 	}
-	switch {
-	case w.format == Pcap:
+	if w.format == Pcap {
+		if p.Moved && p.Repair == 0 {
+			return errMovedInPcap
+		}
+		info.Timestamp = info.Timestamp.Add(-p.Repair)
 		return w.pcap.WritePacket(info, data)
-	case comment == "":
+	}
+	if p.Moved && !w.saidMoved {
+		w.saidMoved = true
+		err := w.writeComments([]string{movedComment})
+		if err != nil {
+			return err
+		}
+		comment = strings.TrimSpace(comment + "\n" + movedComment) // here Wireshark shows it
+	}
+	if comment == "" {
 		return w.pcapng.WritePacket(info, data)
 	}
 	return w.writeBlock(encodeCommentedPacket(info, data, comment))

@@ -2,6 +2,7 @@ package store
 
 import (
 	"encoding/binary"
+	"time"
 
 	"rmqsniff/capture"
 	"rmqsniff/reassembly"
@@ -50,13 +51,15 @@ const (
 	seqAt           = carriedAt + 4
 	ackAt           = seqAt + 4
 	timeAt          = ackAt + 4
-	offsetAt        = timeAt + 8
+	repairAt        = timeAt + 8
+	offsetAt        = repairAt + 8
 	connAt          = offsetAt + 8
 	linkAt          = connAt + 8
 	flagsAt         = linkAt + 2
 	sideAt          = flagsAt + 1
 	kindAt          = sideAt + 1
-	entryHeaderSize = kindAt + 1
+	movedAt         = kindAt + 1
+	entryHeaderSize = movedAt + 1
 )
 
 // positionSize is the size of each position in a listEntry.
@@ -80,12 +83,17 @@ func (e *entry) encode(header *[entryHeaderSize]byte) (trailer []byte) {
 	order.PutUint32(header[seqAt:], e.seq)
 	order.PutUint32(header[ackAt:], e.ack)
 	order.PutUint64(header[timeAt:], uint64(e.Time))
+	order.PutUint64(header[repairAt:], uint64(e.Repair))
 	order.PutUint64(header[offsetAt:], uint64(e.offset))
 	order.PutUint64(header[connAt:], e.conn)
 	order.PutUint16(header[linkAt:], e.Link)
 	header[flagsAt] = byte(e.flags)
 	header[sideAt] = byte(e.side)
 	header[kindAt] = byte(e.kind)
+	header[movedAt] = 0
+	if e.Moved {
+		header[movedAt] = 1
+	}
 	return trailer
 }
 
@@ -108,6 +116,8 @@ func (e *entry) decode(stored []byte) {
 			Data:   content[:order.Uint32(stored[dataSizeAt:])],
 			Length: int32(order.Uint32(stored[wireSizeAt:])),
 			Link:   order.Uint16(stored[linkAt:]),
+			Moved:  stored[movedAt] != 0,
+			Repair: time.Duration(order.Uint64(stored[repairAt:])),
 		},
 		kind:    entryKind(stored[kindAt]),
 		size:    len(stored),

@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -152,5 +153,38 @@ func TestReadersNeverSeeOverwrittenBytes(t *testing.T) {
 		if err == nil && len(got) > 0 && !bytes.Equal(got, contentAt(held.firstEntry)) {
 			t.Fatalf("at %d there is %.20s", held.firstEntry, got)
 		}
+	}
+}
+
+func TestExcerptSaysThatATimeWasRepaired(t *testing.T) {
+	c := sends(7, 10)
+	c.Packets[len(c.Packets)/2].Time += capture.Time(time.Hour)
+	compiled, _ := filter.Compile("send", time.UTC)
+	var file bytes.Buffer
+	var options pipeline.Options
+	saver := SaveMatching(&file, capture.Pcapng, Excerpt{Filter: compiled}, &options)
+	defer saver.Close()
+	_, err := pipeline.Run(context.Background(), c.Source(t), options, saver)
+	if err != nil || !bytes.Contains(file.Bytes(), []byte("repaired times")) {
+		t.Errorf("the excerpt does not say so: %v", err)
+	}
+}
+
+func TestReplicationLinkIsSavedOnlyIfTheFilterNamesIt(t *testing.T) {
+	c := wiretest.New()
+	conn := c.Dial("10.0.0.23:40000", "10.0.0.21:10912")
+	const size = 200
+	for offset := uint64(1 << 20); offset < 1<<20+5*size; offset += size {
+		conn.Client.Write(binary.BigEndian.AppendUint64(nil, offset))
+		header := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(nil, offset), size)
+		conn.Server.Write(append(header, make([]byte, size)...))
+	}
+	_, named := excerpt(t, c.Input(), "detail == replication", pipeline.Options{})
+	if named.ReplicationLinks != 1 || named.Packets != int64(len(c.Packets)) {
+		t.Errorf("of %d packets, got %+v", len(c.Packets), named)
+	}
+	_, unnamed := excerpt(t, c.Input(), "!(topic == secret)", pipeline.Options{})
+	if unnamed.ReplicationLinks != 0 || unnamed.Packets >= named.Packets {
+		t.Errorf("got %+v", unnamed)
 	}
 }
