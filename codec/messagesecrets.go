@@ -3,6 +3,7 @@ package codec
 import (
 	"bytes"
 	"encoding/binary"
+	"math/bits"
 )
 
 // This file finds the credentials among messages' properties. Their bodies are the application's, and are not searched.
@@ -36,6 +37,9 @@ func appendSecretsWithin(found []Span, value []byte) []Span {
 
 // appendPropertySecrets appends places that count from the start of the properties.
 func appendPropertySecrets(found []Span, properties []byte) []Span {
+	if !mayHaveSecretProperty(properties) {
+		return found
+	}
 	for start := 0; start < len(properties); {
 		entry, _ := cutEntry(properties[start:])
 		nameSize := bytes.IndexByte(entry, endOfKey)
@@ -49,28 +53,59 @@ func appendPropertySecrets(found []Span, properties []byte) []Span {
 	return found
 }
 
-// mayHaveSecretProperty looks at properties as a JSON header writes them. It saves unescaping those of nearly every send.
-func mayHaveSecretProperty(written []byte) bool {
-	for rest := written; ; rest = rest[unicodeEscapeSize:] {
-		backslash := bytes.IndexByte(rest, '\\')
-		if backslash < 0 {
-			return bytes.IndexByte(written, ':') >= 0 // JSON and URLs have one
-		}
-		name := rest[:backslash]
-		rest = rest[backslash:]
-		if len(rest) < unicodeEscapeSize {
-			return true
-		}
-		switch string(rest[:unicodeEscapeSize]) {
-		case escapedEndOfEntry:
-		case escapedEndOfKey:
-			if IsSecretName(name) {
+// mayHaveSecretProperty clears nearly all properties in one pass, eight bytes at a time. They may be written as in a JSON header.
+func mayHaveSecretProperty(b []byte) bool {
+	const wordBytes = 8
+	i := 0
+	for ; i+wordBytes <= len(b); i += wordBytes {
+		word := binary.LittleEndian.Uint64(b[i:])
+		// As in plainEnd. A byte after a match may seem to be one too, which does no harm.
+		matches := ((word ^ endsOfKey) - lowBits) | ((word ^ colons) - lowBits) | ((word ^ backslashes) - lowBits)
+		for matches &= ^word & highBits; matches != 0; matches &= matches - 1 {
+			if mayBeSecretAt(b, i+bits.TrailingZeros64(matches)>>3) {
 				return true
 			}
-		default:
+		}
+	}
+	for ; i < len(b); i++ {
+		if mayBeSecretAt(b, i) {
 			return true
 		}
 	}
+	return false
+}
+
+const (
+	endsOfKey = lowBits * endOfKey
+	colons    = lowBits * ':'
+)
+
+// mayBeSecretAt reports whether the byte at that index ends a secret's name, or belongs to JSON, a URL or an unusual escape.
+func mayBeSecretAt(b []byte, i int) bool {
+	valueStart := i + 1
+	switch b[i] {
+	case endOfKey:
+	case ':':
+		return schemeEndSize(b[i:]) > 0
+	case '\\':
+		valueStart = i + unicodeEscapeSize
+		if valueStart > len(b) {
+			return true
+		}
+		if string(b[i:i+unicodeEscapeSize]) != escapedEndOfKey {
+			return string(b[i:i+unicodeEscapeSize]) != escapedEndOfEntry
+		}
+	default:
+		return false
+	}
+	if beginsJSON(b[valueStart:]) {
+		return true
+	}
+	const usualName = "UNIQ_KEY" // every message has it, and it ends as many secret names do
+	if i < shortestSecretName || !mayEndSecretName(b, i) || i >= len(usualName) && string(b[i-len(usualName):i]) == usualName {
+		return false
+	}
+	return IsSecretName(b[:i])
 }
 
 // appendBatchSecrets searches the records of a batch, which lies in b[start:].

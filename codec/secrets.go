@@ -51,7 +51,7 @@ func (c *Command) appendSecretsInField(found []Span, field *pair) []Span {
 	hasEscapes := field.value.unescapedSize != 0
 	switch {
 	case c.holdsProperties(field):
-		if !hasEscapes || mayHaveSecretProperty(written) {
+		if mayHaveSecretProperty(written) { // this saves unescaping them
 			return c.appendFoundIn(found, &field.value, appendPropertySecrets)
 		}
 	case bytes.HasSuffix(written, []byte(traceGroupEnding)):
