@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"net/netip"
+	"time"
 
 	"github.com/google/gopacket"
 	"github.com/google/gopacket/layers"
@@ -17,6 +18,8 @@ import (
 // Its fields are exported for gob.
 type outline struct {
 	Time     capture.Time
+	Moved    bool
+	Repair   time.Duration
 	Src, Dst netip.AddrPort // pseudonyms; not valid in a packet that only tells the time or carries the note
 	Seq, Ack uint32
 	ID       uint16
@@ -38,6 +41,8 @@ type outline struct {
 func (p *pseudonyms) outline(segment *capture.Segment) outline {
 	o := outline{
 		Time:     segment.Time,
+		Moved:    segment.Moved,
+		Repair:   segment.Repair,
 		Src:      p.addressPort(segment.Src),
 		Dst:      p.addressPort(segment.Dst),
 		Seq:      segment.Seq,
@@ -88,7 +93,7 @@ func (o *outline) build(payload []byte) (capture.Packet, error) {
 	if err != nil {
 		return capture.Packet{}, err
 	}
-	return capture.Packet{Time: o.Time, Data: data[:len(data)-o.Missing], Length: int32(len(data)), Link: linkRawIP}, nil
+	return capture.Packet{Time: o.Time, Moved: o.Moved, Repair: o.Repair, Data: data[:len(data)-o.Missing], Length: int32(len(data)), Link: linkRawIP}, nil
 }
 
 func (o *outline) segment(payload []byte) ([]byte, error) {
