@@ -61,6 +61,7 @@ func TestCredentialsAndNothingElseAreMasked(t *testing.T) {
 		"its heartbeat":                 body(`{"producerDataSet":[{"groupName":"hunter2_INNER_TRACE_PRODUCER"},{"groupName":"_INNER_TRACE_PRODUCER-a-PRODUCE-1"}]}`),
 		"a host with a telling name":    body(`{"brokerAddrs":{0:"mq-auth:10911"},"topics":{"user-token":{"perm":6}}}`),
 		"that host in a remark":         refusal(1, "connect to mq-auth:10911 failed"),
+		"Apache's trace producer":       body(`{"clientID":"10.20.1.1@PID_CLIENT_INNER_TRACE_PRODUCER_10.20.0.10:9876"}`),
 		"a missing privilege":           refusal(16, "User:hunter2 has no permission to access Topic:orders"),
 	} {
 		for _, d.Encoding = range encodings {

@@ -12,6 +12,8 @@ const (
 	userSubject = "User:"
 	// Alibaba Cloud's clients send their traces as a producer group that is their access key with traceGroupEnding.
 	traceGroupEnding = "_INNER_TRACE_PRODUCER"
+	// traceInstanceStart has the same ending in the id of every trace producer, and is no key.
+	traceInstanceStart = "PID_CLIENT"
 )
 
 // appendTextSecrets finds the credentials in the settings, the JSON or the unknown bytes of b[from:].
@@ -125,7 +127,7 @@ func appendTraceAccounts(found []Span, b []byte, from int) []Span {
 			start--
 		}
 		followsEscape := start > from && b[start-1] == '\\'
-		if !followsEscape {
+		if !followsEscape && string(b[start:end]) != traceInstanceStart {
 			found = appendSpan(found, spanOf(start, end))
 		}
 		from = end + len(traceGroupEnding)
