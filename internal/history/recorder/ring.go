@@ -14,7 +14,8 @@ const (
 	timeAt     = 0
 	dataSizeAt = timeAt + 8
 	wireSizeAt = dataSizeAt + 4
-	linkAt     = wireSizeAt + 4
+	movedAt    = wireSizeAt + 4
+	linkAt     = movedAt + 1
 	// The origin follows the header, and is empty for a packet that is known to be RocketMQ's.
 	originSizeAt = linkAt + 2
 	headerSize   = originSizeAt + 1
@@ -74,6 +75,9 @@ func (r *ring) add(packet *capture.Packet, origin []byte) {
 	order.PutUint32(header[dataSizeAt:], uint32(len(data)))
 	order.PutUint32(header[wireSizeAt:], uint32(packet.Length))
 	order.PutUint16(header[linkAt:], packet.Link)
+	if packet.Moved {
+		header[movedAt] = 1
+	}
 	header[originSizeAt] = byte(len(origin))
 
 	last := r.chunks[len(r.chunks)-1]
@@ -158,6 +162,7 @@ func packetsIn(bytes []byte) iter.Seq2[int, storedPacket] {
 				Data:   stored[dataAt:][:order.Uint32(stored[dataSizeAt:])],
 				Length: int32(order.Uint32(stored[wireSizeAt:])),
 				Link:   order.Uint16(stored[linkAt:]),
+				Moved:  stored[movedAt] != 0,
 			}
 			if !yield(offset, storedPacket{Packet: packet, origin: stored[headerSize:dataAt]}) {
 				return
