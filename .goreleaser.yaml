@@ -26,6 +26,7 @@ archives:
     files:
       - LICENSE
       - README*
+      - CHANGELOG.md
       - docs
       - { src: deploy/*.service }
       - { src: deploy/clickhouse/*.sql }

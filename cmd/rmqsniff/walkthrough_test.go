@@ -59,7 +59,7 @@ func TestCommandsOfTheREADMEsRun(t *testing.T) {
 
 func TestLinksOfTheManualLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob("../../docs/*.md")
-	for _, page := range append(pages, "../../README.md", "../../README.zh-CN.md", "../../samples/README.md") {
+	for _, page := range append(pages, "../../README.md", "../../README.zh-CN.md", "../../CHANGELOG.md", "../../samples/README.md") {
 		text, err := os.ReadFile(page)
 		clitest.Check(t, err)
 		for _, link := range regexp.MustCompile(`\]\(([^):#]+)[)#]`).FindAllStringSubmatch(string(text), -1) {
