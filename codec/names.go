@@ -27,3 +27,29 @@ func IsSystemTopic(topic string) bool {
 	}
 	return strings.HasSuffix(topic, "_REPLY_TOPIC")
 }
+
+// IsLightQueue reports whether a topic is a light message queue. That lives in a parent topic, and has no route of its own.
+func IsLightQueue(topic string) bool { return strings.HasPrefix(topic, "%LMQ%") }
+
+// namespaceEnd stands between a namespace and the name of a topic or a group.
+const namespaceEnd = "%"
+
+// HasNamespace reports whether the name of a topic or a group begins with a namespace.
+func HasNamespace(name string) bool { return strings.Index(name, namespaceEnd) > 0 }
+
+// InNamespace returns the name by which a broker knows a topic or a group of a namespace, which may be empty.
+func InNamespace(namespace, name string) string {
+	if namespace == "" || name == "" {
+		return name
+	}
+	for _, prefix := range [...]string{RetryPrefix, DeadLetterPrefix} {
+		group, found := strings.CutPrefix(name, prefix)
+		if found {
+			return prefix + InNamespace(namespace, group)
+		}
+	}
+	if IsSystemTopic(name) || strings.HasPrefix(name, namespace+namespaceEnd) {
+		return name
+	}
+	return namespace + namespaceEnd + name
+}

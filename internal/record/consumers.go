@@ -39,6 +39,8 @@ type ConsumerFacts interface {
 	Route() (Route, bool)
 	// Parties says between whom a request of this kind passes. It is valid on both halves.
 	Parties() Parties
+	// Namespace returns that of a request's topic and group, where the protocol gives it apart from their names.
+	Namespace() []byte
 }
 
 type noConsumerFacts struct{}
@@ -55,6 +57,7 @@ func (noConsumerFacts) MemberIDs() []string        { return nil }
 func (noConsumerFacts) Locks() ([]Queue, bool)     { return nil, false }
 func (noConsumerFacts) Route() (Route, bool)       { return Route{}, false }
 func (noConsumerFacts) Parties() Parties           { return Parties{} }
+func (noConsumerFacts) Namespace() []byte          { return nil }
 
 // NoOffset stands for an offset that is not given.
 const NoOffset = -1
@@ -133,7 +136,7 @@ func SQLFilter(expression string) string { return strings.Join(strings.Fields(ex
 
 // IsSystemGroup reports whether RocketMQ itself, and no application, runs that group.
 func IsSystemGroup(name string) bool {
-	return name == "TOOLS_CONSUMER" ||
+	return name == toolsGroup ||
 		name == "CLIENT_INNER_PRODUCER" ||
 		strings.HasPrefix(name, "CID_RMQ_SYS_") ||
 		strings.HasPrefix(name, "_INNER_TRACE_PRODUCER") ||

@@ -50,7 +50,7 @@ const (
 	Sent      Journey = iota
 	Delivered         // to a consumer, or a reply to the producer that waits for it
 	Checked           // a broker asks how their transaction ended
-	Read              // by a tool, which consumes nothing
+	Read              // by a tool, which consumes nothing, or by a proxy for itself
 )
 
 // JourneyNames is indexed by Journey.
@@ -66,6 +66,8 @@ func (r *Record) Journey() Journey {
 		return Checked
 	case r.IsRequest() && r.FromClient:
 		return Sent
+	case r.IsHousekeeping():
+		return Read
 	case r.IsRequest(), action == Pull, action == Pop:
 		return Delivered
 	case r.Request == nil: // nearly always the answer to a poll from before the capture
@@ -74,10 +76,10 @@ func (r *Record) Journey() Journey {
 	return Read
 }
 
-// IsDelivery reports whether r is a response that hands messages to a consumer.
+// IsDelivery reports whether r is a response that hands messages to an application's consumer.
 // If its request is not in the capture, its Group is not known.
 func (r *Record) IsDelivery() bool {
-	if r.Type != Response || r.FromClient || r.Status != OK {
+	if r.Type != Response || r.FromClient || r.Status != OK || r.IsHousekeeping() {
 		return false
 	}
 	if r.Request == nil {
@@ -101,12 +103,24 @@ type Sending struct {
 	Properties codec.Properties
 	SysFlag    int32
 	BornTime   int64 // in milliseconds since the epoch, by the producer's clock; or 0
+	// BornSecond is set in its place if the producer gives only whole seconds, as the Python and Rust SDKs do.
+	// The message was born up to a second later. That shows a wrong clock, but not the time spent in the client.
+	BornSecond int64
 	Batch      bool
 	// ReconsumeTimes and Limit are set where a consumer sends a message to its own retry topic.
 	ReconsumeTimes int64
 	Limit          RetryLimit
 	// CountsAhead is set if the sender has already counted the attempt that it asks for, as 5.x clients do.
 	CountsAhead bool
+}
+
+// WithWholeSecondApart returns the Sending with its born time in BornSecond, if that has no milliseconds.
+func (s Sending) WithWholeSecondApart() Sending {
+	if s.BornTime%time.Second.Milliseconds() == 0 {
+		s.BornSecond = s.BornTime
+		s.BornTime = 0
+	}
+	return s
 }
 
 // Placement is where a message is stored.
@@ -135,12 +149,14 @@ type Lease struct {
 	Invisible time.Duration
 	// Lite is set if the messages come through a lite topic, which has a queue of its own.
 	Lite bool
+	// Topic is the one that was popped, if that is known.
+	Topic string
 }
 
 // AckPlace returns the queue and the offset by which an Ack will name one of the leased messages.
 func (l Lease) AckPlace(m *codec.Message) (queueID, offset int64) {
 	if !l.Lite {
-		return int64(m.QueueID), m.QueueOffset
+		return placeIn(l.Topic, m)
 	}
 	offset, _ = strconv.ParseInt(string(m.Properties.Get("INNER_MULTI_QUEUE_OFFSET")), 10, 64) // the broker writes it
 	return 0, offset

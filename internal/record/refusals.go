@@ -7,12 +7,16 @@ type RefusalFacts interface {
 	Refusal() Refusal
 	// AsksConsumer reports whether a broker answers this request only after asking a consumer.
 	AsksConsumer() bool
+	// AsksToRepeat reports whether a response says that the server is retiring the connection, and has not looked
+	// at the request. The client's library repeats it on another connection, so the application sees no failure.
+	AsksToRepeat() bool
 }
 
 type noRefusalFacts struct{}
 
 func (noRefusalFacts) Refusal() Refusal   { return Refusal{} }
 func (noRefusalFacts) AsksConsumer() bool { return false }
+func (noRefusalFacts) AsksToRepeat() bool { return false }
 
 // Refusal is what a server says against a request. Only Reason is always set.
 type Refusal struct {
@@ -27,6 +31,8 @@ type Refusal struct {
 	Disks []DiskUse
 	// Request is the kind of request that is Unsupported, where the protocol knows more than the record's Op.
 	Request *RequestKind
+	// HTTP is set if the refusal is not one of RocketMQ's own. The Reason is then OtherRefusal.
+	HTTP *HTTPFailure
 }
 
 // DiskUse is how full the disk under one part of a broker's store is.

@@ -10,6 +10,7 @@ type Route struct {
 	// Queues is of one topic in a topic's route, and of each of the broker's topics in a registration.
 	Queues []RoutedQueues
 	// Incomplete is set if bytes were missing or broken, so that what is absent proves nothing.
+	// It is also set for a static topic, whose clients go by other queues than those in Queues.
 	Incomplete bool
 }
 
