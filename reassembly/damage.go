@@ -41,13 +41,13 @@ func (f *framer) lose(hole Hole) {
 	}
 }
 
-// loseAlignment handles bytes that are no frame where one had to begin.
-func (f *framer) loseAlignment() {
+// loseAlignment handles bytes that are no frame where one had to begin. They are in buf, and rest follows them.
+func (f *framer) loseAlignment(rest []byte) {
 	f.mode = searching
 	f.joined = true
 	f.noteLoss()
 	if f.layer.isRemoting {
-		f.report(Malformed, 0)
+		f.reportBadLength(rest)
 		return
 	}
 	f.strict = true

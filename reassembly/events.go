@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"rmqsniff/capture"
+	"rmqsniff/codec"
 )
 
 // Stream receives what one connection carries. Frames of both directions come in
@@ -81,6 +82,12 @@ type Event struct {
 	Offset   int64 // in the side's stream
 	Size     int64
 	Duration time.Duration
+
+	// The first PrefixSize bytes of Prefix are the length words that are at fault, if a Malformed event is about those.
+	Prefix     [codec.PrefixSize]byte
+	PrefixSize int
+	// CountsItself says that they are those of the side's latest frame, whose length is too large by the word's own size.
+	CountsItself bool
 }
 
 // Protocol is what a connection was found to speak.

@@ -49,6 +49,7 @@ type framer struct {
 	frameOffset int64
 	frameEnd    int64 // while discarding
 	first       source
+	previous    frameEnds
 
 	// unreported is damage, by Kind, from before the stream showed itself to be Remoting.
 	unreported [Malformed + 1]int64
@@ -103,15 +104,15 @@ func (f *framer) cut(data []byte) []byte {
 			f.emitFrame(data[:length])
 			return data[length:]
 		}
-		if length <= limit {
+		if length <= limit && !cannotBeginFrame(data) {
 			f.wanted = length
 			return f.complete(data)
 		}
 	}
 
 	data = f.fill(data, codec.PrefixSize)
-	if !codec.Plausible(f.buf) {
-		f.loseAlignment()
+	if !codec.Plausible(f.buf) || cannotBeginFrame(f.buf) && f.followsOverlongFrame(f.buf) {
+		f.loseAlignment(data)
 		return data
 	}
 	if len(f.buf) < codec.PrefixSize {
@@ -143,7 +144,7 @@ func (f *framer) cutOversized(data []byte) []byte {
 		return nil
 	}
 	if !f.decodes(f.buf) {
-		f.loseAlignment()
+		f.loseAlignment(data)
 		return data
 	}
 	f.assembler().stats.FrameLimit++
@@ -238,6 +239,7 @@ func (f *framer) emitFrame(data []byte) {
 		f.layer.claimForRemoting(f.clock)
 	}
 	f.joined = true
+	f.previous = endsOf(data)
 	frame := &f.assembler().frame
 	frame.Data = data
 	frame.Side = f.side

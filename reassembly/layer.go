@@ -111,7 +111,12 @@ func (l *layer) Close(side Side, at capture.Time) {
 	if !side.valid() {
 		return
 	}
+	f := &l.framers[side]
+	isOverlong := f.lacksOnlyALengthWord()
 	l.finishFrame(side, at)
+	if isOverlong && l.isRemoting {
+		f.reportOverlong(f.previous.prefix)
+	}
 	for _, link := range l.links {
 		if link.active {
 			link.consumer.Close(side, at)

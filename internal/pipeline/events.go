@@ -1,6 +1,8 @@
 package pipeline
 
 import (
+	"fmt"
+
 	"rmqsniff/internal/record"
 	"rmqsniff/reassembly"
 )
@@ -17,7 +19,7 @@ func (s *stream) Event(event reassembly.Event) {
 		p.emitEvent(facts)
 	case reassembly.Malformed:
 		facts.Type = record.Malformed
-		facts.Detail = "bytes that are no frame stand where one had to begin"
+		facts.Detail = describeMalformed(&event)
 		p.report.Malformed++
 		p.emitEvent(facts)
 	case reassembly.Refused, reassembly.Unreachable, reassembly.TimedOut:
@@ -36,6 +38,17 @@ func (s *stream) Event(event reassembly.Event) {
 	case reassembly.Ended:
 		s.ended(facts)
 	}
+}
+
+func describeMalformed(event *reassembly.Event) string {
+	prefix := event.Prefix[:event.PrefixSize]
+	switch {
+	case event.CountsItself:
+		return fmt.Sprintf("the length word of the frame before, which begins % x, is 4 too large: it must not count itself", prefix)
+	case len(prefix) > 0:
+		return fmt.Sprintf("expected a frame here, but found % x; this length word is wrong, or that of the frame before", prefix)
+	}
+	return "expected a frame here, but the bytes are not one"
 }
 
 var gapDetails = map[reassembly.Kind]string{
