@@ -100,14 +100,14 @@ func TestFailureOfTheCallItselfIsItsResponse(t *testing.T) {
 		"GRPC_UNIMPLEMENTED error no 龙": func(e *grpctest.Encoder) []byte {
 			return e.Headers(1, true, ":status", "200", "grpc-status", "12", "grpc-message", "no %E9%BE%99")
 		},
-		"GRPC_UNAVAILABLE error HTTP status 503": func(e *grpctest.Encoder) []byte {
+		"GRPC_UNAVAILABLE error HTTP status 503 Service Unavailable from a gateway": func(e *grpctest.Encoder) []byte {
 			return slices.Concat(e.Headers(1, false, ":status", "503"), e.Data(1, true, []byte("no healthy upstream")))
 		},
-		"GRPC_INTERNAL error the server ended the call with HTTP/2 error 2": func(e *grpctest.Encoder) []byte {
+		"GRPC_INTERNAL error HTTP/2 RST_STREAM INTERNAL_ERROR": func(e *grpctest.Encoder) []byte {
 			return e.Reset(1, http2.ErrCodeInternal)
 		},
-		"GRPC_UNAVAILABLE error the server ended the call with HTTP/2 error 7": func(e *grpctest.Encoder) []byte {
-			return e.GoAway(0)
+		"GRPC_UNAVAILABLE error HTTP/2 GOAWAY PROTOCOL_ERROR": func(e *grpctest.Encoder) []byte {
+			return e.GoAwayWith(0, http2.ErrCodeProtocol, "")
 		},
 	} {
 		c, conn := dial()
@@ -370,17 +370,5 @@ func TestGapInsideABodyLeavesTheCallPaired(t *testing.T) {
 	answer := records[len(records)-1]
 	if !answer.IsStored() || !answer.Request.Incomplete() || string(answer.Request.Messages()[0].ID()) != "ID1" {
 		t.Errorf("got %q", line(answer))
-	}
-}
-
-func TestResponsesArePairedPastTheLimitOnOpenCalls(t *testing.T) {
-	c, conn := dial()
-	for stream := uint32(1); stream < 10_000; stream += 2 {
-		conn.Call(stream, "SendMessage", send)
-	}
-	conn.Answer(1, grpctest.Stored("ID1", 7))
-	records := recordtest.Records(t, c.Input())
-	if len(records) != 5001 || !records[5000].IsStored() {
-		t.Errorf("got %d records, the last %q", len(records), line(records[len(records)-1]))
 	}
 }

@@ -5,15 +5,16 @@ import (
 	"slices"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/protocol/grpc/http2"
 	"rmqsniff/reassembly"
 )
 
 const (
-	// At maxCalls open on one connection, the older half of them is given up.
-	maxCalls = 4096
-	callCost = 96
-	// keptWhenShort is how much of an unfinished body is kept when memory is short.
-	keptWhenShort = 4 << 10
+	// Only the memory budget limits the open calls of a connection. Each costs callCost, besides its halves.
+	callCost = 128
+	// When memory is short, keptWhenShort bytes of an unfinished body are kept, and the latest callsWhenShort calls.
+	keptWhenShort  = 4 << 10
+	callsWhenShort = 1024
 )
 
 // connection reads one TCP connection. It is a reassembly.Consumer.
@@ -29,6 +30,9 @@ type connection struct {
 	// Every request from firstOpened to lastOpened was seen, so one that is not in calls is over.
 	// firstOpened is 0 if there is no such range.
 	firstOpened, lastOpened uint32
+	// The calls up to lastGivenUp were dropped for lack of memory, after their requests had been passed on.
+	lastGivenUp uint32
+	goAway      *goAway // the server's latest, or nil
 
 	recognition recognition
 }
@@ -85,8 +89,9 @@ func (c *connection) Acked(side reassembly.Side, offset int64, at capture.Time) 
 	}
 }
 
-func (c *connection) Close(side reassembly.Side, _ capture.Time) {
+func (c *connection) Close(side reassembly.Side, at capture.Time) {
 	c.ends[side].frames.End()
+	c.endAbandonedCalls(&http2.Extent{Time: at})
 	c.ends[side].finishAll(false)
 	c.link.Hold(c.held())
 }
@@ -105,9 +110,13 @@ func (c *connection) Unfinished(side reassembly.Side) (int64, bool) {
 			found = true
 		}
 	}
-	for _, h := range c.ends[side].unfinished {
-		if h.extent.Size > 0 {
-			note(h.extent.Wire.Start)
+	for h := range c.ends[side].unfinished.all() {
+		if h.extent.Size == 0 {
+			continue
+		}
+		note(h.extent.Wire.Start)
+		if h.call.method != telemetry { // whose half begins anew with each command
+			break
 		}
 	}
 	for i := range c.recognition.waiting {
@@ -120,9 +129,12 @@ func (c *connection) Unfinished(side reassembly.Side) (int64, bool) {
 }
 
 func (c *connection) Shed() {
+	c.giveUpOldCalls()
 	for side := range c.ends {
-		for _, h := range c.ends[side].unfinished {
+		unfinished := &c.ends[side].unfinished
+		for h := range unfinished.all() {
 			h.cutTo(keptWhenShort)
+			unfinished.recount(h)
 		}
 	}
 	c.recognition.dropWaiting()
@@ -132,10 +144,7 @@ func (c *connection) Shed() {
 func (c *connection) held() int {
 	held := len(c.calls)*callCost + c.recognition.waitingBytes
 	for side := range c.ends {
-		held += c.ends[side].frames.Held()
-		for _, h := range c.ends[side].unfinished {
-			held += h.held()
-		}
+		held += c.ends[side].frames.Held() + c.ends[side].unfinished.held
 	}
 	return held
 }
@@ -156,16 +165,30 @@ func (c *connection) newCall(stream uint32) *call {
 	if c.calls == nil {
 		c.calls = map[uint32]*call{}
 	}
-	if len(c.calls) >= maxCalls {
-		for _, old := range c.callsInOrder()[:maxCalls/2] {
-			c.finishRequest(old)
-			c.forget(old)
-		}
-		c.firstOpened = 0 // their responses may still come
-	}
-	added := &call{stream: stream}
+	added := &call{stream: stream, hasRequest: stream <= c.lastGivenUp}
 	c.calls[stream] = added
 	return added
+}
+
+// giveUpOldCalls passes on what has come of the oldest calls, and drops them. Their responses are still read.
+func (c *connection) giveUpOldCalls() {
+	if len(c.calls) <= callsWhenShort {
+		return
+	}
+	for _, old := range c.callsInOrder()[:len(c.calls)-callsWhenShort] {
+		if old.method == telemetry {
+			continue
+		}
+		c.finishRequest(old)
+		response := old.halves[c.client.Peer()]
+		if response != nil {
+			response.mayLackMessages = true
+			c.ends[c.client.Peer()].finish(response, false)
+		}
+		c.forget(old)
+		c.lastGivenUp = max(c.lastGivenUp, old.stream)
+	}
+	c.firstOpened = 0
 }
 
 func (c *connection) callsInOrder() []*call {

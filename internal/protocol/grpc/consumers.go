@@ -1,6 +1,7 @@
 package grpc
 
 import (
+	"rmqsniff/codec"
 	"rmqsniff/internal/protocol/grpc/protobuf"
 	"rmqsniff/internal/record"
 )
@@ -17,9 +18,14 @@ func (f *frame) Consumers() []record.Consumer {
 		return nil
 	}
 	consumer := record.Consumer{Group: r.Group}
-	for entry := range request.Get("settings").Get("subscription").All("subscriptions") {
+	subscription := request.Get("settings").Get("subscription")
+	var namespace string
+	if r.Group != string(nameOf(subscription.Get("group"))) { // the pipeline has found that this proxy puts it before each name
+		namespace = string(f.Namespace())
+	}
+	for entry := range subscription.All("subscriptions") {
 		consumer.Subscriptions = append(consumer.Subscriptions, record.Subscription{
-			Topic:  string(nameOf(entry.Get("topic"))),
+			Topic:  codec.InNamespace(namespace, string(nameOf(entry.Get("topic")))),
 			Filter: filterOf(entry.Get("expression")),
 		})
 	}

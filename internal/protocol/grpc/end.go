@@ -1,8 +1,6 @@
 package grpc
 
 import (
-	"slices"
-
 	"rmqsniff/capture"
 	"rmqsniff/internal/protocol/grpc/hpack"
 	"rmqsniff/internal/protocol/grpc/http2"
@@ -16,7 +14,7 @@ type end struct {
 	connection *connection
 	side       reassembly.Side
 	frames     *http2.Reader
-	unfinished []*half // oldest first
+	unfinished halfList
 	goAways    int
 	editor     Editor // nil unless a copy is made
 }
@@ -31,7 +29,7 @@ func (e *end) halfOf(of *call) *half {
 		h = e.connection.reader.newHalf()
 		h.call = of
 		of.halves[e.side] = h
-		e.unfinished = append(e.unfinished, h)
+		e.unfinished.add(h)
 	}
 	return h
 }
@@ -43,8 +41,7 @@ func (e *end) release(of *call) {
 		return
 	}
 	of.halves[e.side] = nil
-	i := slices.Index(e.unfinished, h)
-	e.unfinished = slices.Delete(e.unfinished, i, i+1)
+	e.unfinished.remove(h)
 	e.connection.reader.recycle(h)
 }
 
@@ -68,6 +65,7 @@ func (e *end) Headers(stream uint32, headers []hpack.Header, at *http2.Extent) {
 	lines, opens := appendHeaders(h.headers, headers)
 	if len(lines) <= maxHeaderLines {
 		h.headers = lines
+		e.unfinished.recount(h)
 	}
 
 	switch {
@@ -114,6 +112,7 @@ func (e *end) Data(stream uint32, data []byte, at *http2.Extent) {
 		if e.editor != nil {
 			h.notePlace(at.End()-int64(len(data)), kept)
 		}
+		e.unfinished.recount(h)
 		e.advance(h)
 	}
 }
@@ -174,62 +173,14 @@ func (e *end) EndStream(stream uint32, at *http2.Extent) {
 		h.extent.Extend(at)
 		e.finish(h, true)
 	}
+	if e.isClient() && c.goAway.cutsOff(stream) {
+		c.endByGoAway(current, at)
+		return
+	}
 	isOfNoUse := current.method == nil && !current.hasRequest && !current.isForeign
 	if !e.isClient() || isOfNoUse {
 		c.finishRequest(current)
 		c.forget(current)
-	}
-}
-
-func (e *end) Reset(stream, code uint32, at *http2.Extent) {
-	c := e.connection
-	current := c.calls[stream]
-	if current == nil {
-		return
-	}
-	c.finishRequest(current)
-	switch {
-	case e.isClient():
-		e.cancel(current, at)
-	case e.isServer() && current.hasRequest:
-		h := e.halfOf(current)
-		h.extent.Extend(at)
-		h.wasReset = true
-		h.resetCode = code
-		e.finish(h, false)
-	}
-	c.forget(current)
-}
-
-// cancel ends a call that its client has given up on. If the server's messages had
-// come by then, they are its response.
-func (e *end) cancel(current *call, at *http2.Extent) {
-	c := e.connection
-	response := current.halves[e.side.Peer()]
-	if response != nil && len(response.body) > 0 {
-		c.ends[e.side.Peer()].finish(response, false)
-		return
-	}
-	if current.hasRequest {
-		c.pass(output{cancellation: Cancellation{
-			Side:   e.side,
-			Opaque: int32(current.stream),
-			Offset: at.Offset,
-			Time:   at.Time,
-		}})
-	}
-}
-
-func (e *end) GoAway(lastStream uint32, at *http2.Extent) {
-	const maxGoAways = 4 // a server that shuts down sends two, and each costs a pass over all calls
-	e.goAways++
-	if !e.isServer() || e.goAways > maxGoAways {
-		return
-	}
-	for _, open := range e.connection.callsInOrder() {
-		if open.stream > lastStream {
-			e.Reset(open.stream, refusedStream, at)
-		}
 	}
 }
 
@@ -252,8 +203,8 @@ func (e *end) Joined(skipped int64, at capture.Time) {
 
 // finishAll passes on the halves that cannot go on, because the end has closed or bytes are lost.
 func (e *end) finishAll(isLoss bool) {
-	for len(e.unfinished) > 0 {
-		h := e.unfinished[0]
+	for e.unfinished.first != nil {
+		h := e.unfinished.first
 		h.mayLackMessages = h.mayLackMessages || isLoss
 		e.finish(h, false)
 	}

@@ -27,7 +27,7 @@ type envelope struct {
 	wireSize uint32
 	// bodySize is above the length of body if bytes are missing.
 	bodySize  uint32
-	resetCode uint32 // with wasReset
+	errorCode uint32 // HTTP/2's, with wasReset or wentAway
 
 	clientID []byte
 	headers  []byte
@@ -39,7 +39,8 @@ type envelopeFlags uint8
 const (
 	fromServer   envelopeFlags = 1 << iota
 	namedByShape               // the path was lost, and the request's fields tell the method
-	wasReset                   // the server ended the call with RST_STREAM or GOAWAY
+	wasReset                   // the server ended the call with RST_STREAM
+	wentAway                   // or with GOAWAY
 )
 
 // envelopeFixedSize has three bytes, four numbers, and the sizes of the client id and the headers.
@@ -54,7 +55,7 @@ func (e *envelope) appendTo(dst []byte) []byte {
 	dst = binary.BigEndian.AppendUint32(dst, e.stream)
 	dst = binary.BigEndian.AppendUint32(dst, e.wireSize)
 	dst = binary.BigEndian.AppendUint32(dst, e.bodySize)
-	dst = binary.BigEndian.AppendUint32(dst, e.resetCode)
+	dst = binary.BigEndian.AppendUint32(dst, e.errorCode)
 	dst = binary.BigEndian.AppendUint32(dst, uint32(len(e.clientID)))
 	dst = binary.BigEndian.AppendUint32(dst, uint32(len(e.headers)))
 	dst = append(dst, e.clientID...)
@@ -75,7 +76,7 @@ func parseEnvelope(raw []byte) (envelope, error) {
 		stream:    number(0),
 		wireSize:  number(1),
 		bodySize:  number(2),
-		resetCode: number(3),
+		errorCode: number(3),
 	}
 	headersStart := int64(number(4))
 	bodyStart := headersStart + int64(number(5))

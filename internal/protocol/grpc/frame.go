@@ -42,6 +42,7 @@ func (f *frame) Identify() {
 		r.Code = f.verdict().code
 		return
 	}
+	r.Version = versionOf(f.header(sdkVersionHeader))
 	r.Op = f.method().op
 	if f.method() == telemetry {
 		r.Op = f.commandOp()
@@ -159,5 +160,5 @@ func (f *frame) answers(action record.Action) bool {
 	return f.record.Type == record.Response && f.record.Op.Action == action
 }
 
-// nameOf returns the name of a topic or a group. A proxy ignores its namespace.
+// nameOf returns the name of a topic or a group, without its namespace.
 func nameOf(resource protobuf.Value) []byte { return resource.Get("name").Text() }

@@ -24,9 +24,6 @@ func (protocol) UnknownOp() *record.Op                      { return unknownMeth
 func (protocol) NewDecoder(r *record.Record) record.Decoder { return &frame{record: r} }
 func (protocol) ResultName(response *record.Facts) string   { return codeName(response.Code) }
 
-// Release is empty, because an SDK's version is not a release of RocketMQ.
-func (protocol) Release(*record.Facts) string { return "" }
-
 // rocketMQPackage begins the path of every call.
 const rocketMQPackage = "/apache.rocketmq.v2."
 

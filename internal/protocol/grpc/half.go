@@ -29,12 +29,15 @@ type half struct {
 	// mayLackMessages is set if whole messages of it may have been lost.
 	mayLackMessages bool
 
-	wasReset  bool
-	resetCode uint32
+	ending ending
+
+	// These belong to the end's halfList.
+	prev, next *half
+	counted    int
 }
 
 func (h *half) held() int {
-	const ownSize, placeSize = 160, 16
+	const ownSize, placeSize = 224, 16
 	return ownSize + cap(h.headers) + cap(h.body) + len(h.places)*placeSize
 }
 
@@ -67,10 +70,10 @@ func (h *half) hasBadPrefix() bool {
 	return !ok && (len(h.body) >= prefixSize || h.missing > 0)
 }
 
-// hasFailedStatus reports whether the headers or trailers have a gRPC status other than OK.
-func (h *half) hasFailedStatus() bool {
-	status := headerIn(h.headers, grpcStatusHeader)
-	return status != nil && string(status) != "0"
+// saysFailure reports whether the server has broken the call off, or has given it a status other than OK.
+func (h *half) saysFailure() bool {
+	status, _ := grpcStatusIn(h.headers)
+	return h.ending.flags != 0 || status != 0 || failedHTTPStatus(h.headers) != 0
 }
 
 // firstPlainMessage returns the first message without gRPC's compression.
@@ -85,7 +88,7 @@ func (h *half) firstPlainMessage() message {
 // lacking returns how many bytes of the body are not in the capture, as far as can be known.
 func (h *half) lacking(isEnded bool) int {
 	lacking := h.missing
-	if !isEnded {
+	if !isEnded && failedHTTPStatus(h.headers) == 0 { // a gateway's page declares no size
 		lacking = max(lacking, declaredSize(h.body)-len(h.body))
 	}
 	if h.mayLackMessages {

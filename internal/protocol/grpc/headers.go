@@ -18,6 +18,10 @@ const (
 	clientIDHeader      = "x-mq-client-id"
 	languageHeader      = "x-mq-language"
 	sdkVersionHeader    = "x-mq-client-version"
+	userAgentHeader     = "user-agent"
+	serverHeader        = "server"
+	// goAwayHeader is ours, and holds the debug data of the GOAWAY that ended a call.
+	goAwayHeader = "goaway-debug-data"
 
 	// sdkHeaderPrefix begins the names of the headers that RocketMQ's SDKs add.
 	sdkHeaderPrefix = "x-mq-"

@@ -105,3 +105,22 @@ func parseTimeout(text []byte) time.Duration {
 	}
 	return time.Duration(count) * unit
 }
+
+func (f *frame) Namespace() []byte {
+	if f.envelope.has(fromServer) {
+		return nil
+	}
+	request := f.first()
+	for _, resource := range [...]protobuf.Value{
+		request.Get("topic"),
+		request.Get("group"),
+		request.Get("messages").Get("topic"),
+		request.Get("message_queue").Get("topic"),
+		request.Get("settings").Get("subscription").Get("group"),
+	} {
+		if resource.Exists() {
+			return resource.Get("resource_namespace").Text()
+		}
+	}
+	return nil
+}

@@ -22,7 +22,7 @@ func (f *frame) Sending() record.Sending {
 		sending.Properties = first.Properties
 		sending.SysFlag = first.SysFlag
 	}
-	return sending
+	return sending.WithWholeSecondApart()
 }
 
 func saysStored(status protobuf.Value) bool {
@@ -89,6 +89,7 @@ func (f *frame) Lease() (record.Lease, bool) {
 		return record.Lease{
 			PopTime:   receipt.PopTime,
 			Invisible: millis(receipt.InvisibleTime),
+			Topic:     f.record.Topic,
 			Lite:      system.Get("lite_topic").Exists(),
 		}, ok
 	}

@@ -52,14 +52,13 @@ func (e *end) passResponse(h *half, isEnded bool) {
 	c, current := e.connection, h.call
 	lacking := h.lacking(isEnded)
 	isWhole := isEnded && h.isAligned && lacking == 0
-	saysFailure := h.wasReset || h.hasFailedStatus()
-	if !isWhole && !saysFailure && !saysAnything(h.body) {
+	if !isWhole && !h.saysFailure() && !saysAnything(h.body) {
 		return
 	}
+	c.finishRequest(current) // a server may answer before all of it has come
 	if !current.hasRequest && !saysAnything(h.body) {
 		return // nothing shows that it is RocketMQ's
 	}
-	c.finishRequest(current)
 	if !c.recognition.isClaimed && deliversWithReceipt(h.body) {
 		c.noteEvidence(certain)
 	}
@@ -113,6 +112,7 @@ func (e *end) passCommands(h *half) {
 	}
 	if len(body) < len(h.body) {
 		h.body = bytes.Clone(body) // the stream stays open, and should not keep a large buffer
+		e.unfinished.recount(h)
 	}
 	if h.hasBadPrefix() {
 		e.release(h.call)
@@ -121,7 +121,7 @@ func (e *end) passCommands(h *half) {
 
 // finishCommands passes on a command that was cut, or the failure with which a server ends the stream.
 func (e *end) finishCommands(h *half, isEnded bool) {
-	if len(h.body) > prefixSize || h.hasFailedStatus() {
+	if len(h.body) > prefixSize || h.saysFailure() {
 		e.pass(h, record.Oneway, h.body, h.lacking(isEnded))
 	}
 }
@@ -135,7 +135,8 @@ func (e *end) pass(h *half, kind record.Type, sent []byte, lacking int) {
 		stream:    current.stream,
 		wireSize:  uint32(min(h.extent.Size, maxMessageSize)),
 		bodySize:  uint32(len(body) + lacking),
-		resetCode: h.resetCode,
+		flags:     h.ending.flags,
+		errorCode: h.ending.code,
 		clientID:  current.clientID,
 		headers:   h.headers,
 		body:      body,
@@ -149,8 +150,8 @@ func (e *end) pass(h *half, kind record.Type, sent []byte, lacking int) {
 	if e.isServer() {
 		packed.flags |= fromServer
 	}
-	if h.wasReset {
-		packed.flags |= wasReset
+	if len(h.ending.text) > 0 {
+		packed.headers = appendHeader(packed.headers, goAwayHeader, string(h.ending.text))
 	}
 	if e.editor != nil {
 		e.copyBody(h, sent, packed.bodyType(methods[packed.method]))

@@ -53,8 +53,12 @@ var reasons = map[string]record.Reason{
 // say, but it passes on the broker's remark, which then tells more.
 func (f *frame) Refusal() record.Refusal {
 	r := f.record
-	if r.Type != record.Response || r.Status < record.Warning || r.Code == noCode {
+	if r.Type != record.Response || r.Status < record.Warning || r.Code == noCode || f.AsksToRepeat() {
 		return record.Refusal{}
+	}
+	inHTTP := f.httpFailure()
+	if inHTTP != nil && r.Code < codeOK {
+		return record.Refusal{Reason: record.OtherRefusal, HTTP: inHTTP}
 	}
 	failure := f.verdict()
 	if failure.code == codeMultipleResults {

@@ -4,7 +4,6 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"strconv"
 
 	"rmqsniff/internal/protocol/grpc/protobuf"
 	"rmqsniff/internal/record"
@@ -114,7 +113,7 @@ func (f *frame) verdict() verdict {
 
 	failure := f.callFailure()
 	if failure != 0 {
-		return verdict{code: failure, text: f.header(grpcMessageHeader)}
+		return verdict{code: failure, text: f.failureText()}
 	}
 	if found.code == noCode && f.isWellFormed() {
 		found.code = codeOK
@@ -149,58 +148,11 @@ func (f *frame) statuses() iter.Seq[protobuf.Value] {
 	}
 }
 
-// The error codes of HTTP/2 that gRPC gives a status of their own.
-const (
-	refusedStream   = 7
-	cancelledStream = 8
-	enhanceYourCalm = 11
-)
-
-// callFailure returns the gRPC status with which the call fails for its client, or 0.
-func (f *frame) callFailure() int32 {
-	status, err := strconv.ParseUint(string(f.header(grpcStatusHeader)), 10, 8)
-	switch {
-	case err == nil:
-		return int32(status)
-	case f.envelope.has(wasReset):
-		return statusOfReset(f.envelope.resetCode)
-	}
-	return statusOfHTTP(f.header(httpStatusHeader))
-}
-
-func statusOfReset(errorCode uint32) int32 {
-	switch errorCode {
-	case refusedStream:
-		return grpcUnavailable
-	case cancelledStream:
-		return grpcCancelled
-	case enhanceYourCalm:
-		return grpcResourceExhausted
-	}
-	return grpcInternal
-}
-
-// statusOfHTTP judges the answer of a load balancer that does not speak gRPC.
-func statusOfHTTP(status []byte) int32 {
-	switch string(status) {
-	case "", "200":
-		return 0
-	case "400":
-		return grpcInternal
-	case "401":
-		return grpcUnauthenticated
-	case "403":
-		return grpcPermissionDenied
-	case "404":
-		return grpcUnimplemented
-	case "429", "502", "503", "504":
-		return grpcUnavailable
-	}
-	return grpcUnknown
-}
-
 // status judges a response by its code.
 func (f *frame) status() record.Status {
+	if f.AsksToRepeat() {
+		return record.Warning
+	}
 	switch f.record.Code {
 	case codeOK:
 		isPoll := f.method().streamsResponse

@@ -190,8 +190,10 @@ func (s *summary) response() {
 		s.delivery()
 	case r.Code == noCode:
 		s.Text("its status cannot be read")
+	case f.AsksToRepeat():
+		s.Text("the server retires the connection (GOAWAY), so gRPC repeats the call on another")
 	case r.Status >= record.Warning:
-		s.failure()
+		s.remark("")
 	case r.Code == codeOffsetNotFound:
 		s.Text("no offset stored yet")
 	case r.Status == record.Empty:
@@ -211,18 +213,6 @@ func (s *summary) response() {
 		s.Count(count, "assignment")
 	case r.Op.Action == record.QueryOffset:
 		s.Text("offset ").Int(f.first().Get("offset").Int())
-	}
-}
-
-func (s *summary) failure() {
-	f := s.frame
-	s.remark("")
-	httpStatus := f.header(httpStatusHeader)
-	switch {
-	case f.envelope.has(wasReset):
-		s.Then(", ").Text("the server ended the call with HTTP/2 error ").Int(int64(f.envelope.resetCode))
-	case statusOfHTTP(httpStatus) != 0:
-		s.Then(", ").Text("HTTP status ").Bytes(httpStatus)
 	}
 }
 

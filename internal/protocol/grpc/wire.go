@@ -16,14 +16,20 @@ func (f *frame) Raw() []byte            { return f.raw }
 func (f *frame) BodyBytes() []byte      { return f.envelope.body }
 func (f *frame) BodySize() int          { return int(f.envelope.bodySize) }
 func (f *frame) HeaderEncoding() string { return "hpack" }
-func (f *frame) SenderLanguage() string { return string(f.header(languageHeader)) }
 
-// Remark is the text that comes with a failure, or with an empty answer.
+// Remark is the text that comes with a failure, or with an empty answer. A failure in HTTP has none, and is named here.
 func (f *frame) Remark() []byte {
 	if !f.envelope.has(fromServer) {
 		return nil
 	}
-	return f.verdict().plainText()
+	verdict := f.verdict()
+	if grpcStatusName(verdict.code) != "" {
+		inHTTP := f.httpFailure()
+		if inHTTP != nil {
+			return httpRemark(inHTTP, verdict.plainText())
+		}
+	}
+	return verdict.plainText()
 }
 
 // percentDecoded undoes the encoding of a grpc-message, if that is valid.
@@ -80,6 +86,9 @@ var (
 )
 
 func (f *frame) BodyError() error {
+	if failedHTTPStatus(f.envelope.headers) != 0 { // the body is a gateway's page, which RawBody has
+		return nil
+	}
 	f.Messages()
 	return cmp.Or(f.structureError(), f.contentErr, f.content.Err())
 }

@@ -127,8 +127,13 @@ func (e *Encoder) Reset(stream uint32, code http2.ErrCode) []byte {
 	return e.take()
 }
 
-// GoAway returns a GOAWAY frame.
+// GoAway returns a graceful GOAWAY frame.
 func (e *Encoder) GoAway(lastStream uint32) []byte {
-	e.framer.WriteGoAway(lastStream, http2.ErrCodeNo, nil)
+	return e.GoAwayWith(lastStream, http2.ErrCodeNo, "")
+}
+
+// GoAwayWith returns a GOAWAY frame with an error code and debug data.
+func (e *Encoder) GoAwayWith(lastStream uint32, code http2.ErrCode, debug string) []byte {
+	e.framer.WriteGoAway(lastStream, code, []byte(debug))
 	return e.take()
 }

@@ -22,8 +22,8 @@ type Handler interface {
 	EndStream(stream uint32, at *Extent)
 	// Reset says that the sender has abandoned a stream, with that error code.
 	Reset(stream, code uint32, at *Extent)
-	// GoAway says that the sender will not serve the streams after lastStream.
-	GoAway(lastStream uint32, at *Extent)
+	// GoAway says that the sender will not serve the streams after lastStream, with an error code and its debug data.
+	GoAway(lastStream, code uint32, debug []byte, at *Extent)
 	// Lost says that frames of any stream may be missing.
 	// The cause is bytes that are malformed, or else a hole.
 	Lost(isMalformed bool, at capture.Time)
@@ -269,7 +269,8 @@ func (r *Reader) endFrame() {
 	case resetFrame:
 		r.handler.Reset(stream, binary.BigEndian.Uint32(r.buf), &r.extent)
 	case goAwayFrame:
-		r.handler.GoAway(binary.BigEndian.Uint32(r.buf), &r.extent)
+		lastStream, code := binary.BigEndian.Uint32(r.buf), binary.BigEndian.Uint32(r.buf[wordSize:])
+		r.handler.GoAway(lastStream, code, r.buf[goAwaySize:], &r.extent)
 	}
 	r.expectFrame()
 }

@@ -37,11 +37,11 @@ func (s *transcript) Data(stream uint32, data []byte, _ *http2.Extent) {
 func (s *transcript) DataMissing(stream uint32, size int, _ *http2.Extent) {
 	s.add("missing %d %d", stream, size)
 }
-func (s *transcript) EndStream(stream uint32, _ *http2.Extent)   { s.add("end %d", stream) }
-func (s *transcript) Reset(stream, code uint32, _ *http2.Extent) { s.add("reset %d %d", stream, code) }
-func (s *transcript) GoAway(last uint32, _ *http2.Extent)        { s.add("goaway %d", last) }
-func (s *transcript) Lost(isMalformed bool, _ capture.Time)      { s.add("lost, malformed %v", isMalformed) }
-func (s *transcript) Joined(skipped int64, _ capture.Time)       { s.add("joined after %d", skipped) }
+func (s *transcript) EndStream(stream uint32, _ *http2.Extent)         { s.add("end %d", stream) }
+func (s *transcript) Reset(stream, code uint32, _ *http2.Extent)       { s.add("reset %d %d", stream, code) }
+func (s *transcript) GoAway(last, _ uint32, _ []byte, _ *http2.Extent) { s.add("goaway %d", last) }
+func (s *transcript) Lost(isMalformed bool, _ capture.Time)            { s.add("lost, malformed %v", isMalformed) }
+func (s *transcript) Joined(skipped int64, _ capture.Time)             { s.add("joined after %d", skipped) }
 
 // frames returns what another implementation writes.
 func frames(write func(*library.Framer)) []byte {
