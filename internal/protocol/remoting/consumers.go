@@ -182,7 +182,7 @@ func (f *frame) Locks() ([]record.Queue, bool) {
 	for _, queue := range body.Get(key).List() {
 		queues = append(queues, record.Queue{
 			Topic:  queue.Get("topic").Str(),
-			Broker: queue.Get("brokerName").Str(),
+			Broker: realBroker(queue.Get("brokerName").Str()),
 			ID:     int32(queue.Get("queueId").Int()),
 		})
 	}

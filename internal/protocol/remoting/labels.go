@@ -45,11 +45,11 @@ func (f *frame) labelFromHeader(names record.Names) {
 	if f.layout().Body == codec.BodySent {
 		r.Topic = first("topic")
 		r.Group = first("producerGroup")
-		r.Broker = first("brokerName", "bname")
+		r.Broker = realBroker(first("brokerName", "bname"))
 	} else {
 		r.Topic = first("topic", "originTopic")
 		r.Group = first("consumerGroup", "group", "producerGroup", "groupName")
-		r.Broker = first("bname", "brokerName")
+		r.Broker = realBroker(first("bname", "brokerName"))
 		r.ClientID = first("clientID", "clientId")
 	}
 	queueID := f.number("queueId", record.NoQueue)

@@ -23,7 +23,7 @@ func (f *frame) Sending() record.Sending {
 	if !f.asks(record.Send) {
 		return record.Sending{}
 	}
-	return record.Sending{
+	sending := record.Sending{
 		Properties:     f.command.Get("properties"),
 		SysFlag:        int32(f.number("sysFlag", 0)),
 		BornTime:       f.number("bornTimestamp", 0),
@@ -32,6 +32,11 @@ func (f *frame) Sending() record.Sending {
 		Limit:          f.retryLimit(),
 		CountsAhead:    f.command.Version >= firstVersionOf5,
 	}
+	// A proxy passes on its gRPC client's born time. Every Remoting client has milliseconds.
+	if sending.BornTime%1000 == 0 && sending.Properties.Get("__BORNHOST") != nil {
+		return sending.WithWholeSecondApart()
+	}
+	return sending
 }
 
 func (f *frame) retryLimit() record.RetryLimit {
@@ -54,6 +59,10 @@ func (f *frame) saysStored() bool {
 func (f *frame) StoredCount() int64 {
 	if !f.saysStored() {
 		return 0
+	}
+	request := f.record.Request
+	if request != nil && f.command.Get("batchUniqId") != nil { // a batch consume queue stores a batch as one record
+		return max(int64(len(request.Messages())), 1)
 	}
 	return int64(bytes.Count(f.command.Get("msgId"), []byte(","))) + 1
 }
@@ -91,6 +100,7 @@ func (f *frame) Lease() (record.Lease, bool) {
 	return record.Lease{
 		PopTime:   popTime,
 		Invisible: f.millis("invisibleTime"),
+		Topic:     r.Topic,
 		Lite:      r.Op.Code == codec.PopLiteMessage,
 	}, given
 }

@@ -126,3 +126,7 @@ func (f *frame) AsksConsumer() bool {
 	op := codec.LookupOp(f.record.Op.Code)
 	return op.Code == getConsumerStatus || op.Direction == "client>broker,broker>client"
 }
+
+func (f *frame) AsksToRepeat() bool {
+	return f.record.Type == record.Response && f.record.Code == codec.GoAway
+}

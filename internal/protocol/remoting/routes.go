@@ -22,7 +22,7 @@ func (f *frame) Route() (record.Route, bool) {
 		return record.Route{}, false
 	}
 	body := f.body().Value
-	route := record.Route{Incomplete: f.wholeStructure() == nil}
+	route := record.Route{Incomplete: f.wholeStructure() == nil || isStaticRoute(body)}
 	for _, list := range [...]string{"brokerDatas", "brokerAddrTable"} {
 		for _, broker := range body.Get(list).List() {
 			route.Brokers = append(route.Brokers, routedBroker(&broker))
@@ -65,8 +65,12 @@ func (f *frame) registration() record.Route {
 		Nodes:   []record.BrokerNode{node},
 	}
 	route := record.Route{Brokers: []record.RoutedBroker{broker}, Incomplete: f.wholeStructure() == nil}
-	for _, settings := range f.body().Value.Get("topicConfigSerializeWrapper").Get("topicConfigTable").List() {
-		route.Queues = append(route.Queues, routedQueues(settings.Get("topicName").Str(), name, &settings))
+	registered := f.body().Value.Get("topicConfigSerializeWrapper")
+	for _, settings := range registered.Get("topicConfigTable").List() {
+		topic := settings.Get("topicName").Str()
+		if !isStaticIn(registered, topic) {
+			route.Queues = append(route.Queues, routedQueues(topic, name, &settings))
+		}
 	}
 	return route
 }

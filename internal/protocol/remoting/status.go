@@ -35,6 +35,10 @@ func (f *frame) status() record.Status {
 		if bytes.HasPrefix(f.Remark(), []byte("no consumer for this group")) {
 			return record.Warning
 		}
+		// The exporter and the dashboard ask for the figures of every topic and group, also of those without traffic.
+		if bytes.HasPrefix(f.Remark(), []byte("The stats <")) {
+			return record.Empty
+		}
 	case codec.MasterStillExist:
 		if r.Name() == "CONTROLLER_MASTER_STILL_EXIST" {
 			return record.OK
@@ -43,6 +47,9 @@ func (f *frame) status() record.Status {
 		if r.Op.Family == "dledger" || r.Request == nil {
 			return f.dledgerStatus()
 		}
+	}
+	if r.Op.Action == record.Pull && r.IsHousekeeping() { // no application misses a message
+		return record.Warning
 	}
 	return record.Error
 }
@@ -90,7 +97,8 @@ func (f *frame) isRoutineLookUp() bool {
 		return true
 	}
 	mayBeRouteQuery := r.Op.Action == record.QueryRoute || r.Request == nil
-	return mayBeRouteQuery && codec.IsSystemTopic(f.missingTopic())
+	topic := f.missingTopic()
+	return mayBeRouteQuery && (codec.IsSystemTopic(topic) || codec.IsLightQueue(topic))
 }
 
 // missingTopic returns the topic that a look-up asked for, from the remark if the request was missed.
