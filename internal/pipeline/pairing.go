@@ -40,6 +40,7 @@ func (s *stream) await(held *heldRecord, frame *reassembly.Frame, outer *request
 	r.retransmissions = frame.Retransmissions
 	p.open.add(r)
 	s.offerToRelay(r)
+	s.awaitJoining(r)
 	p.makeRoom(r)
 }
 

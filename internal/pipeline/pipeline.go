@@ -71,6 +71,8 @@ type pipeline struct {
 	// decoded is the part of it that is about the current segment.
 	decoded decodedFrames
 
+	namespaces namespaces
+
 	sinkErr error
 	secrets []codec.Span  // reused from frame to frame
 	event   record.Record // reused from event to event

@@ -148,6 +148,7 @@ func (s *stream) placeOnConnection(r *record.Record, sender reassembly.Side) {
 func (s *stream) label(r *record.Record, decoder record.Decoder) {
 	decoder.Label(s.pipeline.labels)
 	if r.IsRequest() {
+		s.applyNamespace(r)
 		// Other requests may name a client that they only ask about.
 		namesItself := r.Op.Action == record.SendHeartbeat || r.Op.Action == record.Unregister
 		if namesItself && r.FromClient && r.ClientID != "" {
