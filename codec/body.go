@@ -37,8 +37,10 @@ func (c *Command) BodyKind(expected BodyKind) BodyKind {
 }
 
 func beginsJSON(b []byte) bool {
-	return len(b) > 0 && (b[0] == '{' || b[0] == '[')
+	return len(b) > 0 && opensJSON(b[0])
 }
+
+func opensJSON(c byte) bool { return c == '{' || c == '[' }
 
 // Content is a decoded body. It aliases its frame, and must not be copied.
 type Content struct {

@@ -37,9 +37,6 @@ func appendSecretsWithin(found []Span, value []byte) []Span {
 
 // appendPropertySecrets appends places that count from the start of the properties.
 func appendPropertySecrets(found []Span, properties []byte) []Span {
-	if !mayHaveSecretProperty(properties) {
-		return found
-	}
 	for start := 0; start < len(properties); {
 		entry, _ := cutEntry(properties[start:])
 		nameSize := bytes.IndexByte(entry, endOfKey)
@@ -53,59 +50,12 @@ func appendPropertySecrets(found []Span, properties []byte) []Span {
 	return found
 }
 
-// mayHaveSecretProperty clears nearly all properties in one pass, eight bytes at a time. They may be written as in a JSON header.
-func mayHaveSecretProperty(b []byte) bool {
-	const wordBytes = 8
-	i := 0
-	for ; i+wordBytes <= len(b); i += wordBytes {
-		word := binary.LittleEndian.Uint64(b[i:])
-		// As in plainEnd. A byte after a match may seem to be one too, which does no harm.
-		matches := ((word ^ endsOfKey) - lowBits) | ((word ^ colons) - lowBits) | ((word ^ backslashes) - lowBits)
-		for matches &= ^word & highBits; matches != 0; matches &= matches - 1 {
-			if mayBeSecretAt(b, i+bits.TrailingZeros64(matches)>>3) {
-				return true
-			}
-		}
-	}
-	for ; i < len(b); i++ {
-		if mayBeSecretAt(b, i) {
-			return true
-		}
-	}
-	return false
-}
-
-const (
-	endsOfKey = lowBits * endOfKey
-	colons    = lowBits * ':'
-)
-
-// mayBeSecretAt reports whether the byte at that index ends a secret's name, or belongs to JSON, a URL or an unusual escape.
-func mayBeSecretAt(b []byte, i int) bool {
-	valueStart := i + 1
-	switch b[i] {
-	case endOfKey:
-	case ':':
-		return schemeEndSize(b[i:]) > 0
-	case '\\':
-		valueStart = i + unicodeEscapeSize
-		if valueStart > len(b) {
-			return true
-		}
-		if string(b[i:i+unicodeEscapeSize]) != escapedEndOfKey {
-			return string(b[i:i+unicodeEscapeSize]) != escapedEndOfEntry
-		}
-	default:
-		return false
-	}
-	if beginsJSON(b[valueStart:]) {
-		return true
-	}
-	const usualName = "UNIQ_KEY" // every message has it, and it ends as many secret names do
-	if i < shortestSecretName || !mayEndSecretName(b, i) || i >= len(usualName) && string(b[i-len(usualName):i]) == usualName {
-		return false
-	}
-	return IsSecretName(b[:i])
+// appendSecretsOfRecord searches a record's properties, which are b[start:].
+func appendSecretsOfRecord(found []Span, b []byte, start int) []Span {
+	before := len(found)
+	found = appendPropertySecrets(found, b[start:])
+	MoveSpans(found[before:], start)
+	return found
 }
 
 // appendBatchSecrets searches the records of a batch, which lies in b[start:].
@@ -119,9 +69,9 @@ func appendBatchSecrets(found []Span, b []byte, start int) []Span {
 		if r.err != nil {
 			return appendUnreadPropertySecrets(found, b, recordStart)
 		}
-		before := len(found)
-		found = appendPropertySecrets(found, properties)
-		MoveSpans(found[before:], r.off-len(properties))
+		if mayHaveSecretProperty(b[:r.off], r.off-len(properties)) {
+			found = appendSecretsOfRecord(found, b[:r.off], r.off-len(properties))
+		}
 	}
 	return found
 }
@@ -129,58 +79,61 @@ func appendBatchSecrets(found []Span, b []byte, start int) []Span {
 // appendStoredSecrets searches the stored records in b[start:].
 func appendStoredSecrets(found []Span, b []byte, start int) []Span {
 	for start < len(b) {
-		places, isWhole := placesInStoredRecord(b, start)
+		places, isWhole := placesInStoredRecord(b[start:])
 		if !isWhole {
 			return appendUnreadPropertySecrets(found, b, start)
 		}
-		isPlainInnerBatch := places.sysFlag&sysInnerBatch == sysInnerBatch && places.sysFlag&sysCompressed == 0
-		if isPlainInnerBatch {
-			found = appendBatchSecrets(found, b[:places.body.End], int(places.body.Start))
+		if places.isPlainInnerBatch {
+			found = appendBatchSecrets(found, b[:start+int(places.body.End)], start+int(places.body.Start))
 		}
-		before := len(found)
-		found = appendPropertySecrets(found, b[places.properties.Start:places.properties.End])
-		MoveSpans(found[before:], int(places.properties.Start))
-		start = places.end
+		upToEnd := b[:start+int(places.properties.End)]
+		if mayHaveSecretProperty(upToEnd, start+int(places.properties.Start)) {
+			found = appendSecretsOfRecord(found, upToEnd, start+int(places.properties.Start))
+		}
+		start += places.size
 	}
 	return found
 }
 
-// storedPlaces is where the parts of a stored record are.
+// storedPlaces is where the parts of a stored record are, from its start.
 type storedPlaces struct {
-	sysFlag          int32
-	body, properties Span
-	end              int
+	isPlainInnerBatch bool
+	body, properties  Span
+	size              int
 }
 
-// placesInStoredRecord passes over what readStoredRecord decodes. It runs for every delivery, whatever the command.
-func placesInStoredRecord(b []byte, start int) (places storedPlaces, isWhole bool) {
-	const sysFlagAt, usualBodyAt, moreForIPv6 = 36, 84, 12
-	record := b[start:]
-	if len(record) < usualBodyAt || !beginsStoredRecord(record) {
+// placesInStoredRecord passes over what readStoredRecord decodes. It runs for every delivery, so it does without a cursor.
+func placesInStoredRecord(b []byte) (places storedPlaces, isWhole bool) {
+	const sysFlagAt, usualBodyAt, moreForIPv6, shortSize = 36, 84, 12, 2
+	if len(b) < usualBodyAt || !beginsStoredRecord(b) {
 		return places, false
 	}
-	size := int64(binary.BigEndian.Uint32(record))
-	if size < usualBodyAt || size > int64(len(record)) {
+	size := int(int32(binary.BigEndian.Uint32(b)))
+	sysFlag := binary.BigEndian.Uint32(b[sysFlagAt:])
+	bodyAt := usualBodyAt + wordSize + moreForIPv6*bits.OnesCount32(sysFlag&(sysBornHostV6|sysStoreHostV6))
+	if size < bodyAt || size > len(b) {
 		return places, false
 	}
-	places.end = start + int(size)
-	places.sysFlag = int32(binary.BigEndian.Uint32(record[sysFlagAt:]))
-
-	r := cursor{buf: b[:places.end], off: start + usualBodyAt}
-	if places.sysFlag&sysBornHostV6 != 0 {
-		r.take(moreForIPv6)
+	bodySize := int(int32(binary.BigEndian.Uint32(b[bodyAt-wordSize:])))
+	if bodySize < 0 || bodySize > size-bodyAt-shortSize {
+		return places, false
 	}
-	if places.sysFlag&sysStoreHostV6 != 0 {
-		r.take(moreForIPv6)
+	bodyEnd := bodyAt + bodySize
+	topicEnd := bodyEnd + 1 + int(b[bodyEnd])
+	if binary.BigEndian.Uint32(b[wordSize:]) == magicV2 {
+		topicEnd = bodyEnd + shortSize + int(binary.BigEndian.Uint16(b[bodyEnd:]))
 	}
-	places.body = r.placeOf(r.block())
-	if binary.BigEndian.Uint32(record[wordSize:]) == magicV2 {
-		r.shortBlock()
-	} else {
-		r.take(r.uint8())
+	propertiesAt := topicEnd + shortSize
+	if propertiesAt > size {
+		return places, false
 	}
-	places.properties = r.placeOf(r.shortBlock())
-	return places, r.err == nil
+	propertiesEnd := propertiesAt + int(binary.BigEndian.Uint16(b[topicEnd:]))
+	return storedPlaces{
+		isPlainInnerBatch: sysFlag&(sysInnerBatch|sysCompressed) == sysInnerBatch,
+		body:              spanOf(bodyAt, bodyEnd),
+		properties:        spanOf(propertiesAt, propertiesEnd),
+		size:              size,
+	}, propertiesEnd <= size
 }
 
 // appendUnreadPropertySecrets finds properties by their separators, in records that are cut or broken and so are shown as bytes.

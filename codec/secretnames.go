@@ -1,5 +1,11 @@
 package codec
 
+import (
+	"math/bits"
+	"strings"
+	"unicode"
+)
+
 // secretNames are the endings, in any letter case, of the names under which credentials travel: in headers,
 // properties, settings, bodies, error texts and URLs, and in every protocol. A space stands for one separator or none.
 var secretNames = [...]string{
@@ -23,41 +29,79 @@ const (
 	nameSeparators     = "_-."
 )
 
-// nameEndings finds the few secret names that a name can end in, by two of its letters.
-type nameEndings struct {
-	// earlier has a bit for each letter that may stand two places before the last.
-	earlier uint32
-	names   []string
-}
+// nameSet has a bit for each of secretNames, and then accountBit.
+type nameSet uint32
 
-// secretEndings is indexed by a name's last letter.
-var secretEndings = func() (endings [32]nameEndings) {
-	for _, name := range append(secretNames[:], accountName) {
-		ending := &endings[letterNumber(name[len(name)-1])]
-		if name != accountName {
-			ending.names = append(ending.names, name)
-		}
-		letters := name[len(name)-3:][:1]
-		if letters == " " {
-			letters = nameSeparators + name[len(name)-4:][:1]
-		}
-		for _, letter := range []byte(letters) {
-			ending.earlier |= 1 << letterNumber(letter)
+const accountBit nameSet = 1 << len(secretNames)
+
+// tailSize is how many of a name's last bytes it takes to tell RocketMQ's own names from secret ones.
+const tailSize = 5
+
+// namesByTail gives, for each of those places and each byte, the names that can have that byte there.
+var namesByTail [tailSize][256]nameSet
+
+func init() {
+	for number, name := range append(secretNames[:], accountName) {
+		for _, spelling := range spellings(name) {
+			addTail(spelling, 1<<number)
 		}
 	}
-	return endings
-}()
+}
 
-// letterNumber is the same for a letter's upper and lower case.
-func letterNumber(letter byte) byte { return letter % 32 }
+// spellings returns a name with each choice of separators.
+func spellings(name string) (all []string) {
+	first, rest, hasSpace := strings.Cut(name, " ")
+	if !hasSpace {
+		return []string{name}
+	}
+	for _, ending := range spellings(rest) {
+		all = append(all, first+ending)
+		for _, separator := range nameSeparators {
+			all = append(all, first+string(separator)+ending)
+		}
+	}
+	return all
+}
+
+func addTail(spelling string, name nameSet) {
+	for place := range namesByTail {
+		at := len(spelling) - tailSize + place
+		if at >= 0 {
+			namesByTail[place][spelling[at]] |= name
+			namesByTail[place][unicode.ToUpper(rune(spelling[at]))] |= name
+			continue
+		}
+		for c := range namesByTail[place] { // anything may stand before a short name
+			namesByTail[place][c] |= name
+		}
+	}
+}
+
+// namesEndingLike returns the names that may end in those bytes. For nearly every other name it is empty.
+func namesEndingLike(tail *[tailSize]byte) nameSet {
+	names := namesByTail[4][tail[4]] & namesByTail[2][tail[2]]
+	if names == 0 {
+		return 0
+	}
+	return names & namesByTail[3][tail[3]] & namesByTail[1][tail[1]] & namesByTail[0][tail[0]]
+}
+
+// mayEndSecretName rules out nearly every other name that ends at that index of b. At least tailSize bytes must come before it.
+func mayEndSecretName(b []byte, end int) bool {
+	return namesEndingLike((*[tailSize]byte)(b[end-tailSize:end])) != 0
+}
 
 // IsSecretName reports whether a field, a property or a setting of that name holds a credential.
 func IsSecretName(name []byte) bool {
-	if len(name) < shortestSecretName || !mayEndSecretName(name, len(name)) {
-		return false
+	var tail [tailSize]byte
+	if len(name) >= tailSize {
+		tail = [tailSize]byte(name[len(name)-tailSize:])
+	} else {
+		copy(tail[tailSize-len(name):], name)
 	}
-	for _, ending := range secretEndings[letterNumber(name[len(name)-1])].names {
-		if endsIn(name, ending) {
+	names := namesEndingLike(&tail) &^ accountBit
+	for ; names != 0; names &= names - 1 {
+		if endsIn(name, secretNames[bits.TrailingZeros32(uint32(names))]) {
 			return true
 		}
 	}
@@ -66,13 +110,6 @@ func IsSecretName(name []byte) bool {
 
 // isSecretOrAccount is IsSecretName for RocketMQ's own fields and texts.
 func isSecretOrAccount(name []byte) bool { return IsSecretName(name) || endsIn(name, accountName) }
-
-// mayEndSecretName rules out nearly every other name by two letters of a name that ends at that index of b.
-func mayEndSecretName(b []byte, end int) bool {
-	last := letterNumber(b[end-1])
-	earlier := letterNumber(b[end-3])
-	return secretEndings[last].earlier&(1<<earlier) != 0
-}
 
 // endsIn compares the end of a name with one of secretNames.
 func endsIn(name []byte, ending string) bool {

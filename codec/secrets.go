@@ -26,45 +26,49 @@ func (c *Command) Secrets(found []Span, kind BodyKind) []Span {
 }
 
 func (c *Command) appendSecretFields(found []Span, fields []pair) []Span {
+	if len(fields) == 0 {
+		return found
+	}
 	namesAccounts := c.isACLRequest()
-	for i := range fields {
-		field := &fields[i]
-		size := field.value.length()
-		mayBeSecret := field.key.length() >= shortestSecretName &&
-			(field.key.unescapedSize != 0 || mayEndSecretName(c.raw, int(field.key.End)))
-		switch {
-		case size == 0:
-		case mayBeSecret && isSecretOrAccount(c.bytes(&field.key)):
-			found = append(found, field.value.Span)
-		case namesAccounts && isAccountField(c.bytes(&field.key)):
-			found = c.appendFoundIn(found, &field.value, appendAccount)
-		case size >= shortestWithSecret:
-			found = c.appendSecretsInField(found, field)
+	doubtsAll := namesAccounts || mayHaveURL(c.raw[:c.bodyStart])
+	for i := 0; i < len(fields); i++ {
+		if !doubtsAll {
+			i += nextDoubtfulField(c.raw, fields[i:])
+		}
+		if i < len(fields) {
+			found = c.appendSecretsOfField(found, &fields[i], namesAccounts)
 		}
 	}
 	return found
 }
 
-// appendSecretsInField searches a field that is no credential itself.
-func (c *Command) appendSecretsInField(found []Span, field *pair) []Span {
-	written := c.raw[field.value.Start:field.value.End]
-	hasEscapes := field.value.unescapedSize != 0
-	switch {
-	case c.holdsProperties(field):
-		if mayHaveSecretProperty(written) { // this saves unescaping them
-			return c.appendFoundIn(found, &field.value, appendPropertySecrets)
-		}
-	case bytes.HasSuffix(written, []byte(traceGroupEnding)):
-		return appendTraceAccounts(found, c.raw[:field.value.End], int(field.value.Start))
-	case hasEscapes || bytes.IndexByte(written, ':') >= 0: // JSON and URLs have one
-		return c.appendFoundIn(found, &field.value, appendSecretsWithin)
-	}
-	return found
-}
-
-func (c *Command) holdsProperties(field *pair) bool {
+func (c *Command) appendSecretsOfField(found []Span, field *pair, namesAccounts bool) []Span {
 	name := c.bytes(&field.key)
-	return string(name) == "i" || string(name) == "properties"
+	upToEnd, start := c.raw[:field.value.End], int(field.value.Start)
+	switch {
+	case field.value.length() == 0:
+		return found
+	case string(name) == "i" || string(name) == "properties":
+		return c.appendSecretsOfProperties(found, &field.value)
+	case isSecretOrAccount(name):
+		return append(found, field.value.Span)
+	case namesAccounts && isAccountField(name):
+		return c.appendFoundIn(found, &field.value, appendAccount)
+	case bytes.HasSuffix(upToEnd[start:], []byte(traceGroupEnding)):
+		return appendTraceAccounts(found, upToEnd, start)
+	}
+	return c.appendFoundIn(found, &field.value, appendSecretsWithin)
+}
+
+func (c *Command) appendSecretsOfProperties(found []Span, properties *text) []Span {
+	mayHaveSecret := mayHaveSecretProperty
+	if properties.unescapedSize != 0 {
+		mayHaveSecret = mayHaveEscapedSecretProperty
+	}
+	if !mayHaveSecret(c.raw[:properties.End], int(properties.Start)) {
+		return found
+	}
+	return c.appendFoundIn(found, properties, appendPropertySecrets)
 }
 
 // isACLRequest reports whether c manages the users or the permissions of ACL 2.0.
