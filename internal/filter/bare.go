@@ -54,8 +54,8 @@ func looksLikeCaptureFilter(name string, after token) bool {
 
 func (p *parser) quotedSearch(text string) test {
 	inner, _ := lex(text)
-	hasOperator := slices.ContainsFunc(inner, func(t token) bool { return t.kind.compares() })
-	if hasOperator || requestCodes(text) != nil {
+	compares := slices.ContainsFunc(inner, func(t token) bool { return t.kind.compares() })
+	if compares || requestCodes(text) != nil {
 		p.hint("%s is in quotes, so it was searched for as text", text)
 	}
 	return p.search(text)

@@ -98,6 +98,9 @@ func (p *parser) equality(f *field.Field, literal token) check {
 	}
 	p.hintAtValue(f, literal)
 	wanted := []byte(literal.text)
+	if holdsResource(f) {
+		return p.seekName(f, wanted)
+	}
 	if f.Is(field.Fold) {
 		return func(v *field.Value) bool { return bytes.EqualFold(v.Text, wanted) }
 	}
@@ -121,7 +124,7 @@ func (p *parser) refuseValue(f *field.Field, literal token) check {
 func (p *parser) hintAtValue(f *field.Field, literal token) {
 	hasWildcard := literal.kind == word && strings.Contains(literal.text, "*")
 	hasCapitals := strings.ToLower(literal.text) != literal.text
-	hasStrayMarks := strings.ContainsAny(literal.text, " ;；。")
+	hasStrayMarks := strings.ContainsAny(literal.text, " "+closingMarks) || strings.HasSuffix(literal.text, ".")
 	if hasWildcard {
 		p.hint("== takes * as it stands; for part of a name there are contains and matches")
 	} else if !f.Is(field.Fold) && (hasCapitals || hasStrayMarks) {
@@ -131,10 +134,12 @@ func (p *parser) hintAtValue(f *field.Field, literal token) {
 
 // pattern checks the text of a value, whatever its kind, for contains and matches.
 func (p *parser) pattern(f *field.Field, operator, literal token) check {
-	foundIn, err := textFinder(operator.kind, literal.text, f.Is(field.Fold))
-	fault, isFault := errors.AsType[*syntax.Error](err)
-	if isFault {
-		return p.refuse(literal, "not a regular expression: %s", fault.Code)
+	foundIn := p.finder(operator, literal, f.Is(field.Fold))
+	if foundIn == nil {
+		return nil
+	}
+	if operator.kind == contains && f.Kind.IsNumeric() && strings.Trim(literal.text, "-.0123456789") != "" {
+		return p.refuse(literal, "%s is a number, and never contains that; to search everything, write only the text, in quotes", f.Name)
 	}
 	isFound := func(value string) bool { return foundIn([]byte(value)) }
 	if f.Values != nil && !slices.ContainsFunc(f.Values, isFound) {
@@ -146,6 +151,16 @@ func (p *parser) pattern(f *field.Field, operator, literal token) check {
 		}
 		return foundIn(f.Kind.AppendText(nil, v))
 	}
+}
+
+// finder returns the search for contains or matches, or nil after a mistake.
+func (p *parser) finder(operator, literal token, anyCase bool) func([]byte) bool {
+	foundIn, err := textFinder(operator.kind, literal.text, anyCase)
+	fault, isFault := errors.AsType[*syntax.Error](err)
+	if isFault {
+		p.fail(literal, "not a regular expression: %s", fault.Code)
+	}
+	return foundIn
 }
 
 func textFinder(operator kind, pattern string, anyCase bool) (func([]byte) bool, error) {

@@ -11,7 +11,7 @@ import (
 // Quote writes text so that an expression reads it as one value.
 func Quote(text string) string {
 	tokens, err := lex(text)
-	isOneWord := err == nil && tokens[0].kind == word && tokens[0].text == text
+	isOneWord := err == nil && tokens[0].kind == word && tokens[0].text == text && withoutClosingMark(text) == text
 	looksLikeRange := strings.Contains(text, "..")
 	if isOneWord && !looksLikeRange && textfmt.Escape(text) == text {
 		return text

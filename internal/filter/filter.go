@@ -21,16 +21,21 @@ const (
 // all records but the hidden ones.
 type Filter struct {
 	root       *node
+	names      []*soughtName
 	sharedOnly bool
 	hints      []string
 }
 
-// Compile parses an expression. Times of day in it are in zone. It returns nil
+// Compile parses an expression, after Unwrap. Times of day in it are in zone. It returns nil
 // for a blank one, and any error is an *Error.
 func Compile(text string, zone *time.Location) (*Filter, error) {
 	if len(text) > maxLength {
 		return nil, &Error{Message: fmt.Sprintf("the filter is longer than %d KiB", maxLength>>10)}
 	}
+	return parse(Unwrap(text), zone)
+}
+
+func parse(text string, zone *time.Location) (*Filter, error) {
 	p := parser{text: text, zone: zone, filter: &Filter{sharedOnly: true}}
 	p.tokens, p.err = lex(text)
 	if p.err == nil && p.peek().kind == end {
@@ -79,7 +84,7 @@ func (f *Filter) Hints() []string {
 	if f == nil {
 		return nil
 	}
-	return f.hints
+	return append(f.nearNames(), f.hints...)
 }
 
 // Error is a mistake in an expression.

@@ -94,7 +94,7 @@ func TestNestingAndLengthAreLimited(t *testing.T) {
 func TestHintSaysHowADoubtfulFilterWasRead(t *testing.T) {
 	for text, want := range map[string]string{
 		"errors": "status == error?", "send_mesage_v2": "SEND_MESSAGE_V2?", "topic:orders": "topic == orders?", "1042": `"1042" in quotes`,
-		"'topic == orders'": "searched for as text", "‘send’": "searched for as text", "topic == Orders": "letter case", "topic == ord*": "takes * as it stands",
+		"'topc == orders'": "searched for as text", "‘send’": "searched for as text", "topic == Orders": "letter case", "topic == ord*": "takes * as it stands",
 		"host == 10.0.0.1": "is ip", "header.topc == a": "no known header", "ext.AccessKey == a": "--show-secrets", "body contains a": "message.body",
 		"topic == orders && header.queueId == 1": "", "order-1042": "",
 	} {

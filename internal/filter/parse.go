@@ -142,6 +142,8 @@ func (p *parser) test() test {
 		return p.fail(first, "the filter ends where a test should follow")
 	case !first.isValue():
 		return p.fail(first, "expected a field, a code or text to search for before %s", first.text)
+	case p.atByteSearch():
+		return p.byteSearch()
 	case p.atComparison():
 		return p.comparison()
 	}

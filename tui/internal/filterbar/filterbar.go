@@ -57,7 +57,7 @@ func (m *Model) Editing() bool { return m.edit != nil }
 
 // Set applies a filter. If it has a mistake, the old one stays.
 func (m *Model) Set(expression string) error {
-	expression = strings.TrimRight(expression, " ")
+	expression = filter.Unwrap(expression) // so that more can be added to it
 	if expression == m.text {
 		return nil // the same compiled filter lets the work on it go on
 	}
