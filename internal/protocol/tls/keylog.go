@@ -101,11 +101,24 @@ func (k *keyLog) addLine(label, idText, secretText string) bool {
 	if err != nil {
 		return false
 	}
-	if needed && len(secret) <= masterSize {
+	secret = unpadded(secret, masterSize)
+	isUsable := len(secret) <= masterSize && !isZeros(secret) // mere padding must not replace a real secret
+	if needed && isUsable {
 		k.store(kind, id, secret)
 	}
 	return true
 }
+
+// unpadded cuts a secret to a size if only zeros follow. Tools that read secrets from
+// a process's memory, such as eCapture, may write the whole buffer of 64 bytes.
+func unpadded(secret []byte, size int) []byte {
+	if len(secret) > size && isZeros(secret[size:]) {
+		return secret[:size]
+	}
+	return secret
+}
+
+func isZeros(b []byte) bool { return len(bytes.TrimRight(b, "\x00")) == 0 }
 
 func (k *keyLog) store(kind secretKind, id, secret []byte) {
 	if bytes.Equal(k.find(kind, id), secret) {

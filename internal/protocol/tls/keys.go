@@ -30,7 +30,9 @@ type key struct {
 
 // trafficKey derives a TLS 1.3 key (RFC 8446, section 7.3). It returns nil if the secret does not fit the suite.
 func trafficKey(s *suite, secret []byte) *key {
-	if len(secret) != s.newHash().Size() {
+	size := s.newHash().Size()
+	secret = unpadded(secret, size)
+	if len(secret) != size {
 		return nil
 	}
 	k := newKey(s, expandLabel(s, secret, "key", s.keySize), expandLabel(s, secret, "iv", nonceSize))

@@ -66,6 +66,22 @@ func asAgentWrites(keys string) string {
 	return regexp.MustCompile(`CLIENT_RANDOM (\w+) `).ReplaceAllString(keys, "RSA Session-ID:$1 Master-Key:")
 }
 
+func TestSecretsMayBePaddedWithZeros(t *testing.T) {
+	forEachSuite(t, func(t *testing.T, suiteID uint16) {
+		k := converseWith(t, suiteID, 10)
+		for _, size := range []int{48, 64} {
+			var keys strings.Builder
+			for line := range strings.Lines(k.keys.String()) {
+				words := strings.Fields(line)
+				zeros := strings.Repeat("00", size)
+				fmt.Fprintln(&keys, words[0], words[1], words[2]+zeros[len(words[2]):])
+				fmt.Fprintln(&keys, words[0], words[1], zeros)
+			}
+			decrypt(t, k.capture(1448, nil), keys.String()).expect(t, 1, -1)
+		}
+	})
+}
+
 func TestHelloRetryRequestIsFollowed(t *testing.T) {
 	client, server := configs(t, tls13)
 	server.CurvePreferences = []stdtls.CurveID{stdtls.CurveP384}
