@@ -76,7 +76,8 @@ func (d *decoder) decode(s *Segment, stats *Stats) {
 		return
 	}
 	s.Missing = max(0, s.Length-int32(len(s.Data)))
-	if s.Missing > 0 {
+	isCutHere := s.Missing > 0
+	if isCutHere {
 		stats.Snaplen = max(stats.Snaplen, len(s.Data))
 	}
 
@@ -84,6 +85,9 @@ func (d *decoder) decode(s *Segment, stats *Stats) {
 	switch d.link(s.Link, s.Data) {
 	case isTCP:
 		stats.TCP++
+		if s.Missing > 0 && !isCutHere && len(s.Fragments) == 0 {
+			stats.CutEarlier++
+		}
 	case isUDP:
 		stats.UDP++
 	case isBroken:

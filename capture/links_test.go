@@ -135,6 +135,27 @@ func TestSegmentIsFoundUnderEveryLinkAndTunnel(t *testing.T) {
 	}
 }
 
+func TestPacketThatAMirrorCutIsCounted(t *testing.T) {
+	payload := []byte("the payload")
+	for name, e := range encapsulations {
+		for family, ends := range families {
+			if name == "Ethernet padding" || strings.HasPrefix(name, "VLAN l") || name == "two VLANs left" {
+				continue // these are told apart from their payload by its length
+			}
+			t.Run(name+" "+family, func(t *testing.T) {
+				ip := datagram(ends[0], ends[1], payload)
+				snapped := e.packet(ip)
+				snapped.Data = snapped.Data[:len(snapped.Data)-1]
+				r := readPackets(t, e.packet(ip[:len(ip)-4]), e.packet(ip), snapped)
+				expectSegment(t, r.segments[0], ends, payload[:len(payload)-4], 4)
+				if r.stats.CutEarlier != 1 {
+					t.Errorf("counted %d", r.stats.CutEarlier)
+				}
+			})
+		}
+	}
+}
+
 func TestOffloadedPacketTakesItsLengthFromTheCapture(t *testing.T) {
 	for family, ends := range families {
 		t.Run(family, func(t *testing.T) {

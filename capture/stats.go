@@ -21,6 +21,8 @@ type Stats struct {
 
 	// Whole is what an excerpt says it has in full. It is known at the end, and only if the excerpt is the only input.
 	Whole Whole
+	// CutEarlier counts the TCP segments that were already cut when they were captured, as a mirror's may be.
+	CutEarlier int64
 	// Damaged counts the inputs that were cut short or corrupt, and so could not be read to their end.
 	Damaged int
 

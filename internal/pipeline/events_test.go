@@ -27,6 +27,22 @@ func opens(bytes string) func(*capt, *conn) {
 	return func(_ *capt, k *conn) { k.Client.Write([]byte(bytes)) }
 }
 
+func TestPacketsThatAMirrorCutAreNamedThoughNoHeaderIsWhole(t *testing.T) {
+	const kept = 128
+	c := wiretest.New()
+	c.Dial(wiretest.Client, wiretest.Broker).Client.Send(wiretest.TypicalSend(1, "orders", 10))
+	for i := range c.Packets {
+		p := &c.Packets[i]
+		p.Data = p.Data[:min(len(p.Data), kept)]
+		p.Length = int32(len(p.Data))
+	}
+	report := collect(t, Options{}, c.Input()).report
+	said := strings.Join(append(report.Warnings(), report.NoTrafficHint()), "; ")
+	if !strings.Contains(said, "1 packet reached the capture already cut short") || !strings.Contains(said, "no readable RocketMQ") {
+		t.Errorf("got %q", said)
+	}
+}
+
 func TestWhatIsNotAFrameIsARecordToo(t *testing.T) {
 	play(t, (*capt).Dial, []scenario{
 		{"TLS", "tls", opens(clientHello)},

@@ -35,9 +35,10 @@ func (r *Report) Warnings() []string {
 
 	if packets.Snaplen > 0 && (streams.CutBytes > 0 || r.Frames == 0) {
 		list = append(list, fmt.Sprintf("packets were cut to %d bytes; capture with -s 0 to keep them whole", packets.Snaplen))
-	} else {
+	} else if packets.CutEarlier == 0 {
 		list.add(streams.CutBytes, "byte", "%s were cut off packets before the capture, as a mirror port may do")
 	}
+	list.add(packets.CutEarlier, "packet", "%s reached the capture already cut short; let the mirror copy whole packets, or capture on the host itself")
 	list.add(streams.Incomplete, "frame", "%s shown as incomplete")
 	list.add(streams.SkippedBytes, "byte", "%s skipped, of frames whose start is not in the capture")
 	list.add(streams.OneSided, "connection", `%s seen in one direction only; capture both, with "port" and not "src port" or "dst port", or on -i any`)
@@ -64,7 +65,7 @@ func (r *Report) NoTrafficHint() string {
 	others := packets.Packets - packets.TCP - packets.UDP
 	lacking := "no RocketMQ traffic"
 	hasTLS := r.Reassembly.Protocols[reassembly.TLS] > 0
-	if hasTLS {
+	if hasTLS || packets.CutEarlier > 0 {
 		lacking = "no readable RocketMQ traffic"
 	}
 	text := fmt.Sprintf("%s in %s: %d TCP, %d UDP, %d other", lacking, Count(packets.Packets, "packet"), packets.TCP, packets.UDP, others)
