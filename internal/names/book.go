@@ -17,10 +17,12 @@ const maxLearned = 1 << 17
 // It is for one goroutine.
 type Book struct {
 	// The first of these three that has a name for an address wins.
-	given    map[netip.Addr]string
+	given    map[netip.Addr][]string
 	recorded map[netip.Addr]string
 	brokers  map[netip.AddrPort]string
 
+	// shared are the addresses that were asked for, and have several given names.
+	shared []netip.Addr
 	// recordedProcesses are those that a saved capture names, by the client's socket.
 	recordedProcesses map[netip.AddrPort]string
 	// processes is nil unless WatchProcesses has been called.
@@ -77,7 +79,7 @@ func (b *Book) Refresh(c *Conn, client, server netip.AddrPort) bool {
 // Name returns the name of an address, or "".
 func (b *Book) Name(end netip.AddrPort) string {
 	addr := end.Addr().Unmap()
-	name := b.given[addr]
+	name := b.givenName(addr)
 	if name == "" {
 		name = b.recorded[addr]
 	}
@@ -85,6 +87,18 @@ func (b *Book) Name(end netip.AddrPort) string {
 		name = b.brokers[netip.AddrPortFrom(addr, end.Port())]
 	}
 	return name
+}
+
+// Warnings says why some names are missing.
+func (b *Book) Warnings() []string {
+	var warnings []string
+	for _, addr := range b.shared {
+		warnings = append(warnings, b.sharedWarning(addr))
+	}
+	if b.processes != nil && b.processes.sawHidden.Load() {
+		warnings = append(warnings, hiddenProcesses)
+	}
+	return warnings
 }
 
 // Learn takes the name records of a capture.

@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -54,13 +55,42 @@ func TestRouteNamesOnlyTheBrokersPorts(t *testing.T) {
 }
 
 func TestHostsFileIsReadAsPeopleSaveIt(t *testing.T) {
-	const plain = "# pods\r\n\r\nfe80::1%lo0 localhost\r\n10.0.1.1\tcheckout alias # note\r\n10.0.1.1 later\r\n"
+	const plain = "# pods\r\n\r\nfe80::1%lo0 localhost\r\n10.0.1.1\tcheckout alias # note\r\n10.0.1.1 checkout\r\n"
 	utf16 := "\xff\xfe" + strings.Join(strings.Split(plain, ""), "\x00") + "\x00"
-	for _, text := range []string{plain, "\ufeff" + plain, utf16, "::ffff:10.0.1.1 checkout"} {
+	for _, text := range []string{plain, "\ufeff" + plain, utf16, strings.ReplaceAll(plain, "\n", ""), "# \xb6\xa9\n10.0.1.1 checkout", "::ffff:10.0.1.1 checkout"} {
 		var book Book
 		err := book.readHosts(strings.NewReader(text))
 		if err != nil || book.Name(client) != "checkout" {
 			t.Errorf("%q: got %q and %v", text, book.Name(client), err)
+		}
+	}
+}
+
+func TestAddressWithSeveralNamesGetsNoneOfThem(t *testing.T) {
+	var book Book
+	err := book.readHosts(strings.NewReader("10.0.0.21 calico\n10.0.1.1 checkout\n10.0.0.21 broker-a-0\n10.9.9.9 a\n10.9.9.9 b\n"))
+	if err != nil || book.Name(client) != "checkout" || book.Warnings() != nil {
+		t.Fatalf("got %q, %q and %v", book.Name(client), book.Warnings(), err)
+	}
+	if got := book.Name(broker); got != "" {
+		t.Errorf("the broker is called %q", got)
+	}
+	book.LearnBroker(broker, "broker-a")
+	if got := book.Name(broker); got != "broker-a" {
+		t.Errorf("after a route, the broker is called %q", got)
+	}
+	warnings := book.Warnings()
+	if len(warnings) != 1 || !strings.Contains(warnings[0], "10.0.0.21") || !strings.Contains(warnings[0], "calico, broker-a-0") {
+		t.Errorf("got %q", warnings)
+	}
+}
+
+func TestOtherEncodingIsNamed(t *testing.T) {
+	const gbk, latin1, unmarkedUTF16 = "10.0.1.1 \xb6\xa9\xb5\xa5\xb7\xfe\xce\xf1", "10.0.1.1 caf\xe9", "1\x000\x00.\x00"
+	for _, text := range []string{gbk, "\ufeff" + gbk, latin1, unmarkedUTF16} {
+		err := new(Book).readHosts(strings.NewReader(text))
+		if err == nil || !strings.HasPrefix(err.Error(), "line 1 is not UTF-8") {
+			t.Errorf("%q: got %v", text, err)
 		}
 	}
 }
@@ -79,7 +109,8 @@ func FuzzHostsFile(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		var book Book
 		_ = book.readHosts(strings.NewReader(text)) // the lines before a bad one are checked too
-		for addr, name := range book.given {
+		for addr, names := range book.given {
+			name := names[0]
 			if !addr.IsValid() || name == "" || strings.ContainsAny(name, " \t\n#") {
 				t.Errorf("%v is named %q", addr, name)
 			}
@@ -136,16 +167,16 @@ func TestProcessArrivesWithoutBeingWaitedFor(t *testing.T) {
 		}
 		scans <- map[socket]string{{local: client, remote: broker}: "Checkout[7]"}
 		synctest.Wait()
-		if !book.Refresh(&conn, client, broker) || conn.Process != "Checkout[7]" || book.Warning() != "" {
-			t.Errorf("after the scan: %+v, warning %q", conn, book.Warning())
+		if !book.Refresh(&conn, client, broker) || conn.Process != "Checkout[7]" || book.Warnings() != nil {
+			t.Errorf("after the scan: %+v, warning %q", conn, book.Warnings())
 		}
 
 		other := netip.AddrPortFrom(client.Addr(), 40001)
 		book.Refresh(&Conn{}, other, broker)
 		scans <- map[socket]string{{local: other, remote: broker}: ""}
 		synctest.Wait()
-		if !strings.Contains(book.Warning(), "needs root") {
-			t.Errorf("for a hidden process the warning is %q", book.Warning())
+		if !slices.Contains(book.Warnings(), hiddenProcesses) {
+			t.Errorf("for a hidden process the warning is %q", book.Warnings())
 		}
 	})
 }

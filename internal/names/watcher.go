@@ -69,13 +69,8 @@ func (b *Book) Close() {
 	}
 }
 
-// Warning says why processes are missing, or returns "".
-func (b *Book) Warning() string {
-	if b.processes == nil || !b.processes.sawHidden.Load() {
-		return ""
-	}
-	return "the process of some local connections is not shown; that needs root without --user, and in a container the SYS_PTRACE capability and the host's process list (--pid host)"
-}
+const hiddenProcesses = "the process of some local connections is not shown; that needs root without --user, " +
+	"and in a container the SYS_PTRACE capability and the host's process list (--pid host)"
 
 func (w *processWatcher) ask(client, server netip.AddrPort) *question {
 	q := &question{client: client, server: server}

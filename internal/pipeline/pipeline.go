@@ -223,15 +223,8 @@ func (p *pipeline) finish(stoppedEarly bool) {
 	p.report.Idle = true
 }
 
-// closingNotes says why processes have no names, and why TLS was not read.
-func (p *pipeline) closingNotes() []string {
-	var notes []string
-	warning := p.book.Warning()
-	if warning != "" {
-		notes = append(notes, warning)
-	}
-	return append(notes, p.tlsNotes()...)
-}
+// closingNotes says why addresses and processes have no names, and why TLS was not read.
+func (p *pipeline) closingNotes() []string { return append(p.book.Warnings(), p.tlsNotes()...) }
 
 // emit numbers a record and hands it over.
 func (p *pipeline) emit(r *record.Record) {
