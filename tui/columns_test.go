@@ -121,7 +121,7 @@ func TestEveryTableSortsSearchesAndIsSaved(t *testing.T) {
 		d.saveAs("table.csv").shows(" rows to table.csv")
 		written, err := os.ReadFile("table.csv")
 		clitest.Check(t, err)
-		if !strings.HasPrefix(string(written), c.heading) || !strings.Contains(string(written), c.sought) {
+		if !strings.HasPrefix(string(written), "\ufeff"+c.heading) || !strings.Contains(string(written), c.sought) {
 			t.Errorf("after %v it wrote:\n%s", c.keys, written)
 		}
 		clitest.Check(t, os.Remove("table.csv"))
@@ -134,7 +134,7 @@ func TestAListIsSavedAsItsColumns(t *testing.T) {
 	d.press("S", "no", "enter").saveAs("rows.csv").shows("saved 2 rows")
 	written, err := os.ReadFile("rows.csv")
 	clitest.Check(t, err)
-	if want := "no,message.keys,result\n5,key-2,SUCCESS\n7,key-3,SUCCESS\n"; string(written) != want {
+	if want := "\ufeffno,message.keys,result\n5,key-2,SUCCESS\n7,key-3,SUCCESS\n"; string(written) != want {
 		t.Errorf("wrote:\n%s\nwant:\n%s", written, want)
 	}
 }

@@ -62,6 +62,9 @@ func (f *flags) registerOutput(cmd *cobra.Command, formats []table.Format) {
 	for _, format := range formats {
 		f.format.names[format] = table.FormatNames[format]
 	}
+	if slices.Contains(formats, table.CSV) {
+		f.format.names[table.Excel] = table.FormatNames[table.Excel]
+	}
 	f.time.names = slices.Clone(textfmt.TimeFormatNames)
 
 	set := cmd.Flags()

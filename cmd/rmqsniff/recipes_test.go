@@ -104,7 +104,7 @@ var answers = []struct{ question, pattern string }{
 	},
 	{
 		question: "How do I get the sends into a spreadsheet?",
-		pattern:  `^time,topic,keys,result,latency\n\S+,stock,sku-1000,SUCCESS,65.031\n\S+,stock,sku-1001,SUCCESS,65.031\n$`,
+		pattern:  `^\x{feff}time,topic,keys,result,latency\n\S+,stock,sku-1000,SUCCESS,65.031\n\S+,stock,sku-1001,SUCCESS,65.031\n$`,
 	},
 	{
 		question: "How do I pass on only the traffic that matters?",

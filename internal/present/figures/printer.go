@@ -159,7 +159,7 @@ func (p *Printer) nameCells(row *stats.Row) []table.Cell {
 
 // findNames lists the names that JSON and CSV add to the addresses among the grouping fields.
 func (p *Printer) findNames() []nameColumn {
-	if p.Format != table.JSON && p.Format != table.CSV {
+	if p.Format != table.JSON && !p.Format.IsCSV() {
 		return nil
 	}
 	var names []nameColumn

@@ -47,12 +47,8 @@ func newFields(out *bufio.Writer, style Style, prefix string) *fields {
 
 func (p *fields) writeHeading() {
 	switch {
-	case p.style.Format == table.CSV:
-		var cells []string
-		for _, name := range p.names {
-			cells = append(cells, string(table.AppendCSV(nil, name)))
-		}
-		p.out.WriteString(strings.Join(cells, ",") + "\n")
+	case p.style.Format.IsCSV():
+		p.style.Format.WriteCSVHeading(p.out, p.names)
 	case p.style.Format == table.Text && p.style.Terminal:
 		p.columns.WriteHeading(p.names...)
 	}
@@ -94,7 +90,7 @@ func (p *fields) printAligned(s *field.Subject) {
 func (p *fields) printSeparated(s *field.Subject) {
 	line := p.out.AvailableBuffer()
 	for _, f := range p.style.Fields {
-		if p.style.Format == table.CSV {
+		if p.style.Format.IsCSV() {
 			line = table.AppendCSV(line, p.text(s, f))
 		} else {
 			line = textfmt.AppendEscaped(line, p.text(s, f))

@@ -45,7 +45,7 @@ var (
 
 // Records returns the Printer of records for a style.
 func Records(out *bufio.Writer, style Style) Printer {
-	if len(style.Fields) == 0 && style.Format == table.CSV {
+	if len(style.Fields) == 0 && style.Format.IsCSV() {
 		style.Fields = recordColumns
 	}
 	switch {
@@ -61,7 +61,7 @@ func Records(out *bufio.Writer, style Style) Printer {
 
 // Messages returns the Printer of subjects with a Message, for a style.
 func Messages(out *bufio.Writer, style Style) Printer {
-	if len(style.Fields) == 0 && style.Format == table.CSV {
+	if len(style.Fields) == 0 && style.Format.IsCSV() {
 		style.Fields = messageColumns
 		if style.Unstored {
 			style.Fields = unstoredColumns

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bufio"
 	"bytes"
 
 	"rmqsniff/internal/textfmt"
@@ -15,14 +16,33 @@ const (
 	JSON
 	CSV
 	Fields // separated by tabs
+	Excel  // CSV after a byte order mark
 )
 
 // FormatNames is indexed by Format.
-var FormatNames = []string{"text", "json", "csv", "fields"}
+var FormatNames = []string{"text", "json", "csv", "fields", "excel"}
+
+// IsCSV reports whether the format is CSV, with a byte order mark or without.
+func (f Format) IsCSV() bool { return f == CSV || f == Excel }
+
+// WriteCSVHeading begins a file of CSV. Without a byte order mark, Excel would read it in the system's old encoding, such as GBK.
+func (f Format) WriteCSVHeading(out *bufio.Writer, names []string) {
+	line := out.AvailableBuffer()
+	if f == Excel {
+		line = append(line, "\ufeff"...)
+	}
+	for i, name := range names {
+		if i > 0 {
+			line = append(line, f.Separator())
+		}
+		line = AppendCSV(line, name)
+	}
+	out.Write(append(line, '\n'))
+}
 
 // Separator returns what stands between the cells of CSV or Fields.
 func (f Format) Separator() byte {
-	if f == CSV {
+	if f.IsCSV() {
 		return ','
 	}
 	return '\t'

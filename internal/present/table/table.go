@@ -32,7 +32,9 @@ func NewTable(out *bufio.Writer, format Format, colour bool, columns []Column) *
 	var names, headings []string
 	align := ""
 	for _, column := range columns {
-		names = append(names, column.Name)
+		if column.Name != "" {
+			names = append(names, column.Name)
+		}
 		if column.Heading == "" {
 			continue
 		}
@@ -47,8 +49,8 @@ func NewTable(out *bufio.Writer, format Format, colour bool, columns []Column) *
 	switch format {
 	case Text:
 		t.text.WriteHeading(headings...)
-	case CSV:
-		t.writeSeparated(Strings(names...))
+	case CSV, Excel:
+		format.WriteCSVHeading(out, names)
 	}
 	return t
 }
@@ -107,7 +109,7 @@ func (t *Table) writeSeparated(cells []Cell) {
 			continue
 		case cell.isBare():
 			line = append(line, cell.Literal...)
-		case t.format == CSV:
+		case t.format.IsCSV():
 			line = AppendCSV(line, cell.Text)
 		default:
 			line = textfmt.AppendEscaped(line, cell.Text)

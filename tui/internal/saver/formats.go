@@ -103,6 +103,6 @@ func (r Request) beginCSV(out *bufio.Writer) (writeRow func(int)) {
 	for _, name := range r.Sheet.Names {
 		columns = append(columns, cells.Column{Name: name})
 	}
-	table := cells.NewTable(out, cells.CSV, false, columns)
+	table := cells.NewTable(out, cells.Excel, false, columns)
 	return func(row int) { table.Write(textfmt.Plain, r.Sheet.Cells(row)...) }
 }
