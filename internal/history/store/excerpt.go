@@ -3,7 +3,6 @@ package store
 import (
 	"io"
 	"maps"
-	"net/netip"
 	"time"
 
 	"rmqsniff/capture"
@@ -34,21 +33,13 @@ func SaveMatching(w io.Writer, format capture.Format, excerpt Excerpt, options *
 		output:  output{writer: capture.NewWriter(w, format)},
 		spool:   newSpool(excerpt.SpoolSize),
 		whole:   newWholeness(),
-		failing: map[path]capture.Time{},
+		failing: outages{},
 		awaited: map[int64]capture.Time{},
 	}
 	s.selection = s.spool.newSelection(NewNames(options))
 	options.Placed = s.placed
 	return s
 }
-
-// path is one host's way to one server.
-type path struct {
-	host   netip.Addr
-	server netip.AddrPort
-}
-
-func pathOf(conn *record.Conn) path { return path{host: conn.Client.Addr(), server: conn.Server} }
 
 type excerptSaver struct {
 	record.Ignore
@@ -60,8 +51,7 @@ type excerptSaver struct {
 	whole     wholeness
 	// awaited holds the numbers of the chosen requests that have no response yet, and when that is due.
 	awaited map[int64]capture.Time
-	// failing holds the time of the latest chosen failure to connect, until that host reaches that server again.
-	failing map[path]capture.Time
+	failing outages
 	tidied  capture.Time
 }
 
@@ -106,9 +96,7 @@ func (s *excerptSaver) Record(r *record.Record) {
 		s.chooseRequest(r)
 	case r.Type.IsFailedConnect():
 		s.selection.Add(r)
-		if len(s.failing) < maxFollowed {
-			s.failing[pathOf(r.Conn)] = r.Time
-		}
+		s.failing.addFailure(r)
 	case s.asksForReplication(r):
 		s.selection.addReplication(r)
 	default:
@@ -149,14 +137,7 @@ func (s *excerptSaver) Settled(request *record.Record) {
 	}
 }
 
-// Ended keeps the handshake that ended a run of failures. Without it, the server would seem to have stayed away.
-func (s *excerptSaver) Ended(conn *record.Conn) {
-	failedAt, hasFailed := s.failing[pathOf(conn)]
-	if hasFailed && conn.Handshake > 0 && conn.First.Add(conn.Handshake) > failedAt {
-		s.selection.addHandshake(conn)
-		delete(s.failing, pathOf(conn))
-	}
-}
+func (s *excerptSaver) Ended(conn *record.Conn) { s.failing.keepEnd(conn, s.selection) }
 
 func (s *excerptSaver) Progress(report *record.Report) error {
 	if s.err == nil {
@@ -172,7 +153,7 @@ func (s *excerptSaver) Progress(report *record.Report) error {
 // write writes everything at the end. Before that, it writes only what is old or will soon leave the spool.
 func (s *excerptSaver) write(report *record.Report) error {
 	if report.Final {
-		return s.selection.Write(s.writer)
+		return s.selection.writeOld(s.writer, 0, endOfTime)
 	}
 	keptFrom := s.spool.end - s.spool.ring.bounds().size/2
 	var keptSince capture.Time

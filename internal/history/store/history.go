@@ -26,6 +26,8 @@ type History struct {
 	// Names, if it is set before the run, lets saved files keep the names of hosts and processes.
 	Names *Names
 
+	// report is the latest state of the run.
+	report atomic.Pointer[record.Report]
 	// table has the rows of the records from first to last.
 	table       atomic.Pointer[table]
 	first, last atomic.Int64

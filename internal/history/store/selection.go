@@ -42,10 +42,12 @@ type Selection struct {
 
 	next   int64        // the position of the first entry that has been neither written nor skipped
 	passed capture.Time // of the last packet before that position
-}
 
-// Select returns an empty selection.
-func (h *History) Select() *Selection { return h.spool.newSelection(h.Names) }
+	// The rest is set only in a selection of a History.
+	history *History
+	last    int64   // the newest record that there was to choose from
+	chosen  []int64 // the numbers of the records that were added
+}
 
 func (s *spool) newSelection(names *Names) *Selection {
 	return &Selection{
@@ -60,6 +62,9 @@ func (s *spool) newSelection(names *Names) *Selection {
 // may be added again once its outcome is known.
 func (s *Selection) Add(r *record.Record) {
 	s.Secrets = s.Secrets || r.HasSecrets
+	if s.history != nil {
+		s.chosen = append(s.chosen, r.Number)
+	}
 	if r.Start < s.passed {
 		s.Lost++
 		return
@@ -148,9 +153,6 @@ func (s *Selection) addHandshake(conn *record.Conn) {
 		s.conns[conn.Serial] = &wanted{latest: conn.Last}
 	}
 }
-
-// Write writes all that is chosen.
-func (s *Selection) Write(w *capture.Writer) error { return s.writeOld(w, 0, endOfTime) }
 
 // writeOld goes through the spool and writes the chosen packets. It stops at the first packet
 // that can wait: one that lies at keptFrom or later, and is no older than keptSince.

@@ -123,7 +123,8 @@ func (h *History) Settled(r *record.Record) {
 func (h *History) Ended(conn *record.Conn) { h.conns.end(conn) }
 
 // Progress implements record.Sink.
-func (h *History) Progress(*record.Report) error {
+func (h *History) Progress(report *record.Report) error {
+	h.report.Store(new(*report))
 	h.conns.publishChanged()
 	h.dropOldest()
 	return nil
