@@ -53,3 +53,22 @@ func InNamespace(namespace, name string) string {
 	}
 	return namespace + namespaceEnd + name
 }
+
+// WithoutNamespace undoes InNamespace.
+func WithoutNamespace(name string) string {
+	for _, prefix := range [...]string{RetryPrefix, DeadLetterPrefix} {
+		group, found := strings.CutPrefix(name, prefix)
+		if found && HasNamespace(group) {
+			return prefix + withoutFirstPart(group)
+		}
+	}
+	if HasNamespace(name) {
+		return withoutFirstPart(name)
+	}
+	return name
+}
+
+func withoutFirstPart(name string) string {
+	_, rest, _ := strings.Cut(name, namespaceEnd)
+	return rest
+}
