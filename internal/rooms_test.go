@@ -18,11 +18,13 @@ var flow = [][]string{
 	{"internal/nostall", "internal/privilege", "samples", "codec"},
 	{"capture", "internal/files"},
 	{"reassembly", "internal/textfmt", "internal/names"},
-	{"internal/budget"},
+	{"internal/prose"},
+	{"internal/budget", "internal/bounded"},
 	{"internal/record"},
 	{"internal/protocol"},
 	{"internal/pipeline", "internal/redact"},
 	{"internal/filter"},
+	{"internal/model"},
 	{"internal/insight"},
 	{"internal/history"},
 	{"internal/present"},
@@ -85,7 +87,7 @@ func TestImportsFollowTheFlow(t *testing.T) {
 	})
 }
 
-var readsOnlyFacts = []string{"internal/insight", "internal/present", "tui"}
+var readsOnlyFacts = []string{"internal/model", "internal/insight", "internal/present", "tui"}
 
 // listsCodes prints each protocol's table of codes, and so has to know them.
 const listsCodes = "internal/present/listing"

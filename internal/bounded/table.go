@@ -1,4 +1,4 @@
-package recent
+package bounded
 
 import (
 	"iter"
@@ -6,7 +6,7 @@ import (
 	"unsafe"
 
 	"rmqsniff/capture"
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/prose"
 )
 
 const (
@@ -20,17 +20,15 @@ const (
 // Table is a map whose entries are forgotten some time after their last touch.
 // A pointer to a value stays valid after that, but no longer leads into the table.
 type Table[K comparable, V any] struct {
-	// Expired counts the entries that outlived the table's life.
-	Expired int64
 	// Needed, if set, keeps an entry however old it is.
 	Needed func(*V) bool
-	// Cheap, if set, says which entries may be dropped to make room for something urgent in the same pool.
+	// Cheap, if set, says which entries may be dropped to make room for something urgent on the same shelf.
 	Cheap func(*V) bool
 	// Forgetting, if set, is told of each entry that leaves the table.
 	Forgetting func(*V)
 
-	pool      *Pool
-	what      string
+	shelf     *Shelf
+	what      prose.Format
 	life      time.Duration
 	entryCost int
 	held      int // bytes
@@ -52,20 +50,42 @@ type Urgency bool
 // The urgencies.
 const (
 	Routine Urgency = false // only a stale entry of the same table makes room
-	Urgent  Urgency = true  // so do the cheap entries of any table in the pool
+	Urgent  Urgency = true  // so do the cheap entries of any table on the shelf
 )
 
-// TableIn returns a table whose entries are kept for life after their last touch.
+// NewTable returns a table whose entries are kept for life after their last touch.
 // What is a plural noun for them, such as "queues".
-func TableIn[K comparable, V any](pool *Pool, what string, life time.Duration) *Table[K, V] {
-	t := &Table[K, V]{pool: pool, what: what, life: life, entries: map[K]*entry[K, V]{}}
+func NewTable[K comparable, V any](shelf *Shelf, what prose.Format, life time.Duration) *Table[K, V] {
+	t := &Table[K, V]{shelf: shelf, what: what, life: life, entries: map[K]*entry[K, V]{}}
 	t.ring.prev = &t.ring
 	t.ring.next = &t.ring
 	// A map is half empty at worst. What a value points to is guessed at half of its size; Charge adds more.
 	mapSlot := 2 * (unsafe.Sizeof(t.ring.key) + unsafe.Sizeof(t.ring.next))
 	t.entryCost = int(unsafe.Sizeof(t.ring) + mapSlot + unsafe.Sizeof(t.ring.value)/2)
-	pool.add(t)
+	shelf.add(t)
 	return t
+}
+
+// Values yields the values, as All does.
+func (t *Table[K, V]) Values() iter.Seq[*V] {
+	return func(yield func(*V) bool) {
+		for _, value := range t.All() {
+			if !yield(value) {
+				return
+			}
+		}
+	}
+}
+
+// TouchedSince yields the entries that were touched then or later, newest first. The loop must not change the table.
+func (t *Table[K, V]) TouchedSince(since capture.Time) iter.Seq2[K, *V] {
+	return func(yield func(K, *V) bool) {
+		for e := t.ring.prev; e != &t.ring && e.touched >= since; e = e.prev {
+			if !yield(e.key, &e.value) {
+				return
+			}
+		}
+	}
 }
 
 // Len returns the number of entries.
@@ -112,29 +132,29 @@ func (t *Table[K, V]) Admit(key K, urgency Urgency) *V {
 	} else if e != t.ring.prev {
 		t.moveToBack(e)
 	}
-	e.touched = t.pool.clock.Now
+	e.touched = t.shelf.clock.Now
 	return &e.value
 }
 
 // Charge takes room for something that a value points to, and reports whether there was any.
 // An entry that was touched at the present time is never dropped to make that room.
 func (t *Table[K, V]) Charge(bytes int, urgency Urgency) bool {
-	for !t.pool.fits(t.held, bytes) {
-		madeRoom := t.dropStale() || urgency == Urgent && t.pool.shed()
+	for !t.shelf.fits(t.held, bytes) {
+		madeRoom := t.dropStale() || urgency == Urgent && t.shelf.shed()
 		if !madeRoom {
 			t.givenUp++
 			return false
 		}
 	}
 	t.held += bytes
-	t.pool.used += bytes
+	t.shelf.share.Add(bytes)
 	return true
 }
 
 // Refund gives back what Charge took.
 func (t *Table[K, V]) Refund(bytes int) {
 	t.held -= bytes
-	t.pool.used -= bytes
+	t.shelf.share.Add(-bytes)
 }
 
 // Delete forgets a key.
@@ -184,7 +204,12 @@ func (t *Table[K, V]) moveToBack(e *entry[K, V]) {
 	t.link(e)
 }
 
-func (t *Table[K, V]) age(e *entry[K, V]) time.Duration { return t.pool.clock.Now.Sub(e.touched) }
+func (t *Table[K, V]) renew(e *entry[K, V]) {
+	e.touched = t.shelf.clock.Now
+	t.moveToBack(e)
+}
+
+func (t *Table[K, V]) age(e *entry[K, V]) time.Duration { return t.shelf.clock.Now.Sub(e.touched) }
 
 func (t *Table[K, V]) isNeeded(e *entry[K, V]) bool { return t.Needed != nil && t.Needed(&e.value) }
 
@@ -192,11 +217,9 @@ func (t *Table[K, V]) expire() {
 	for t.Len() > 0 && t.age(t.ring.next) > t.life {
 		oldest := t.ring.next
 		if t.isNeeded(oldest) {
-			oldest.touched = t.pool.clock.Now
-			t.moveToBack(oldest)
+			t.renew(oldest)
 			continue
 		}
-		t.Expired++
 		t.Delete(oldest.key)
 	}
 }
@@ -209,7 +232,7 @@ func (t *Table[K, V]) dropStale() bool {
 	}
 	valuable := t.Cheap != nil && !t.Cheap(&oldest.value)
 	if valuable || t.isNeeded(oldest) {
-		t.moveToBack(oldest)
+		t.renew(oldest)
 		return false
 	}
 	t.givenUp++
@@ -228,11 +251,11 @@ func (t *Table[K, V]) shed() bool {
 			t.Delete(oldest.key)
 			return true
 		}
-		t.moveToBack(oldest)
+		t.renew(oldest)
 	}
 	return false
 }
 
-func (t *Table[K, V]) shortage() budget.Shortage {
-	return budget.Shortage{What: t.what, Count: t.givenUp, Effect: t.pool.effect}
+func (t *Table[K, V]) shortage() Shortage {
+	return Shortage{What: t.what, Count: t.givenUp, Effect: t.shelf.effect}
 }

@@ -1,6 +1,8 @@
-package recent
+package bounded
 
 import (
+	"maps"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -9,15 +11,6 @@ import (
 )
 
 const start = capture.Time(1e18)
-
-// tableOf returns a table with room for that many entries.
-func tableOf(room int) (*Clock, *Table[int, int]) {
-	clock := &Clock{}
-	clock.Advance(start)
-	table := TableIn[int, int](NewPool(clock, 0, "some are missing"), "numbers", time.Hour)
-	table.pool.Resize(room * table.entryCost)
-	return clock, table
-}
 
 func expectKeys(t *testing.T, table *Table[int, int], want ...int) {
 	t.Helper()
@@ -80,15 +73,15 @@ func TestEntryExpiresUnlessItIsTouchedOrNeeded(t *testing.T) {
 	table.Touch(1)
 	clock.Advance(start.Add(80 * time.Minute))
 	expectKeys(t, table, 1, 3)
-	if table.Expired != 1 || len(clock.Shortages()) != 0 || table.pool.used != 2*table.entryCost {
-		t.Errorf("%d expired, %d bytes are used, and the shortages are %v", table.Expired, table.pool.used, clock.Shortages())
+	if len(clock.Shortages()) != 0 || table.shelf.share.Held() != 2*table.entryCost {
+		t.Errorf("%d bytes are used, and the shortages are %v", table.shelf.share.Held(), clock.Shortages())
 	}
 }
 
 func TestOneTableCannotStarveAnother(t *testing.T) {
-	_, flooded := tableOf(10 * reserveShare)
-	other := TableIn[int, int](flooded.pool, "others", time.Hour)
-	for key := range 20 * reserveShare {
+	_, flooded := tableOf(10 * reservedPart)
+	other := NewTable[int, int](flooded.shelf, "others", time.Hour)
+	for key := range 20 * reservedPart {
 		flooded.Touch(key)
 	}
 	for key := range 100 {
@@ -99,22 +92,70 @@ func TestOneTableCannotStarveAnother(t *testing.T) {
 	}
 }
 
-func TestWindowKeepsTheLatest(t *testing.T) {
+func shelfOf(bytes int) (*Clock, *Shelf) {
 	clock := &Clock{}
 	clock.Advance(start)
-	window := WindowIn[int](NewPool(clock, 10*bytesPerWindowEntry, "some are missing"), "messages", time.Minute)
-	for i := range 35 {
-		window.Put(Key(i), i)
+	share := NewPool(Default).Share(Whole)
+	share.most = bytes
+	return clock, NewShelf(clock, share, "some are missing")
+}
+
+// tableOf returns a table with room for that many entries.
+func tableOf(room int) (*Clock, *Table[int, int]) {
+	clock, shelf := shelfOf(0)
+	table := NewTable[int, int](shelf, "numbers", time.Hour)
+	shelf.share.most = room * table.entryCost
+	return clock, table
+}
+
+func TestWindowIsShortOnlyOfWhatItStillNeeded(t *testing.T) {
+	for pause, wantShort := range map[time.Duration]bool{time.Millisecond: true, 100 * time.Millisecond: false} {
+		clock, shelf := shelfOf(100_000)
+		window := NewWindow[int](shelf, "messages", time.Minute, time.Hour)
+		for i := range 10_000 {
+			window.Put(Key(i), i)
+			clock.Advance(clock.Now.Add(pause))
+		}
+		_, hasFirst := window.Get(0)
+		latest, _ := window.Get(9_999)
+		if hasFirst || latest != 9_999 || shelf.share.IsOverdrawn() || len(clock.Shortages()) > 0 != wantShort {
+			t.Errorf("every %s: has the first: %t; the latest is %d; shortages: %v", pause, hasFirst, latest, clock.Shortages())
+		}
+		clock.Advance(clock.Now.Add(2 * time.Hour))
+		if len(window.entries) > 0 || shelf.share.Held() != 0 {
+			t.Errorf("%d entries in %d bytes outlived the window's life", len(window.entries), shelf.share.Held())
+		}
 	}
-	_, hasOld := window.Get(19)
-	value, hasRecent := window.Get(20)
-	if hasOld || !hasRecent || value != 20 || clock.Shortages()[0].Count != 20 {
-		t.Errorf("has 19: %t; has 20: %t; shortages: %v", hasOld, hasRecent, clock.Shortages())
+}
+
+func TestSharesTogetherStayWithinThePool(t *testing.T) {
+	pool := NewPool(1000)
+	first, second, third := pool.Share(50), pool.Share(50), pool.Share(40)
+	if !first.Take(500) || first.Take(1) {
+		t.Errorf("the first share holds %d bytes, and may hold 500", first.Held())
 	}
-	clock.Advance(start.Add(2 * time.Minute))
-	clock.Advance(start.Add(4 * time.Minute))
-	_, kept := window.Get(34)
-	if kept {
-		t.Error("an entry outlived two lives")
+	if second.Take(301) || !second.Take(300) {
+		t.Errorf("the second share holds %d bytes, and 300 were left", second.Held())
+	}
+	if third.Limit() != 400/guaranteedPart {
+		t.Errorf("in a full pool the third share may hold %d bytes", third.Limit())
+	}
+	first.Set(100)
+	if third.Limit() != 400 {
+		t.Errorf("with room in the pool the third share may hold %d bytes", third.Limit())
+	}
+	runtime.KeepAlive([]*Share{first, second})
+}
+
+func TestCacheKeepsWhatIsUsed(t *testing.T) {
+	cache := Cache[int, int]{Size: 4}
+	for i := range 100 {
+		cache.Put(i, i)
+		cache.Get(0)
+	}
+	kept := maps.Collect(cache.All())
+	_, hasUsed := kept[0]
+	if !hasUsed || kept[99] != 99 || len(kept) > 8 {
+		t.Errorf("the cache holds %v", kept)
 	}
 }
