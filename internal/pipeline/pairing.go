@@ -117,6 +117,7 @@ func (p *pipeline) pair(asked *request, response *record.Record) {
 	response.RequestCode = request.RequestCode
 	response.Labels = request.Labels
 	response.Forwarded = request.Forwarded
+	response.OnBehalfOf = request.OnBehalfOf
 }
 
 // expire takes a request whose deadline has passed: first that for its answer, then that for a late one.

@@ -48,6 +48,7 @@ type parkedFacts struct {
 const (
 	parkedHasSecrets = 1 << iota
 	parkedStateful
+	parkedForwarded
 )
 
 func (f parkedFacts) appendTo(dst []byte) []byte {
@@ -117,6 +118,9 @@ func (o *openRequests) park(r *request) {
 	if held.Stateful {
 		facts.flags |= parkedStateful
 	}
+	if held.Forwarded {
+		facts.flags |= parkedForwarded
+	}
 	table.text, table.own = split(table.text[:0], facts.appendTo(table.own[:0]), held.Raw())
 	cost := requestCost + len(table.own)
 
@@ -158,6 +162,7 @@ func (p *pipeline) unpark(r *request) {
 		Offset:     facts.offset,
 		HasSecrets: facts.flags&parkedHasSecrets != 0,
 		Stateful:   facts.flags&parkedStateful != 0,
+		Forwarded:  facts.flags&parkedForwarded != 0,
 	}
 	held.QueueID = record.NoQueue
 	decoder := held.Decoder(r.parked.skeleton.protocol)

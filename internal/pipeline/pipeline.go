@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"time"
 
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/protocol/tls"
 
 	"rmqsniff/internal/names"
@@ -107,7 +108,7 @@ func newPipeline(options Options, sink record.Sink) *pipeline {
 		book:    cmp.Or(options.Names, &names.Book{}),
 		open:    newOpenRequests(options.Memory.For(budget.Pipeline)),
 		servers: newServers(),
-		relays:  relays{hosts: map[netip.Addr]*relayHost{}},
+		relays:  relays{hosts: bounded.Cache[netip.Addr, *relayHost]{Size: maxRelayHosts}},
 	}
 	if options.Servers != nil {
 		options.Servers(p.servers.knows)

@@ -1,10 +1,10 @@
 package pipeline
 
 import (
-	"bytes"
 	"net/netip"
 	"time"
 
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/record"
 )
 
@@ -24,8 +24,7 @@ const (
 	// A relay passes a request on, and an answer back, within relayDelay.
 	relayDelay = 3 * time.Second
 	// A client that repeats a send does so later than retryDelay, or after the first was answered.
-	retryDelay = 100 * time.Millisecond
-	// At maxRelayHosts, the hosts are forgotten and learnt again.
+	retryDelay    = 100 * time.Millisecond
 	maxRelayHosts = 1 << 12
 )
 
@@ -36,11 +35,17 @@ const (
 	notPassedOn relayState = iota
 	passedOn
 	answeredInside // the inner request has its response
+	refusedInside  // which is an error, so the relay may try again
 )
 
 // relays holds every host that serves RocketMQ, since any may turn out to pass requests on.
 type relays struct {
-	hosts map[netip.Addr]*relayHost
+	hosts bounded.Cache[netip.Addr, *relayHost]
+	// fronts has what any proxy has received. See fronts.go.
+	fronts relayHost
+	// firstFront is the first of those proxies, and hasOtherFronts is set once there is a second.
+	firstFront     netip.AddrPort
+	hasOtherFronts bool
 	// changes counts the hosts that were added, so that a connection knows when to look for its own again.
 	changes int
 }
@@ -76,13 +81,10 @@ func (h hop) differsFrom(other hop) bool {
 
 // host returns the host at an address, which it adds if it is new.
 func (all *relays) host(address netip.Addr) *relayHost {
-	host := all.hosts[address]
-	if host == nil {
-		if len(all.hosts) == maxRelayHosts {
-			clear(all.hosts)
-		}
+	host, known := all.hosts.Get(address)
+	if !known {
 		host = &relayHost{}
-		all.hosts[address] = host
+		all.hosts.Put(address, host)
 		all.changes++
 	}
 	return host
@@ -96,7 +98,7 @@ func (s *stream) clientHost() *relayHost {
 	}
 	s.relayChanges = all.changes
 	client := s.conn.Client.Addr()
-	s.servingClient = all.hosts[client]
+	s.servingClient, _ = all.hosts.Get(client)
 	if client.IsLoopback() { // a sidecar reaches the server in its own pod from a loopback address
 		s.servingClient = s.serverHost
 	}
@@ -110,6 +112,7 @@ func (s *stream) offerToRelay(r *request) {
 	}
 	ref := requestRef{request: r, number: r.held.Number}
 	s.serverHost.requests.add(ref)
+	s.offerToAnyHost(ref)
 	if s.tcp.Redirected { // the sidecar may be on the client's host
 		s.pipeline.relays.host(s.conn.Client.Addr()).requests.add(ref)
 	}
@@ -130,32 +133,51 @@ func (s *stream) markRelay(r *record.Record, asked *request) *request {
 	if r.Type == record.Oneway {
 		s.markOneWay(r, host)
 	}
-	if host == nil || r.Forwarded {
+	if r.Forwarded {
 		return nil
 	}
-	outer := host.outerOf(r, s.hop())
+	outer := host.outerOf(r, s.hop(), passesOn)
+	if outer == nil {
+		outer = s.outerAtFront(r)
+	}
 	if outer != nil {
-		outer.relay = passedOn
-		host.hasPassedOn = true
-		r.Forwarded = true
+		s.forward(r, outer)
 	}
 	return outer
 }
 
-// markResponse marks the response to an outer request as Relayed, if the inner one has been answered.
+// forward marks a request as the one by which a relay passes outer on.
+func (s *stream) forward(inner *record.Record, outer *request) {
+	outer.relay = passedOn
+	outer.stream.serverHost.hasPassedOn = true
+	inner.Forwarded = true
+	inner.OnBehalfOf = outer.held.Client()
+	if !s.hop().sidecar && !outer.stream.hop().sidecar {
+		outer.stream.conn.RelaysTo = s.conn.Server
+	}
+}
+
+// markResponse marks the response to an outer request as Relayed, if it passes back the inner one's.
 func (s *stream) markResponse(r *record.Record, asked *request) {
 	if asked != nil {
-		r.Relayed = asked.relay == answeredInside
+		refuses := r.Status >= record.Warning
+		isRelaysOwnRefusal := refuses && !r.IsStored() && asked.relay == answeredInside
+		r.Relayed = asked.relay >= answeredInside && !isRelaysOwnRefusal
 		outer := asked.held.outer.get()
-		if outer != nil {
+		if outer != nil && refuses {
+			outer.relay = refusedInside
+		} else if outer != nil {
 			outer.relay = answeredInside
 		}
 	}
 	s.markDelivery(r)
 }
 
-// outerOf returns the open request that inner passes on, or nil.
-func (h *relayHost) outerOf(inner *record.Record, innerHop hop) *request {
+// outerOf returns the open request that inner passes on, or nil. The host may be nil.
+func (h *relayHost) outerOf(inner *record.Record, innerHop hop, isSame func(inner, outer *record.Record) bool) *request {
+	if h == nil {
+		return nil
+	}
 	for age := range h.requests.items {
 		outer := h.requests.latest(age).get()
 		if outer == nil {
@@ -164,44 +186,14 @@ func (h *relayHost) outerOf(inner *record.Record, innerHop hop) *request {
 		if inner.Time.Sub(outer.time) > relayDelay {
 			return nil
 		}
-		if outer.relay != notPassedOn || outer.held.Op.Action != inner.Op.Action {
+		isTaken := outer.relay == passedOn || outer.relay == answeredInside
+		if isTaken || outer.held.Op.Action != inner.Op.Action {
 			continue
 		}
 		isOtherHop := outer.stream.conn != inner.Conn && innerHop.differsFrom(outer.stream.hop())
-		if isOtherHop && passesOn(inner, &outer.held.Record) {
+		if isOtherHop && isSame(inner, &outer.held.Record) {
 			return outer
 		}
 	}
 	return nil
-}
-
-// passesOn reports whether inner is outer again. The two are requests with the same action.
-func passesOn(inner, outer *record.Record) bool {
-	sameProtocol := inner.Op.Protocol == outer.Op.Protocol
-	if sameProtocol && inner.Opaque == outer.Opaque && bytes.HasPrefix(inner.Raw(), outer.Raw()) {
-		return true // a sidecar changes no byte
-	}
-	if inner.Topic != outer.Topic && inner.Op.Action != record.Acknowledge { // an acknowledgement may name the retry topic
-		return false
-	}
-	if inner.Op.Action == record.Send {
-		sameClient := inner.Conn.Client.Addr() == outer.Conn.Client.Addr()
-		mayBeRetry := sameProtocol && sameClient && inner.Time.Sub(outer.Time) > retryDelay
-		return !mayBeRetry && sameFirstMessage(inner, outer)
-	}
-	if inner.Group == "" || inner.Group != outer.Group {
-		return false
-	}
-	// A Remoting client tells a proxy which broker it means. Without that, two members of a group could be mixed up.
-	sameQueue := inner.Broker != "" && inner.Broker == outer.Broker && inner.QueueID == outer.QueueID
-	return sameQueue || !sameProtocol
-}
-
-func sameFirstMessage(a, b *record.Record) bool {
-	ofA, ofB := a.Messages(), b.Messages()
-	if len(ofA) == 0 || len(ofB) == 0 {
-		return false
-	}
-	id := record.OwnID(&ofA[0])
-	return len(id) > 0 && bytes.Equal(id, record.OwnID(&ofB[0]))
 }

@@ -118,6 +118,9 @@ func (p *pipeline) learnBrokers(r *record.Record) {
 		return
 	}
 	route, _ := r.Route()
+	for _, endpoint := range route.Endpoints {
+		p.learnServer(endpoint)
+	}
 	for _, broker := range route.Brokers {
 		for _, node := range broker.Nodes {
 			if node.Address.IsValid() {

@@ -15,6 +15,8 @@ type Conn struct {
 	Client, Server netip.AddrPort
 	ClientSide     reassembly.Side
 	ProxyClient    netip.AddrPort // the client behind a load balancer, from a PROXY header
+	// RelaysTo is where its server has last passed one of its requests on to. It is valid only if that is a proxy or a balancer.
+	RelaysTo netip.AddrPort
 	// Target is the server that the client asked a SOCKS5 or HTTP proxy for, or "".
 	Target   string
 	ClientID string // from its latest heartbeat

@@ -18,7 +18,7 @@ type MessageFacts interface {
 	StoredCount() int64
 	// StoredAt returns where the answer to a Send put the send's i-th message.
 	StoredAt(i int) (Placement, bool)
-	// Lease returns the terms on which a response hands out popped messages.
+	// Lease returns the terms on which a response hands out popped messages, or the new terms in the answer to a Postpone.
 	Lease() (Lease, bool)
 	// Acks lists the messages of an Acknowledge or a Postpone request.
 	Acks() []Ack

@@ -124,6 +124,9 @@ const (
 	CheckTransaction        // a broker asks how a transaction ended
 	Recall                  // withdraws a timer message
 	PushReply               // a broker hands a reply to the producer that waits for it
+	DeleteGroup             // an operator removes a consumer group from a broker
+	DeleteTopic             // or a topic
+
 	// Actions is the number of actions.
 	Actions
 )
@@ -136,6 +139,7 @@ var ActionNames = [Actions]string{
 	MembersChanged: "members_changed", QueryAssignment: "assignment", CheckFilter: "check_filter",
 	LockQueues: "lock", UnlockQueues: "unlock", QueryRoute: "route", QueryCluster: "cluster", RegisterBroker: "register",
 	EndTransaction: "end_transaction", CheckTransaction: "check_transaction", Recall: "recall", PushReply: "push_reply",
+	DeleteGroup: "delete_group", DeleteTopic: "delete_topic",
 }
 
 func (a Action) String() string { return ActionNames[a] }

@@ -8,6 +8,7 @@
 package record
 
 import (
+	"cmp"
 	"net/netip"
 	"time"
 
@@ -79,6 +80,8 @@ type Facts struct {
 	// Forwarded is set on both halves of an exchange by which a sidecar or a proxy passes on
 	// a request that the capture has already shown. Skip it to count each request once.
 	Forwarded bool
+	// OnBehalfOf is the client whose request a Forwarded exchange passes on, through any chain of relays. It may not be valid.
+	OnBehalfOf netip.Addr
 	// Relayed is set on a response by which a sidecar or a proxy passes back an answer
 	// that the capture has already shown. Skip it to count what is stored or delivered once.
 	Relayed bool
@@ -154,3 +157,9 @@ func (r *Facts) Dst() netip.AddrPort {
 	}
 	return r.Conn.Client
 }
+
+// Repeats reports whether the capture has already shown this request or this answer, on another hop.
+func (r *Facts) Repeats() bool { return r.Relayed || r.IsRequest() && r.Forwarded }
+
+// Client returns the host for which an exchange is made. On a relay's hop that is the relay's own client.
+func (r *Facts) Client() netip.Addr { return cmp.Or(r.OnBehalfOf, r.Conn.Client.Addr()) }

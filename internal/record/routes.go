@@ -9,6 +9,8 @@ type Route struct {
 	Brokers []RoutedBroker
 	// Queues is of one topic in a topic's route, and of each of the broker's topics in a registration.
 	Queues []RoutedQueues
+	// Endpoints is the proxies at which a gRPC client is told to reach the brokers.
+	Endpoints []netip.AddrPort
 	// Incomplete is set if bytes were missing or broken, so that what is absent proves nothing.
 	// It is also set for a static topic, whose clients go by other queues than those in Queues.
 	Incomplete bool

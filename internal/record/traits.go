@@ -13,6 +13,12 @@ type Traits struct {
 	// ID is the first UNIQ_KEY. That is the message's own, also where a broker has appended its batch's.
 	ID   []byte
 	Keys []byte
+	// OriginID is the id of the message that this one is a retry or a dead letter of, and FirstTopic that message's topic.
+	OriginID, FirstTopic []byte
+	// OrderKey is its message group or sharding key. Messages that share one are to be handled in order.
+	OrderKey []byte
+	// ViaProxy is set if a proxy wrote the message for a gRPC client, or if it is such a client's own.
+	ViaProxy bool
 	// Parked is set on a delayed, transactional or retried message. The broker first
 	// stores it in a topic of its own, and later writes a copy to the real one.
 	Parked bool
@@ -44,7 +50,16 @@ func TraitsOf(properties codec.Properties, sysFlag int32) Traits {
 			traits.Keys = value
 		case "DELAY", "TIMER_DELAY_SEC", "TIMER_DELAY_MS", "TIMER_DELIVER_MS", "__STARTDELIVERTIME":
 			traits.noteDelay(key, value)
-		case "TRAN_MSG", "REAL_TOPIC", "RETRY_TOPIC":
+		case "ORIGIN_MESSAGE_ID":
+			traits.OriginID = value
+		case "__SHARDINGKEY":
+			traits.OrderKey = value
+		case "__BORNHOST":
+			traits.ViaProxy = true
+		case "RETRY_TOPIC":
+			traits.FirstTopic = value
+			traits.Parked = true
+		case "TRAN_MSG", "REAL_TOPIC":
 			traits.Parked = true
 		default:
 			traits.Parked = traits.Parked || bytes.HasPrefix(key, []byte("TIMER_"))

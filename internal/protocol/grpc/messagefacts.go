@@ -83,6 +83,10 @@ func (f *frame) Lease() (record.Lease, bool) {
 	if f.envelope.kind != record.Response {
 		return record.Lease{}, false
 	}
+	if f.answers(record.Postpone) {
+		receipt, ok := receiptOf(f.first())
+		return record.Lease{PopTime: receipt.PopTime, Invisible: millis(receipt.InvisibleTime)}, ok
+	}
 	for message := range f.carried() {
 		system := message.Get("system_properties")
 		receipt, ok := receiptOf(system)

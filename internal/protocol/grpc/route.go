@@ -1,6 +1,7 @@
 package grpc
 
 import (
+	"net/netip"
 	"slices"
 
 	"rmqsniff/internal/protocol/grpc/protobuf"
@@ -10,8 +11,8 @@ import (
 // maxRouteBrokers is the most brokers that are read from one route.
 const maxRouteBrokers = 1024
 
-// Route sums up the queues that a proxy lists. It gives its own address for every
-// broker, so the nodes here have none.
+// Route sums up the queues that a proxy lists. It gives proxies' addresses for every
+// broker, so those are the Endpoints, and the nodes have none.
 func (f *frame) Route() (record.Route, bool) {
 	if !f.answers(record.QueryRoute) || f.record.Code != codeOK {
 		return record.Route{}, false
@@ -37,6 +38,7 @@ func (f *frame) Route() (record.Route, bool) {
 			route.Brokers = append(route.Brokers, record.RoutedBroker{Name: string(name)})
 			route.Queues = append(route.Queues, record.RoutedQueues{Topic: f.record.Topic, Broker: string(name)})
 			countedNodes = append(countedNodes, nodeID)
+			route.Endpoints = appendEndpoints(route.Endpoints, broker.Get("endpoints"))
 		}
 
 		node := record.BrokerNode{Slave: nodeID != 0}
@@ -60,4 +62,16 @@ func countQueue(queues *record.RoutedQueues, permission string) {
 		queues.Write++
 		queues.Permission |= mayWrite
 	}
+}
+
+// appendEndpoints adds the addresses that are new. It leaves out host names, since nothing is resolved.
+func appendEndpoints(known []netip.AddrPort, endpoints protobuf.Value) []netip.AddrPort {
+	for entry := range endpoints.All("addresses") {
+		host, err := netip.ParseAddr(string(entry.Get("host").Text()))
+		address := netip.AddrPortFrom(host.Unmap(), uint16(entry.Get("port").Int()))
+		if err == nil && len(known) < maxRouteBrokers && !slices.Contains(known, address) {
+			known = append(known, address)
+		}
+	}
+	return known
 }

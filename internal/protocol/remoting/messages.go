@@ -92,8 +92,8 @@ func nthOffsetID(ids []byte, i int) []byte {
 
 func (f *frame) Lease() (record.Lease, bool) {
 	r := f.record
-	mayAnswerPop := r.Type == record.Response && (r.Op.Action == record.Pop || r.Request == nil)
-	if !mayAnswerPop {
+	mayLease := f.answers(record.Pop) || f.answers(record.Postpone) || r.Type == record.Response && r.Request == nil
+	if !mayLease {
 		return record.Lease{}, false
 	}
 	popTime, given := f.command.Int("popTime")

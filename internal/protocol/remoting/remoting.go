@@ -30,6 +30,8 @@ func (protocol) Release(frame *record.Facts) string { return codec.Release(frame
 const (
 	sendReplyMessage = 324
 	pushReplyMessage = 326
+	deleteGroup      = 207
+	deleteTopic      = 215
 	recallMessage    = 370
 	queryAssignment  = 400
 )
@@ -69,6 +71,8 @@ var actions = map[int32]record.Action{
 	codec.EndTransaction:           record.EndTransaction,
 	codec.CheckTransactionState:    record.CheckTransaction,
 	recallMessage:                  record.Recall,
+	deleteGroup:                    record.DeleteGroup,
+	deleteTopic:                    record.DeleteTopic,
 }
 
 // knownOp is a kind of request, as a record describes it and as codec's table does.
