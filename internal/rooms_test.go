@@ -19,7 +19,7 @@ var flow = [][]string{
 	{"capture", "internal/files"},
 	{"reassembly", "internal/textfmt", "internal/names"},
 	{"internal/prose"},
-	{"internal/budget", "internal/bounded"},
+	{"internal/bounded"},
 	{"internal/record"},
 	{"internal/protocol"},
 	{"internal/pipeline", "internal/redact"},
@@ -28,7 +28,7 @@ var flow = [][]string{
 	{"internal/insight"},
 	{"internal/history"},
 	{"internal/present"},
-	{"tui"},
+	{"tui", "internal/run"},
 	{"cmd"},
 	{"internal/testkit"},
 }

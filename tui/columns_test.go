@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/testkit/clitest"
@@ -156,7 +157,7 @@ func TestStatsSayWhenTheirFiguresMayBeTooLow(t *testing.T) {
 		conn.Client.Send(send(i, fmt.Sprint("topic-", i), "key", "body"))
 		conn.Server.Send(wiretest.Response(codec.Success, i))
 	}
-	session := query.Start(c.Source(t), query.Config{Pipeline: pipeline.Options{Memory: 1 << 20}})
+	session := query.Start(c.Source(t), query.Config{Pipeline: pipeline.Options{Memory: bounded.NewPool(1 << 20)}})
 	idle(session)
 	newDriver(t, session, 120, 30).press("4").lacks("too low").press("b").shows("figures may be too low")
 }

@@ -11,9 +11,11 @@ import (
 
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/insight/diff"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/present/changes"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/run"
 )
 
 type diffFlags struct {
@@ -57,7 +59,7 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 
-	ctx, stop := untilStopped()
+	ctx, stop := run.UntilStopped()
 	defer stop()
 	before, err := f.readSide(ctx, sides[0], selection)
 	if err != nil {
@@ -74,7 +76,7 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 		result.Changes = result.Changes[:f.top]
 	}
 	out := bufio.NewWriter(os.Stdout)
-	changes.Write(out, &result, f.outputFormat(), wantsColour())
+	changes.Write(out, &result, f.outputFormat(), run.WantsColour())
 	err = out.Flush()
 	for _, note := range result.Notes {
 		say("%s", note)
@@ -89,8 +91,9 @@ func (f *diffFlags) readSide(ctx context.Context, name string, selection *filter
 		return nil, err
 	}
 	options := f.runOptions()
-	profile := diff.NewProfile(selection, options.Memory)
-	report, err := pipeline.Run(ctx, source, options, profile)
+	m := model.New(model.Options{Memory: options.Memory})
+	profile := diff.NewProfile(m, selection)
+	report, err := pipeline.Run(ctx, source, options, m)
 	for _, warning := range report.Warnings() {
 		say("%s: %s", name, warning)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/insight/doctor/rules"
 	"rmqsniff/internal/present/diagnosis"
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/record"
@@ -68,20 +69,19 @@ func (f *doctorFlags) run(args []string) error {
 		return err
 	}
 	debug.SetGCPercent(tablesGrowth)
-	d := doctor.New(s.doctorOptions(f.slow))
-	d.Select(s.selection())
+	m := s.newModel()
 	out := &findingsPrinter{
-		doctor: d,
+		doctor: doctor.New(m, rules.All(), time.Duration(f.slow)),
 		printer: diagnosis.Printer{
-			Out:    s.out,
+			Out:    s.Out,
 			JSON:   f.outputFormat() == table.JSON,
 			Time:   f.timeFormat(),
-			Colour: s.colour,
+			Colour: s.Colour,
 		},
-		live:   s.source.Streaming(),
+		live:   s.Source.Streaming(),
 		looked: time.Now(),
 	}
-	err = s.run(record.Sinks{d, out})
+	err = s.Feed(record.Sinks{m, out})
 	readerLeft := errors.Is(err, syscall.EPIPE)
 	if err != nil && !readerLeft {
 		return err
@@ -92,8 +92,8 @@ func (f *doctorFlags) run(args []string) error {
 		}
 	}
 	// A file's report is written after all of it is read. A stream is given up when the reader leaves.
-	stoppedEarly := s.interrupted || readerLeft && out.live
-	return f.outcome(out.worst, unexamined(&s.report, stoppedEarly))
+	stoppedEarly := s.Interrupted || readerLeft && out.live
+	return f.outcome(out.worst, unexamined(&s.Report, stoppedEarly))
 }
 
 // unexamined returns why the doctor has not seen all of its input, or nil if it has.

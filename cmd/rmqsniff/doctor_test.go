@@ -14,6 +14,7 @@ import (
 
 	"rmqsniff/codec"
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/insight/doctor/rules"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/testkit/clitest"
 	"rmqsniff/internal/testkit/wiretest"
@@ -85,8 +86,8 @@ func TestDoctorFailsOnlyWhenAskedTo(t *testing.T) {
 
 func TestDoctorExplainsEveryRule(t *testing.T) {
 	text := strings.Join(strings.Fields(clitest.Run(t, "", clitest.Binary(t), "doctor", "--explain", "all")), " ")
-	for _, rule := range doctor.Rules() {
-		for _, part := range []string{rule.ID, rule.Meaning, rule.Fires, rule.Quiet, rule.Advice} {
+	for _, rule := range rules.All() {
+		for _, part := range []string{rule.ID, rule.Meaning.String(), rule.Fires.String(), rule.Quiet.String(), rule.Advice.String()} {
 			if !strings.Contains(text, part) {
 				t.Errorf("%s lacks %q", rule.ID, part)
 			}

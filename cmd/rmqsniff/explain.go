@@ -7,28 +7,29 @@ import (
 	"strings"
 
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/insight/doctor/rules"
 	"rmqsniff/internal/present/diagnosis"
 	"rmqsniff/internal/textfmt/spelling"
 )
 
 func ruleIDs() []string {
 	var ids []string
-	for _, rule := range doctor.Rules() {
+	for _, rule := range rules.All() {
 		ids = append(ids, rule.ID)
 	}
 	return ids
 }
 
 func explainRules(id string) error {
-	rules := doctor.Rules()
+	chosen := rules.All()
 	if id != "all" {
-		rules = slices.DeleteFunc(rules, func(rule doctor.Rule) bool { return !strings.EqualFold(rule.ID, id) })
+		chosen = slices.DeleteFunc(chosen, func(rule *doctor.Rule) bool { return !strings.EqualFold(rule.ID, id) })
 	}
-	if len(rules) == 0 {
+	if len(chosen) == 0 {
 		return unknownRule(id)
 	}
 	printer := diagnosis.Printer{Out: bufio.NewWriter(os.Stdout)}
-	for i, rule := range rules {
+	for i, rule := range chosen {
 		if i > 0 {
 			printer.Out.WriteByte('\n')
 		}

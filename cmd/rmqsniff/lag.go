@@ -10,10 +10,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"rmqsniff/capture"
-	"rmqsniff/internal/insight/ledger"
+	"rmqsniff/internal/insight/lag"
+	"rmqsniff/internal/insight/overview"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/present/lagtable"
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/run"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -58,54 +61,53 @@ func (f *lagFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	debug.SetGCPercent(tablesGrowth)
-	cluster := ledger.New()
-	cluster.SetBudget(s.options.Memory)
-	cluster.Select(s.selection())
+	m := s.newModel()
+	m.Require(model.Topology)
 	out := &lagtable.Printer{
-		Out:    s.out,
+		Out:    s.Out,
 		Format: f.outputFormat(),
 		Time:   f.timeFormat(),
-		Colour: s.colour,
+		Colour: s.Colour,
 		By:     by,
 		Series: f.interval > 0,
 	}
-	err = s.run(f.sinks(s, cluster, out))
-	explainLag(s, cluster, out.Rows)
+	err = s.Feed(f.sinks(s, m, out))
+	explainLag(s, m, out.Rows)
 	return err
 }
 
-// sinks feeds the ledger, and prints it at each interval or as it grows, and at the end.
-func (f *lagFlags) sinks(s *session, cluster *ledger.Cluster, out *lagtable.Printer) record.Sinks {
+// sinks feeds the model, and prints it at each interval or as it grows, and at the end.
+func (f *lagFlags) sinks(s *session, m *model.Model, out *lagtable.Printer) record.Sinks {
 	printTable := func(now, origin capture.Time) {
-		out.Print(cluster.EachLag(), lagtable.Moment{Now: now, Origin: origin})
+		out.Print(lag.Rows(m), lagtable.Moment{Now: now, Origin: origin})
 	}
 	if out.Series {
-		s.showsTimes = true
-		return record.Sinks{&ledger.Series{
-			Cluster:  cluster,
+		s.ShowsTimes = true
+		return record.Sinks{&lag.Series{
+			Model:    m,
 			Interval: time.Duration(f.interval),
 			Relative: f.timeFormat() == textfmt.Relative,
 			Pause:    printTable,
 		}}
 	}
-	live := s.liveTable(func(screen *bufio.Writer, report *record.Report, lines int) {
-		out.Preview(screen, cluster.EachLag(), lagtable.Moment{Now: report.Now}, lines)
+	live := s.LiveTable(func(screen *bufio.Writer, report *record.Report, lines int) {
+		out.Preview(screen, lag.Rows(m), lagtable.Moment{Now: report.Now}, lines)
 	})
-	return slices.Concat(record.Sinks{cluster}, live, record.Sinks{atEnd(func() { printTable(cluster.Clock.Now, 0) })})
+	return slices.Concat(record.Sinks{m}, live, record.Sinks{run.AtEnd(func() { printTable(m.Now(), 0) })})
 }
 
 // explainLag says what the table lacks, and why.
-func explainLag(s *session, cluster *ledger.Cluster, rows int64) {
-	sayShortages(cluster.Clock.Shortages())
-	explained := rows > 0 || s.filter != nil || s.report.Frames == 0
-	groups := cluster.Overview().Groups
-	if rows == 0 && s.filter != nil && len(s.filter.Hints()) == 0 && len(groups) > 0 {
+func explainLag(s *session, m *model.Model, rows int64) {
+	run.SayShortages(m.Shortages())
+	explained := rows > 0 || s.Filter != nil || s.Report.Frames == 0
+	groups := overview.Of(m).Groups
+	if rows == 0 && s.Filter != nil && len(s.Filter.Hints()) == 0 && len(groups) > 0 {
 		say("the filter matched no queue of the %s in the capture; run lag without -Y to see them", record.Count(len(groups), "group"))
 		return
 	}
 	for _, group := range groups {
 		switch {
-		case s.filter != nil:
+		case s.Filter != nil:
 		case group.Pops:
 			explained = true
 			say("group %s uses POP mode: the broker keeps its offsets, so its lag is not visible here; mqadmin consumerProgress shows it", group.Name)
@@ -114,7 +116,7 @@ func explainLag(s *session, cluster *ledger.Cluster, rows int64) {
 				group.Name, group.Listed.Value, group.Members)
 		}
 	}
-	s.explainEmpty(rows)
+	s.ExplainEmpty(rows)
 	if !explained {
 		say("no consumer was seen to pull or commit; capture on a broker or on a consumer's host")
 	}

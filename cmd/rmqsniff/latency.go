@@ -7,6 +7,7 @@ import (
 	"rmqsniff/internal/present/delays"
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/run"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -47,18 +48,19 @@ func (f *latencyFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	s.showsTimes = true
-	collector := latency.New(s.filter, f.top, s.options.Memory)
+	s.ShowsTimes = true
+	m := s.newModel()
+	collector := latency.New(m, s.Filter, f.top)
 	var result latency.Result
 	finish := func() {
 		result = collector.Result()
 		if f.outputFormat() != table.Text {
-			delays.WriteTable(s.out, &result, f.outputFormat(), f.tableClock(cmd))
+			delays.WriteTable(s.Out, &result, f.outputFormat(), f.tableClock(cmd))
 		} else if len(result.Pairs) > 0 {
-			delays.WriteText(s.out, &result, textfmt.Clock{Format: f.timeFormat()}, s.colour)
+			delays.WriteText(s.Out, &result, textfmt.Clock{Format: f.timeFormat()}, s.Colour)
 		}
 	}
-	err = s.run(record.Sinks{collector, atEnd(finish)})
+	err = s.Feed(record.Sinks{m, run.AtEnd(finish)})
 	if err == nil {
 		explainLatency(s, &result)
 	}
@@ -66,7 +68,7 @@ func (f *latencyFlags) run(cmd *cobra.Command, args []string) error {
 }
 
 func explainLatency(s *session, result *latency.Result) {
-	read := &s.report.Capture
+	read := &s.Report.Capture
 	if read.Files > 1 && !read.Overlap {
 		say("the %d files share no connection, so each exchange is seen from one end only; "+
 			"for exact times, capture at the client and at the server at the same time", read.Files)
@@ -75,9 +77,9 @@ func explainLatency(s *session, result *latency.Result) {
 	case len(result.Pairs) > 0:
 	case result.Polls > 0:
 		say("there are only long polls, which a broker holds on purpose; rmqsniff stats shows for how long")
-	case s.filter != nil:
+	case s.Filter != nil:
 		s.sayNoMatch("answered request")
-	case s.report.Frames > 0:
+	case s.Report.Frames > 0:
 		say("no request in the capture has its response there too; capture both directions")
 	}
 }

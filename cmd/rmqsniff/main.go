@@ -10,7 +10,7 @@ import (
 
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/nostall"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/run"
 )
 
 // The exit statuses other than 0.
@@ -33,9 +33,9 @@ func usageError(format string, args ...any) error {
 	return &exitError{status: exitUsage, err: fmt.Errorf(format, args...)}
 }
 
-func main() { os.Exit(run()) }
+func main() { os.Exit(execute()) }
 
-func run() int {
+func execute() int {
 	nostall.Restore()
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe is then an error, after which files are still finished
 	err := newRoot().Execute()
@@ -49,7 +49,7 @@ func exitStatus(err error) int {
 	switch {
 	case hasStatus:
 		return exit.status
-	case err == nil, errors.Is(err, syscall.EPIPE):
+	case !run.HasFailed(err):
 		return 0
 	}
 	return exitInput
@@ -60,7 +60,7 @@ func sayError(err error) {
 	if hasStatus {
 		err = exit.err
 	}
-	if err == nil || errors.Is(err, syscall.EPIPE) {
+	if !run.HasFailed(err) {
 		return
 	}
 	mistake, isFilter := errors.AsType[*filter.Error](err)
@@ -73,7 +73,4 @@ func sayError(err error) {
 	fmt.Fprintf(os.Stderr, "    %s\n    %s\n", expression, mark)
 }
 
-// say writes a message on standard error. It may quote the wire.
-func say(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, "rmqsniff:", textfmt.EscapeLines(fmt.Sprintf(format, args...)))
-}
+var say = run.Say

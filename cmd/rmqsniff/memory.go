@@ -7,7 +7,7 @@ import (
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
 )
 
 // baseMemory is what the program takes besides its tables: buffers for reading and writing, and the runtime.
@@ -18,29 +18,29 @@ type memorySize struct{ size }
 
 func (m *memorySize) Set(text string) error {
 	err := m.size.Set(text)
-	if err == nil && budget.Budget(m.size) < budget.Least {
-		return fmt.Errorf("the least is %dMiB; give a unit, as in 512MiB", budget.Least>>20)
+	if err == nil && bounded.Budget(m.size) < bounded.Least {
+		return fmt.Errorf("the least is %dMiB; give a unit, as in 512MiB", bounded.Least>>20)
 	}
 	return err
 }
 
 // budget returns what the user gave, or else the default for this machine.
-func (m *memorySize) budget() budget.Budget {
+func (m *memorySize) budget() bounded.Budget {
 	if m.size > 0 {
-		return budget.Budget(m.size)
+		return bounded.Budget(m.size)
 	}
 	containerLimit, err := memlimit.FromCgroup()
 	if err != nil { // there is no limit
-		return budget.Default
+		return bounded.Default
 	}
-	half := budget.Budget(min(containerLimit/2, uint64(budget.Default)))
-	return max(half, budget.Least)
+	half := bounded.Budget(min(containerLimit/2, uint64(bounded.Default)))
+	return max(half, bounded.Least)
 }
 
 // limitHeap makes the collector work harder, and not let the heap double, as the tables near their budget.
 // GOMEMLIMIT overrides it.
-func limitHeap(memory budget.Budget) {
+func limitHeap(memory bounded.Budget) {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(memory.Bytes() + baseMemory)
+		debug.SetMemoryLimit(int64(memory) + baseMemory)
 	}
 }

@@ -6,11 +6,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/insight/messages"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/present/printer"
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/run"
 )
 
 type messagesFlags struct {
@@ -82,20 +85,21 @@ func (f *messagesFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	style.Live = style.Live && !f.printsAtEnd()
-	out := printer.Messages(s.out, style)
+	out := printer.Messages(s.Out, style)
 	if !f.printsAtEnd() {
-		s.flush = out.Flush
+		s.Flush = out.Flush
 	}
 	listing := messageListing{session: s, out: out, reasons: map[string]int{}}
 	if style.SortedBy != nil {
-		listing.sorter = &messages.Sorter{By: style.SortedBy, Top: f.top, Memory: s.options.Memory}
+		listing.sorter = &messages.Sorter{By: style.SortedBy, Top: f.top, Memory: s.Pipeline.Memory.Share(bounded.Sole)}
 	}
-	source := s.filter.MessageGate(listing.take)
+	source := s.Filter.MessageGate(listing.take)
 	if f.unstored {
-		listing.unstored = messages.NewUnstored(s.filter, s.options.Memory)
-		source = listing.unstored
+		listing.model = s.newModel()
+		listing.unstored = messages.NewUnstored(listing.model, s.Filter)
+		source = listing.model
 	}
-	err = s.run(record.Sinks{source, atEnd(listing.finish)})
+	err = s.Feed(record.Sinks{source, run.AtEnd(listing.finish)})
 	if err == nil {
 		listing.explain()
 	}
@@ -108,14 +112,15 @@ type messageListing struct {
 	out      printer.Printer
 	sorter   *messages.Sorter
 	unstored *messages.Unstored
+	model    *model.Model   // that unstored reads
 	reasons  map[string]int // why messages are unknown
 }
 
 func (l *messageListing) take(message *field.Subject) {
-	if l.session.full() {
+	if l.session.IsFull() {
 		return
 	}
-	*l.session.counted++
+	*l.session.Counted++
 	if message.Unconfirmed != nil && !message.Unconfirmed.Certain {
 		l.reasons[message.Unconfirmed.Reason]++
 	}
@@ -144,7 +149,7 @@ func (l *messageListing) explain() {
 		if isShort {
 			say("%s", shortage)
 		}
-		if *s.counted > 0 && !l.sorter.FoundValues() {
+		if *s.Counted > 0 && !l.sorter.FoundValues() {
 			say("no message has the field %s, so the list is not sorted; try body_length or age", l.sorter.By.Name)
 		}
 	}
@@ -152,9 +157,9 @@ func (l *messageListing) explain() {
 		l.explainUnstored()
 		return
 	}
-	s.explainEmpty(*s.counted)
-	if *s.counted == 0 && s.filter == nil && s.report.Frames > 0 {
-		say("none of %s carries a message", record.Count(s.report.Frames, "frame"))
+	s.ExplainEmpty(*s.Counted)
+	if *s.Counted == 0 && s.Filter == nil && s.Report.Frames > 0 {
+		say("none of %s carries a message", record.Count(s.Report.Frames, "frame"))
 	}
 }
 
@@ -162,10 +167,11 @@ func (l *messageListing) explainUnstored() {
 	for _, reason := range slices.Sorted(maps.Keys(l.reasons)) {
 		say("unknown for %s: %s", record.Count(l.reasons[reason], "message"), reason)
 	}
+	run.SayShortages(l.model.Shortages())
 	for _, warning := range l.unstored.Warnings() {
 		say("%s", warning)
 	}
-	if *l.session.counted == 0 && l.session.report.Frames > 0 {
+	if *l.session.Counted == 0 && l.session.Report.Frames > 0 {
 		say("%s", l.unstored.WhyEmpty())
 	}
 }

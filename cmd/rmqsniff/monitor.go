@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rmqsniff/internal/present/metrics"
+	"rmqsniff/internal/run"
 )
 
 // slowOpen is how long a source may take to open before it is taken for a pipe that awaits its writer.
@@ -42,7 +43,7 @@ Given a file, it serves the final figures until it is stopped. It serves no bodi
 }
 
 func (f *monitorFlags) run(args []string) error {
-	stopped, stop := untilStopped()
+	stopped, stop := run.UntilStopped()
 	defer stop()
 	_, err := net.ResolveTCPAddr("tcp", f.listen)
 	if err != nil || f.listen == "" {
@@ -69,17 +70,17 @@ func (f *monitorFlags) run(args []string) error {
 	if s == nil {
 		return err
 	}
-	s.options.ShowSecrets = false
-	streaming := s.source.Streaming()
-	m := metrics.New(registry, metrics.Options{Doctor: s.doctorOptions(f.slow), Filter: s.filter, Live: streaming})
+	s.Pipeline.ShowSecrets = false
+	streaming := s.Source.Streaming()
+	m := metrics.New(registry, metrics.Options{Memory: s.Pipeline.Memory, Slow: time.Duration(f.slow), Filter: s.Filter, Live: streaming})
 	if streaming { // half the figures of a file would only mislead
 		serve()
 	}
-	err = s.runUntil(ctx, m)
+	err = s.FeedUntil(ctx, m)
 	if err != nil {
 		return err
 	}
-	sayShortages(m.Shortages()) // the session has told of its own
+	run.SayShortages(m.Shortages()) // the session has told of its own
 	endedByItself := f.iface == "" && (!streaming || f.duration == 0)
 	if ctx.Err() == nil && endedByItself {
 		serve()

@@ -5,6 +5,7 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/files"
+	"rmqsniff/internal/run"
 )
 
 // createOutput begins the file that a flag names, unless it is also read. "-" is standard output.
@@ -18,7 +19,7 @@ func (f *flags) createOutput(source *capture.Source, flag, name string) (*files.
 
 // createPackets is createOutput for -w.
 func (f *flags) createPackets(source *capture.Source) (*files.File, error) {
-	if f.write == files.Stdout && isTerminal(os.Stdout) {
+	if f.write == files.Stdout && run.IsTerminal(os.Stdout) {
 		return nil, usageError("-w - would write packets to the terminal; pipe or redirect it")
 	}
 	return f.createOutput(source, "-w", f.write)

@@ -10,6 +10,7 @@ import (
 	"rmqsniff/internal/present/printer"
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/run"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -47,7 +48,7 @@ func (p *printing) chooseStyle(cmd *cobra.Command, lookUp func(string) (*field.F
 		Format:   format,
 		Time:     p.timeFormat(),
 		Fields:   fields,
-		Terminal: isTerminal(os.Stdout),
+		Terminal: run.IsTerminal(os.Stdout),
 		Verbose:  p.verbose,
 		Hex:      p.hex,
 	}
@@ -91,10 +92,10 @@ func (p *printing) startPrinting(args []string, style *printer.Style) (*session,
 	if err != nil {
 		return nil, err
 	}
-	style.Colour = s.colour
-	style.Live = s.source.Streaming() || p.lineBuffered
-	s.showsTimes = style.Format == table.Text && !p.quiet
-	s.counted = new(int64)
+	style.Colour = s.Colour
+	style.Live = s.Source.Streaming() || p.lineBuffered
+	s.ShowsTimes = style.Format == table.Text && !p.quiet
+	s.Counted = new(int64)
 	return s, nil
 }
 
@@ -107,30 +108,30 @@ func (p *printing) printRecords(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	out := printer.Records(s.out, style)
+	out := printer.Records(s.Out, style)
 	if !style.Live && !style.Terminal && !p.quiet {
 		out = printer.InBackground(out)
 	}
-	s.flush = out.Flush
+	s.Flush = out.Flush
 
 	var subject field.Subject
 	var matched int64
 	show := func(r *record.Record) {
-		if s.full() {
+		if s.IsFull() {
 			return
 		}
 		matched++
 		// -c counts frames, unless the filter asks for other records.
-		if r.IsFrame() || s.filter.Needs(field.Reveals) {
-			*s.counted++
+		if r.IsFrame() || s.Filter.Needs(field.Reveals) {
+			*s.Counted++
 		}
 		if !p.quiet {
 			subject.Record = r
 			out.Print(&subject)
 		}
 	}
-	err = s.run(s.filter.Gate(show, style.Fields...))
-	s.explainEmpty(matched)
+	err = s.Feed(s.Filter.Gate(show, style.Fields...))
+	s.ExplainEmpty(matched)
 	return err
 }
 
@@ -145,11 +146,11 @@ func (f *flags) tableClock(cmd *cobra.Command) *textfmt.Clock {
 
 // sayNoMatch explains an empty table. Unlike an empty list of records, that is never what a script waits for.
 func (s *session) sayNoMatch(what string) {
-	if s.filter == nil || s.report.Records == 0 {
+	if s.Filter == nil || s.Report.Records == 0 {
 		return
 	}
 	say("the filter matched no %s", what)
-	for _, hint := range s.filter.Hints() {
+	for _, hint := range s.Filter.Hints() {
 		say("%s", hint)
 	}
 }

@@ -17,6 +17,8 @@ import (
 	"rmqsniff/internal/history/recorder"
 	"rmqsniff/internal/history/store"
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/insight/doctor/rules"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/privilege"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
@@ -89,26 +91,26 @@ func (f *recordFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	s.options.ShowSecrets = false // for the findings' texts; the packets are saved as they were
-	config.Memory = s.options.Memory
-	config.Live = s.source.Streaming()
-	config.IsInput = s.source.Reads
-	config.Names = store.NewNames(&s.options)
+	s.Pipeline.ShowSecrets = false // for the findings' texts; the packets are saved as they were
+	config.Memory = s.Pipeline.Memory
+	config.Live = s.Source.Streaming()
+	config.IsInput = s.Source.Reads
+	config.Names = store.NewNames(&s.Pipeline)
 	if onFindings {
-		config.Doctor = doctor.New(s.doctorOptions(f.slow))
-		config.Doctor.Select(s.selection())
+		config.Model = model.New(model.Options{Memory: s.Pipeline.Memory, Select: s.Filter.Selection(), Forgets: true})
+		config.Doctor = doctor.New(config.Model, rules.All(), time.Duration(f.slow))
 	}
 	r, err := recorder.New(config)
 	if err != nil {
-		s.source.Close()
+		s.Source.Close()
 		return fmt.Errorf("--dir: %w", err)
 	}
 	if config.Live {
 		say("keeping up to %s of packets in memory; incidents are saved to %s", textfmt.Size(r.RingSize()), f.folder)
 	}
-	r.Attach(&s.options)
-	err = s.run(r)
-	return cmp.Or(err, concludeRecording(r.Close(), &s.report))
+	r.Attach(&s.Pipeline)
+	err = s.Feed(r)
+	return cmp.Or(err, concludeRecording(r.Close(), &s.Report))
 }
 
 func concludeRecording(totals recorder.Totals, report *record.Report) error {

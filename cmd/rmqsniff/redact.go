@@ -11,6 +11,7 @@ import (
 	"rmqsniff/internal/history/store"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/redact"
+	"rmqsniff/internal/run"
 )
 
 const stillShows = "what still shows: times, sizes, ports, codes, offsets, RocketMQ's own names, " +
@@ -70,7 +71,7 @@ func (f *redactFlags) run(args []string) error {
 		options.Map = pseudonyms.added
 	}
 
-	ctx, stop := untilStopped()
+	ctx, stop := run.UntilStopped()
 	defer stop()
 	writer := capture.NewWriter(out, store.FormatFor(out.Name()))
 	writer.Comment = "Redacted by rmqsniff. Names and addresses are pseudonyms, and message bodies are blanked."

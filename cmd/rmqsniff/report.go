@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime/debug"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"rmqsniff/internal/files"
 	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/present/page"
+	"rmqsniff/internal/run"
 )
 
 type reportFlags struct {
@@ -25,7 +27,7 @@ func newReport() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report -o FILE.html [flags] [FILE...]",
 		Short: "Write the incident as one HTML page",
-		Long: `Write the doctor's verdict and findings, a timeline, the ledger, who talks to whom, the slowest
+		Long: `Write the doctor's verdict and findings, a timeline, the topics and groups, who talks to whom, the slowest
 exchanges and the stories of the messages that findings name. The page loads nothing and has no script.
 It has names, addresses and message keys; to hide those, run redact first. -Y selects as it does for doctor.`,
 		Example: `  rmqsniff report --demo -o demo.html
@@ -49,26 +51,26 @@ func (f *reportFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	// The file is made first, so that a long capture does not end in a mistyped path.
-	out, err := f.createOutput(s.source, "-o", f.output)
+	out, err := f.createOutput(s.Source, "-o", f.output)
 	if err != nil {
-		s.source.Close()
+		s.Source.Close()
 		return err
 	}
 	defer out.Discard()
 	debug.SetGCPercent(tablesGrowth)
-	collector := page.NewCollector(page.Options{Doctor: s.doctorOptions(f.slow), Filter: s.filter})
-	readErr := s.run(collector)
-	if !s.report.Final { // the reading never began, so the page would have nothing true to say
+	collector := page.NewCollector(page.Options{Memory: s.Pipeline.Memory, Slow: time.Duration(f.slow), Filter: s.Filter})
+	readErr := s.Feed(collector)
+	if !s.Report.Final { // the reading never began, so the page would have nothing true to say
 		return readErr
 	}
-	if s.keepsEarlier(out, readErr) {
+	if s.KeepsEarlier(out, readErr) {
 		return readErr
 	}
 
 	contents := collector.Contents()
 	contents.Source = f.sourceName(args)
 	contents.Selection = f.filter
-	contents.Interrupted = s.interrupted
+	contents.Interrupted = s.Interrupted
 	contents.Failed = exitStatus(readErr) != 0
 	f.addStories(s, contents)
 	if len(contents.Stories) == 0 {
@@ -127,7 +129,7 @@ func (f *reportFlags) sourceName(args []string) string {
 // addStories reads the files again, because only the findings say which messages to follow.
 func (f *reportFlags) addStories(s *session, contents *page.Contents) {
 	names := contents.Messages()
-	if len(names) == 0 || s.interrupted {
+	if len(names) == 0 || s.Interrupted {
 		return
 	}
 	if !s.canReopen() {
@@ -140,10 +142,10 @@ func (f *reportFlags) addStories(s *session, contents *page.Contents) {
 		return
 	}
 	if f.count > 0 { // stop where the first reading did
-		options.Duration = s.report.Now.Sub(s.report.First)
+		options.Duration = s.Report.Now.Sub(s.Report.First)
 	}
 	stories := contents.NewStories(f.bodies)
-	ctx, stop := untilStopped()
+	ctx, stop := run.UntilStopped()
 	defer stop()
 	_, _ = pipeline.Run(ctx, source, options, stories) // the first reading has reported any error
 	if ctx.Err() != nil {

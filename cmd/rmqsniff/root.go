@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/run"
 )
 
 // rootCommand browses or prints records.
@@ -78,5 +79,5 @@ func (r *rootCommand) run(cmd *cobra.Command, args []string) error {
 var outputFlags = []string{"format", "field", "verbose", "hex", "quiet", "line-buffered", "write", "count"}
 
 func wantsBrowser(cmd *cobra.Command) bool {
-	return isCapableTerminal(os.Stdout) && !slices.ContainsFunc(outputFlags, cmd.Flags().Changed)
+	return run.IsCapableTerminal(os.Stdout) && !slices.ContainsFunc(outputFlags, cmd.Flags().Changed)
 }

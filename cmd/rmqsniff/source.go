@@ -10,9 +10,11 @@ import (
 	"time"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/names"
 	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/privilege"
+	"rmqsniff/internal/run"
 	"rmqsniff/samples"
 )
 
@@ -145,7 +147,7 @@ func (f *flags) openLive(args []string) (*capture.Source, error) {
 }
 
 func (f *flags) openFiles(paths []string) (*capture.Source, error) {
-	if slices.Contains(paths, "-") && isTerminal(os.Stdin) {
+	if slices.Contains(paths, "-") && run.IsTerminal(os.Stdin) {
 		return nil, usageError("standard input is a terminal; pipe a capture into it, as in: tcpdump -U -w - | rmqsniff -r -")
 	}
 	inputs := make([]capture.Input, len(paths))
@@ -165,7 +167,7 @@ func (f *flags) runOptions() pipeline.Options {
 	options := pipeline.Options{
 		ShowSecrets: f.showSecrets,
 		MaxFrame:    int(f.maxFrame),
-		Memory:      f.memory.budget(),
+		Memory:      bounded.NewPool(f.memory.budget()),
 		Names:       f.book,
 		Keys:        f.keys,
 		Host:        f.host,
@@ -174,7 +176,7 @@ func (f *flags) runOptions() pipeline.Options {
 	if options.Host == "" && f.iface != "" {
 		options.Host, _ = os.Hostname() // without one the field is left out
 	}
-	limitHeap(options.Memory)
+	limitHeap(f.memory.budget())
 	return options
 }
 

@@ -10,9 +10,11 @@ import (
 
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/insight/stats"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/present/figures"
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/run"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -109,42 +111,44 @@ func (f *statsFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	out := &figures.Printer{
-		Out:      s.out,
+		Out:      s.Out,
 		Format:   f.outputFormat(),
 		Time:     f.timeFormat(),
-		Colour:   s.colour,
+		Colour:   s.Colour,
 		By:       by,
 		Sort:     sort,
 		Top:      f.top,
 		Messages: f.messages,
 		Series:   f.interval > 0,
-		Live:     s.source.Streaming() || f.lineBuffered,
+		Live:     s.Source.Streaming() || f.lineBuffered,
 	}
 	collector := &stats.Collector{
 		By:       by,
-		Filter:   s.filter,
+		Filter:   s.Filter,
 		Interval: time.Duration(f.interval),
 		Messages: f.messages,
-		Memory:   s.options.Memory,
+
 		Sort:     sort,
-		Prompt:   s.source.Streaming(),
+		Prompt:   s.Source.Streaming(),
 		Relative: f.timeFormat() == textfmt.Relative,
 		Report:   out.Print,
 	}
+	m := model.New(model.Options{Memory: s.Pipeline.Memory})
+	collector.Read(m)
 	var live record.Sinks
 	if out.Series {
-		s.showsTimes = true
-		s.flush = out.Flush
+		s.ShowsTimes = true
+		s.Flush = out.Flush
 	} else {
-		live = s.liveTable(func(screen *bufio.Writer, report *record.Report, lines int) {
+		live = s.LiveTable(func(screen *bufio.Writer, report *record.Report, lines int) {
 			out.Preview(screen, collector.SoFar(report), lines)
 		})
 	}
-	err = s.run(slices.Concat(live, record.Sinks{collector, atEnd(out.Finish)}))
+	err = s.Feed(slices.Concat(live, record.Sinks{m, run.AtEnd(out.Finish)}))
 	if collector.Unpaired > 0 {
 		say("not counted: %s whose request is not in the capture", record.Count(collector.Unpaired, "response"))
 	}
-	sayShortages(collector.Shortages())
+	run.SayShortages(slices.Concat(collector.Shortages(), m.Shortages()))
 	const longSilence = 2 * time.Minute // clients send a heartbeat every 30 s
 	if collector.Silence > longSilence && !out.Series {
 		say("the rates include %s without traffic; --interval shows each stretch by itself", textfmt.Duration(collector.Silence))

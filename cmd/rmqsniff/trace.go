@@ -10,10 +10,12 @@ import (
 	"rmqsniff/codec"
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/insight/trace"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/present/ladder"
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/run"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -49,16 +51,15 @@ func (f *traceFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	s.showsTimes = true
+	s.ShowsTimes = true
 
 	names := []string{wanted}
 	_, isOffsetID := codec.ParseOffsetID([]byte(wanted))
 	if isOffsetID && s.canReopen() {
 		names = append(names, idsBehind(s, wanted)...)
 	}
-	tracer := trace.New(names...)
-	tracer.Filter = s.filter
-	tracer.Memory = s.options.Memory
+	m := model.New(model.Options{Memory: s.Pipeline.Memory})
+	tracer := trace.New(m, s.Filter, names...)
 
 	found, hasSteps := false, false
 	finish := func() {
@@ -69,7 +70,7 @@ func (f *traceFlags) run(cmd *cobra.Command, args []string) error {
 			f.printStories(cmd, s, stories, unseen)
 		}
 	}
-	err = s.run(record.Sinks{tracer, atEnd(finish)})
+	err = s.Feed(record.Sinks{m, run.AtEnd(finish)})
 	if found && !hasSteps {
 		s.sayNoMatch("step of the story")
 	}
@@ -82,9 +83,9 @@ func (f *traceFlags) run(cmd *cobra.Command, args []string) error {
 
 func (f *traceFlags) printStories(cmd *cobra.Command, s *session, stories []trace.Story, unseen []string) {
 	if f.outputFormat() == table.Text {
-		ladder.WriteText(s.out, stories, unseen, textfmt.Clock{Format: f.timeFormat()}, s.colour)
+		ladder.WriteText(s.Out, stories, unseen, textfmt.Clock{Format: f.timeFormat()}, s.Colour)
 	} else {
-		ladder.WriteTable(s.out, stories, unseen, f.outputFormat(), f.tableClock(cmd))
+		ladder.WriteTable(s.Out, stories, unseen, f.outputFormat(), f.tableClock(cmd))
 	}
 }
 
@@ -95,8 +96,9 @@ func idsBehind(s *session, offsetID string) []string {
 	if err != nil {
 		return nil
 	}
-	tracer := trace.New(offsetID)
+	m := model.New(model.Options{Memory: options.Memory})
+	tracer := trace.New(m, nil, offsetID)
 	options.Enough = func() bool { return len(tracer.Found()) > 0 }
-	_, _ = pipeline.Run(context.Background(), source, options, tracer) // the real run reports any error
+	_, _ = pipeline.Run(context.Background(), source, options, m) // the real run reports any error
 	return tracer.Found()
 }

@@ -166,6 +166,9 @@ func fault(action, path string, err error) error {
 	return &fs.PathError{Op: action, Path: path, Err: err}
 }
 
+// IsStdout reports whether the file is standard output.
+func (f *File) IsStdout() bool { return f.file == os.Stdout }
+
 // Name returns the path that was given to Create. For Stdout it is the system's name for that.
 func (f *File) Name() string { return f.name }
 

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"rmqsniff/capture"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/record"
 	"rmqsniff/reassembly"
 )
@@ -115,6 +116,8 @@ func keyOf(s *stream, sender reassembly.Side, opaque int32) requestKey {
 
 // openRequests is the open requests of all connections.
 type openRequests struct {
+	// share is charged for them and for the connections, after each batch.
+	share *bounded.Share
 	byKey map[requestKey]*request
 	// Polls have a heap of their own, because they are given up first when memory is short.
 	polls, others deadlines
@@ -128,8 +131,8 @@ type openRequests struct {
 	spareRecords  []*heldRecord
 }
 
-func newOpenRequests(limit int) openRequests {
-	return openRequests{byKey: map[requestKey]*request{}, skeletons: skeletons{byText: map[string]*skeleton{}}, limit: limit}
+func newOpenRequests(share *bounded.Share) openRequests {
+	return openRequests{byKey: map[requestKey]*request{}, skeletons: skeletons{byText: map[string]*skeleton{}}, share: share, limit: share.Limit()}
 }
 
 func (o *openRequests) find(s *stream, sender reassembly.Side, opaque int32) *request {

@@ -9,9 +9,7 @@ import (
 )
 
 const (
-	// answerDue is how long after a request, and after a poll's hold, it counts as unanswered.
-	answerDue = 30 * time.Second
-	// lateAnswer is how much longer it is kept, so that a late response is still paired.
+	// lateAnswer is how long an unanswered request is kept, so that a late response is still paired.
 	lateAnswer = 2 * time.Minute
 )
 
@@ -35,7 +33,7 @@ func (s *stream) await(held *heldRecord, frame *reassembly.Frame, outer *request
 	r.opaque = held.Opaque
 	r.poll = held.Poll
 	r.time = held.Time
-	r.deadline = held.Time.Add(answerDue + held.Hold)
+	r.deadline = held.Time.Add(record.AnswerDue + held.Hold)
 	r.end = frame.Wire.End
 	r.retransmissions = frame.Retransmissions
 	p.open.add(r)

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"rmqsniff/codec"
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/testkit/wiretest"
 )
@@ -52,12 +52,12 @@ func TestResponsesFindTheirRequests(t *testing.T) {
 		}},
 		{"late", "request, response to 1, 1 unanswered", func(c *capt, k *conn) {
 			k.Client.Send(send(1))
-			c.Wait(answerDue + lateAnswer - time.Second)
+			c.Wait(record.AnswerDue + lateAnswer - time.Second)
 			k.Server.Send(success(1))
 		}},
 		{"but not for ever", "request, response, 1 unanswered", func(c *capt, k *conn) {
 			k.Client.Send(send(1))
-			c.Wait(answerDue + lateAnswer + time.Second)
+			c.Wait(record.AnswerDue + lateAnswer + time.Second)
 			k.Server.Send(success(1))
 		}},
 	})
@@ -131,13 +131,13 @@ func TestOpenRequestsLoseTheirBodiesBeforeTheirPairing(t *testing.T) {
 	c, k := dial()
 	c.MSS = 60_000
 	for n := range int32(requests) {
-		k.Client.Send(wiretest.WithBody(send(n), make([]byte, little.For(budget.Pipeline)/bodyFraction/4-1000)))
+		k.Client.Send(wiretest.WithBody(send(n), make([]byte, bounded.NewPool(little).Bytes(bounded.Pipeline)/bodyFraction/4-1000)))
 	}
 	for n := range int32(requests) {
 		k.Server.Send(success(n))
 	}
 	var whole, paired int
-	run(t, Options{Memory: little}, each(func(r *record.Record) {
+	run(t, Options{Memory: bounded.NewPool(little)}, each(func(r *record.Record) {
 		if r.Request != nil && r.Topic == "orders" {
 			if paired++; !r.Request.Incomplete() {
 				whole++

@@ -7,13 +7,13 @@ import (
 	"time"
 
 	"rmqsniff/codec"
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/testkit/wiretest"
 )
 
 // little is a budget that a test can use up.
-const little budget.Budget = 4 << 20
+const little bounded.Budget = 4 << 20
 
 func manyPolls(k *conn, count int32) {
 	var stream []byte
@@ -30,10 +30,10 @@ func TestParkedPollComesBackAsItWas(t *testing.T) {
 	c, k := dial()
 	manyPolls(k, polls)
 	k.Server.Send(success(polls - 1))
-	c.Idle(answerDue + 20*time.Second)
+	c.Idle(record.AnswerDue + 20*time.Second)
 	k.Server.Send(success(polls - 2))
 
-	got := collect(t, Options{Memory: little}, c.Input())
+	got := collect(t, Options{Memory: bounded.NewPool(little)}, c.Input())
 	for i, outcome := range []record.Outcome{record.Answered, record.Unanswered} {
 		original, paired := got.records[polls-1-i], got.records[polls+i].Request
 		want := original.Facts
@@ -59,7 +59,7 @@ func TestPollsAreGivenUpBeforeSends(t *testing.T) {
 		k.Server.Send(success(polls + n))
 	}
 	paired := 0
-	report := run(t, Options{Memory: little}, each(func(r *record.Record) {
+	report := run(t, Options{Memory: bounded.NewPool(little)}, each(func(r *record.Record) {
 		if r.Request != nil {
 			paired++
 		}
@@ -77,7 +77,7 @@ func TestOldestRequestsAreGivenUpWhenNoPollIsLeft(t *testing.T) {
 		k.Client.Send(send(n))
 	}
 	k.Server.Send(success(0), success(sends-1))
-	got := collect(t, Options{Memory: little}, c.Input())
+	got := collect(t, Options{Memory: bounded.NewPool(little)}, c.Input())
 	if got.records[sends].Request != nil || got.last().Request == nil || got.settled[0].Outcome != record.Unseen {
 		t.Errorf("the first is paired with %v, and the last with %v", got.records[sends].Request, got.last().Request)
 	}

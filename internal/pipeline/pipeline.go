@@ -11,15 +11,12 @@ import (
 	"runtime"
 	"time"
 
-	"rmqsniff/internal/bounded"
-	"rmqsniff/internal/protocol/tls"
-
-	"rmqsniff/internal/names"
-	"rmqsniff/internal/pipeline/bothends"
-
 	"rmqsniff/capture"
 	"rmqsniff/codec"
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/names"
+	"rmqsniff/internal/pipeline/bothends"
+	"rmqsniff/internal/protocol/tls"
 	"rmqsniff/internal/record"
 	"rmqsniff/reassembly"
 )
@@ -30,7 +27,7 @@ type Options struct {
 	// the frame's bytes before any Sink sees it, so that no output can leak them.
 	ShowSecrets bool
 	MaxFrame    int
-	Memory      budget.Budget
+	Memory      *bounded.Pool
 	// Names, if set, has the names that the user gave. The run adds to it, and closes it.
 	Names *names.Book
 	// Keys, if set, is a key log with which TLS is read.
@@ -101,12 +98,13 @@ func Run(ctx context.Context, source *capture.Source, options Options, sink reco
 }
 
 func newPipeline(options Options, sink record.Sink) *pipeline {
+	options.Memory = options.Memory.OrDefault()
 	p := &pipeline{
 		options: options,
 		sink:    sink,
 		labels:  record.Names{},
 		book:    cmp.Or(options.Names, &names.Book{}),
-		open:    newOpenRequests(options.Memory.For(budget.Pipeline)),
+		open:    newOpenRequests(options.Memory.Share(bounded.Pipeline)),
 		servers: newServers(),
 		relays:  relays{hosts: bounded.Cache[netip.Addr, *relayHost]{Size: maxRelayHosts}},
 	}
@@ -120,7 +118,7 @@ func newPipeline(options Options, sink record.Sink) *pipeline {
 		Consumers: p.consumers(),
 		Placed:    options.Placed,
 		MaxFrame:  options.MaxFrame,
-		Memory:    options.Memory.For(budget.Connections),
+		Memory:    options.Memory.Bytes(bounded.Connections),
 	})
 	return p
 }
@@ -143,6 +141,8 @@ func (p *pipeline) addBatch(batch *capture.Batch) error {
 	}
 	p.decrypter.Advance(p.report.Now)
 	p.report.Reassembly = p.assembler.Stats()
+	p.open.share.Set(p.assembler.Memory() + p.open.cost)
+	p.open.limit = p.open.share.Limit()
 	p.sinkErr = p.sink.Progress(&p.report)
 	if p.sinkErr == nil && p.hasEnough(p.report.Now) {
 		return errEnough

@@ -138,3 +138,11 @@ func (p *Paragraph) Add(format Format, args ...any) {
 	}
 	*p += Paragraph(Sprintf(format, args...))
 }
+
+func (p Phrase) String() string { return string(p) }
+
+// Sentences is those that each stand by themselves, as notes do.
+type Sentences []string
+
+// Add appends a sentence.
+func (s *Sentences) Add(format Format, args ...any) { *s = append(*s, Sprintf(format, args...)) }

@@ -140,5 +140,8 @@ func IsSystemGroup(name string) bool {
 		name == "CLIENT_INNER_PRODUCER" ||
 		strings.HasPrefix(name, "CID_RMQ_SYS_") ||
 		strings.HasPrefix(name, "_INNER_TRACE_PRODUCER") ||
-		strings.HasSuffix(name, "DefaultHeartBeatSyncerTopic")
+		IsProxysGroup(name)
 }
+
+// IsProxysGroup reports whether that is a group by which proxies tell each other of their clients.
+func IsProxysGroup(name string) bool { return strings.HasSuffix(name, "DefaultHeartBeatSyncerTopic") }

@@ -15,8 +15,8 @@ type RetryLimit struct {
 	Given bool
 }
 
-// orDefault returns the limit, or the one that a broker applies by default.
-func (l RetryLimit) orDefault() int64 {
+// OrDefault returns the limit, or the one that a broker applies by default.
+func (l RetryLimit) OrDefault() int64 {
 	if l.Given {
 		return l.Times
 	}
@@ -36,7 +36,7 @@ type Returned struct {
 // Exhausted reports whether the broker moves the message to the dead-letter topic
 // because it has been retried enough, given the reconsume count that it was delivered with.
 func (m Returned) Exhausted(reconsumeTimes int64) bool {
-	return reconsumeTimes >= m.Limit.orDefault()
+	return reconsumeTimes >= m.Limit.OrDefault()
 }
 
 // DeadLetter is a message that a consumer gave up on by sending it. An orderly consumer

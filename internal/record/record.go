@@ -104,6 +104,9 @@ type Labels struct {
 	Hold time.Duration
 }
 
+// AnswerDue is how long after a request, and after a poll's hold, it counts as unanswered.
+const AnswerDue = 30 * time.Second
+
 // MaxHold bounds the Hold that a request can claim, and so how long it is kept.
 const MaxHold = 10 * time.Minute
 
@@ -163,3 +166,8 @@ func (r *Facts) Repeats() bool { return r.Relayed || r.IsRequest() && r.Forwarde
 
 // Client returns the host for which an exchange is made. On a relay's hop that is the relay's own client.
 func (r *Facts) Client() netip.Addr { return cmp.Or(r.OnBehalfOf, r.Conn.Client.Addr()) }
+
+// HasFailed reports whether r is an error, a request that got no response, or a failure to connect.
+func (r *Facts) HasFailed() bool {
+	return r.Status == Error || r.Outcome == Unanswered || r.Type.IsFailedConnect()
+}

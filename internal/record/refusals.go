@@ -23,7 +23,7 @@ type Refusal struct {
 	Reason Reason
 	// Label is the server's own short word for a busy or weak answer, such as TIMEOUT_CLEAN_QUEUE.
 	Label string
-	// Topic and Group are those that the server names, with NoSuchGroup and the reasons of access control.
+	// Topic and Group are those that the server names, with NoSuchGroup, BroadcastDisabled and the reasons of access control.
 	Topic, Group string
 	// BlamesBroker is set if the server says that the cause is a setting of the whole broker.
 	BlamesBroker bool

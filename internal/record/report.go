@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"rmqsniff/capture"
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/reassembly"
 )
 
@@ -13,7 +13,7 @@ type Report struct {
 	Capture    capture.Stats
 	Reassembly reassembly.Stats
 	// Memory is the budget of the run.
-	Memory budget.Budget
+	Memory *bounded.Pool
 	// First is the capture time of the first packet, and Now the time that has been reached.
 	First, Now      capture.Time
 	Records, Frames int64
@@ -33,14 +33,14 @@ type Report struct {
 }
 
 // Shortages lists what the pipeline gave up because memory was short.
-func (r *Report) Shortages() []budget.Shortage {
-	all := []budget.Shortage{
+func (r *Report) Shortages() []bounded.Shortage {
+	all := []bounded.Shortage{
 		{What: "open polls", Count: r.DroppedPolls, Effect: "their responses show no request, and lag and deliveries may be missing"},
 		{What: "open requests", Count: r.DroppedRequests, Effect: "their results and latencies are missing"},
 		{What: "quiet connections", Count: r.Reassembly.ConnLimit, Effect: "their open requests have no result"},
 		{What: "unfinished frames", Count: r.Reassembly.BufferLimit, Effect: "frames may be missing or incomplete"},
 	}
-	return slices.DeleteFunc(all, func(s budget.Shortage) bool { return s.Count == 0 })
+	return slices.DeleteFunc(all, func(s bounded.Shortage) bool { return s.Count == 0 })
 }
 
 // LacksPackets reports whether packets are missing, other than those that a filter left out of an excerpt.

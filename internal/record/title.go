@@ -43,6 +43,9 @@ func (r *Record) RequestTitle() string {
 	return nameOrCode(r.Op.Name, r.RequestCode)
 }
 
+// UnnamedCode begins the title of a code that has no name. It is part of a field's value, and the same in every language.
+const UnnamedCode = "code "
+
 func nameOrCode(name string, code int32) string {
 	switch {
 	case name != "":
@@ -50,7 +53,7 @@ func nameOrCode(name string, code int32) string {
 	case code == -1:
 		return "?"
 	}
-	return "code " + strconv.Itoa(int(code))
+	return UnnamedCode + strconv.Itoa(int(code))
 }
 
 // AppendSummary appends what an operator would ask first about a record. It is not yet escaped.

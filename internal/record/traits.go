@@ -28,6 +28,9 @@ type Traits struct {
 	Delay Delay
 }
 
+// ProxysMark is the property in which a proxy notes the host of its gRPC client.
+const ProxysMark = "__BORNHOST"
+
 // Delay is the property by which a producer asks for a later delivery.
 type Delay struct {
 	property string
@@ -54,7 +57,7 @@ func TraitsOf(properties codec.Properties, sysFlag int32) Traits {
 			traits.OriginID = value
 		case "__SHARDINGKEY":
 			traits.OrderKey = value
-		case "__BORNHOST":
+		case ProxysMark:
 			traits.ViaProxy = true
 		case "RETRY_TOPIC":
 			traits.FirstTopic = value

@@ -15,6 +15,8 @@ import (
 	"rmqsniff/capture"
 	"rmqsniff/codec"
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/insight/doctor/rules"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/protocol/tls"
 	"rmqsniff/internal/record"
@@ -88,8 +90,9 @@ func expectSameShape(t *testing.T, original capture.Input, file []byte) {
 }
 
 func findings(t *testing.T, input capture.Input) (found []string) {
-	d := doctor.New(doctor.Options{})
-	recordtest.Run(t, input, d)
+	m := model.New(model.Options{})
+	d := doctor.New(m, rules.All(), 0)
+	recordtest.Run(t, input, m)
 	for _, f := range d.Findings() {
 		found = append(found, fmt.Sprint(f.Rule, f.Severity, f.Count, f.Evidence))
 	}

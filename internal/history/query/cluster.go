@@ -4,14 +4,17 @@ import (
 	"time"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/insight/traffic"
 	"rmqsniff/internal/record"
 )
 
 // Cluster starts to work out the cluster as it stands at the end of a scope, and keeps it
 // up to date. The traffic is that within the scope. It looks at each record once.
-func (s *Session) Cluster(scope Scope) *Job[Cluster] {
-	return startJob(s.ctx, s, func(j *Job[Cluster]) {
-		f := &clusterFollower{session: s, scope: scope, replay: s.newReplay(scope.Filter), counter: newTrafficCounter()}
+func (s *Session) Cluster(scope Scope) *Job[traffic.Cluster] {
+	return startJob(s.ctx, s, func(j *Job[traffic.Cluster]) {
+		m := s.newModel(scope.Filter)
+		inScope := func(r *record.Record) bool { return r.Time >= scope.Range.From && m.Selects(r) }
+		f := &clusterFollower{session: s, scope: scope, replay: s.newReplay(m), counter: traffic.New(m, inScope)}
 		f.run(j)
 	})
 }
@@ -20,23 +23,23 @@ type clusterFollower struct {
 	session *Session
 	scope   Scope
 	replay  *replay
-	counter *trafficCounter
+	counter *traffic.Counter
 	// reached is the time of the latest record that was looked at.
 	reached capture.Time
 	// open is the requests that may still turn out to get no response.
 	open []int64
 }
 
-func (f *clusterFollower) run(j *Job[Cluster]) {
+func (f *clusterFollower) run(j *Job[traffic.Cluster]) {
 	withEarlier := f.scope
 	withEarlier.Range.From = 0 // members and offsets depend on what came before the range
 	var next int64
-	preview := func() Cluster { return f.snapshot(f.reached) }
+	preview := func() traffic.Cluster { return f.snapshot(f.reached) }
 	for {
 		isLast := f.scope.isComplete(f.session)
 		now := f.scope.axis(f.session, 1).To
 		first, last := withEarlier.bounds(f.session)
-		fresh := scan[Cluster]{first: max(next, first), last: last, visit: f.visit, preview: preview}
+		fresh := scan[traffic.Cluster]{first: max(next, first), last: last, visit: f.visit, preview: preview}
 		if !j.run(fresh) {
 			return
 		}
@@ -59,19 +62,14 @@ func (f *clusterFollower) visit(number int64) {
 		return
 	}
 	f.reached = max(f.reached, r.Time)
-	if r.Time < f.scope.Range.From {
-		return
-	}
-	if f.replay.matches(r) {
-		f.counter.add(r)
-	}
+
 	if r.Type == record.Request && r.Outcome == record.Open {
 		f.open = append(f.open, number)
 	}
 }
 
 // review counts the requests that have been given up since they were looked at. It reports whether the job is still wanted.
-func (f *clusterFollower) review(j *Job[Cluster]) bool {
+func (f *clusterFollower) review(j *Job[traffic.Cluster]) bool {
 	stillOpen := f.open[:0]
 	visit := func(i int64) {
 		number := f.open[i]
@@ -81,19 +79,15 @@ func (f *clusterFollower) review(j *Job[Cluster]) bool {
 		case head.Outcome == record.Open && lacksResponse(head):
 			stillOpen = append(stillOpen, number)
 		case head.Outcome == record.Unanswered:
-			r, err := f.replay.whole.Record(number)
-			if err == nil && f.replay.matches(r) {
-				f.counter.add(r)
-			}
+			f.replay.settle(number)
 		}
 	}
-	wanted := j.run(scan[Cluster]{first: 0, last: int64(len(f.open)) - 1, visit: visit})
+	wanted := j.run(scan[traffic.Cluster]{first: 0, last: int64(len(f.open)) - 1, visit: visit})
 	f.open = stillOpen
 	return wanted
 }
 
-func (f *clusterFollower) snapshot(now capture.Time) Cluster {
-	f.replay.advance(now)
-	a := assembly{ledger: f.replay.ledger, counter: f.counter, narrowed: f.scope.Filter != nil}
-	return a.cluster(now)
+func (f *clusterFollower) snapshot(now capture.Time) traffic.Cluster {
+	f.replay.advance(now, false)
+	return f.counter.Cluster()
 }

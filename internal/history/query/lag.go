@@ -1,6 +1,9 @@
 package query
 
-import "rmqsniff/internal/insight/ledger"
+import (
+	"rmqsniff/internal/insight/lag"
+	"rmqsniff/internal/model"
+)
 
 // LagCharting asks for consumers' lag over time.
 type LagCharting struct {
@@ -12,7 +15,7 @@ type LagCharting struct {
 type LagTimeline struct {
 	Axis Axis
 	// Sums holds the lag at the end of each slot, over the queues for which some record matches the filter.
-	Sums []ledger.Offset
+	Sums []model.Offset
 }
 
 // ChartLag starts to replay the history, and keeps the result up to date.
@@ -21,18 +24,20 @@ func (s *Session) ChartLag(q LagCharting) *Job[LagTimeline] {
 	withEarlier.Range.From = 0 // the lag in a range depends on what came before
 	return repeat(s, withEarlier, func(last int64) pass[LagTimeline] {
 		axis := q.axis(s, q.Slots)
-		p := s.newReplay(q.Filter)
-		var sums []ledger.Offset
+		m := s.newModel(q.Filter)
+		m.Require(model.Topology)
+		p := s.newReplay(m)
+		var sums []model.Offset
 		visit := func(number int64) {
 			head, _ := s.Head(number)
-			sums = p.fillSums(sums, axis.SlotOf(head.Time))
+			sums = fillSums(m, sums, axis.SlotOf(head.Time))
 			p.feed(number)
 			if number == last {
-				sums = p.fillSums(sums, axis.Slots)
+				sums = fillSums(m, sums, axis.Slots)
 			}
 		}
 		result := func() LagTimeline {
-			all := make([]ledger.Offset, axis.Slots)
+			all := make([]model.Offset, axis.Slots)
 			copy(all, sums)
 			return LagTimeline{Axis: axis, Sums: all}
 		}
@@ -41,14 +46,11 @@ func (s *Session) ChartLag(q LagCharting) *Job[LagTimeline] {
 }
 
 // fillSums gives the present lag to the slots before end that have none yet.
-func (p *replay) fillSums(sums []ledger.Offset, end int) []ledger.Offset {
+func fillSums(m *model.Model, sums []model.Offset, end int) []model.Offset {
 	if len(sums) >= end {
 		return sums
 	}
-	var sum ledger.Offset
-	for queue := range p.ledger.EachLag() {
-		sum.Add(queue.Lag)
-	}
+	sum := lag.Total(m)
 	for len(sums) < end {
 		sums = append(sums, sum)
 	}

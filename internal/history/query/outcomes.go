@@ -24,11 +24,6 @@ func ExchangeSize(s *field.Subject) int {
 	return s.Length + s.Partner.Length
 }
 
-// hasFailed reports whether a record is an error, a request that got no response, or a failure to connect.
-func hasFailed(r *record.Record) bool {
-	return r.Status == record.Error || r.Outcome == record.Unanswered || r.Type.IsFailedConnect()
-}
-
 // Waited returns how long a request has been waiting, if it is still open or was when the capture ended.
 func Waited(r *record.Record, now capture.Time) (time.Duration, bool) {
 	isOpen := r.Outcome == record.Open || r.Outcome == record.Pending

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/insight/doctor/rules"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/record"
 )
 
@@ -16,9 +18,9 @@ type Status struct {
 	Err   error // why it ended early
 }
 
-// publisher is a sink that feeds a doctor, and copies what it and the pipeline know for other goroutines.
+// publisher copies what a doctor and the pipeline know for other goroutines.
 type publisher struct {
-	*doctor.Doctor
+	doctor  *doctor.Doctor
 	session *Session
 	// nextDiagnosis is when the doctor is asked again.
 	nextDiagnosis time.Time
@@ -29,16 +31,18 @@ type publisher struct {
 	rateFrames int64
 }
 
-func newPublisher(s *Session) *publisher {
-	return &publisher{Doctor: doctor.New(s.doctorOptions), session: s}
+// newPublishedModel returns the model that follows the source as it is read.
+func (s *Session) newPublishedModel() *model.Model {
+	m := model.New(model.Options{Memory: s.memory, Forgets: s.Source.Streaming()})
+	p := &publisher{doctor: doctor.New(m, rules.All(), s.slow), session: s}
+	m.OnProgress(func() { p.publish(&m.Run) })
+	return m
 }
 
-// Progress implements record.Sink.
-func (p *publisher) Progress(report *record.Report) error {
-	err := p.Doctor.Progress(report)
+func (p *publisher) publish(report *record.Report) {
 	now := time.Now()
 	if report.Final || !now.Before(p.nextDiagnosis) {
-		p.session.diagnosis.Store(p.Report())
+		p.session.diagnosis.Store(p.doctor.Report())
 		p.nextDiagnosis = time.Now().Add(time.Second + restFactor*time.Since(now))
 	}
 	p.measureRate(report, now)
@@ -47,7 +51,6 @@ func (p *publisher) Progress(report *record.Report) error {
 	status.Capture.Warnings = slices.Clone(status.Capture.Warnings)
 	p.session.status.Store(status)
 	p.session.wake()
-	return err
 }
 
 func (p *publisher) measureRate(report *record.Report, now time.Time) {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/history/store"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/pipeline"
@@ -33,8 +34,9 @@ type Session struct {
 	ctx  context.Context
 	stop context.CancelFunc
 	// wholeDepth is how frames are read: with their credentials masked, or not.
-	wholeDepth    store.Depth
-	doctorOptions doctor.Options
+	wholeDepth store.Depth
+	memory     *bounded.Pool
+	slow       time.Duration
 	// sourceEnded is closed once the status says so.
 	sourceEnded chan struct{}
 	status      atomic.Pointer[Status]
@@ -63,15 +65,16 @@ type Config struct {
 func Start(source *capture.Source, config Config) *Session {
 	options := config.Pipeline
 	s := &Session{
-		History:       store.NewHistory(config.SpoolSize, options.Memory),
-		Name:          config.Name,
-		Source:        source,
-		Changed:       make(chan struct{}, 1),
-		Failed:        make(chan error, 1),
-		wholeDepth:    store.Whole,
-		doctorOptions: doctor.Options{Slow: config.Slow, Memory: options.Memory},
-		sourceEnded:   make(chan struct{}),
-		turns:         turns{taken: make(chan struct{}, 1)},
+		History:     store.NewHistory(config.SpoolSize, options.Memory),
+		Name:        config.Name,
+		Source:      source,
+		Changed:     make(chan struct{}, 1),
+		Failed:      make(chan error, 1),
+		wholeDepth:  store.Whole,
+		memory:      options.Memory,
+		slow:        config.Slow,
+		sourceEnded: make(chan struct{}),
+		turns:       turns{taken: make(chan struct{}, 1)},
 	}
 	if options.ShowSecrets {
 		s.wholeDepth = store.Unmasked
@@ -98,7 +101,7 @@ func (s *Session) read(options pipeline.Options) {
 		ctx, cancel = context.WithTimeout(ctx, options.Duration)
 		defer cancel()
 	}
-	report, err := pipeline.Run(ctx, s.Source, options, record.Sinks{s.History, newPublisher(s)})
+	report, err := pipeline.Run(ctx, s.Source, options, record.Sinks{s.History, s.newPublishedModel()})
 	s.status.Store(&Status{Report: report, Ended: true, Err: err})
 	close(s.sourceEnded)
 }

@@ -2,7 +2,6 @@ package query
 
 import (
 	"rmqsniff/internal/insight/trace"
-	"rmqsniff/internal/record"
 )
 
 // Stories is what the capture shows of a message. There are several stories where a batch's members share an id.
@@ -19,13 +18,15 @@ func (s *Session) Trace(message Key) *Job[Stories] {
 		if names == nil {
 			names = s.namesOf(message)
 		}
-		tracer := trace.New(names...)
+		m := s.newModel(nil)
+		tracer := trace.New(m, nil, names...)
+		p := s.newReplay(m)
 		result := func() Stories {
-			_ = tracer.Progress(&s.Status().Report) // it never fails
+			m.Run = s.Status().Report
 			list, unseen := tracer.Stories()
 			return Stories{List: list, Unseen: unseen}
 		}
-		return pass[Stories]{visit: s.replayTo(tracer), result: result}
+		return pass[Stories]{visit: p.visit, result: result}
 	})
 }
 
@@ -47,19 +48,4 @@ func (s *Session) namesOf(message Key) []string {
 		return []string{string(id)}
 	}
 	return nil
-}
-
-// replayTo returns what hands a record of the history to a sink, much as the pipeline did.
-func (s *Session) replayTo(sink record.Sink) func(number int64) {
-	recall := s.Whole()
-	return func(number int64) {
-		r, err := recall.Record(number)
-		if err != nil {
-			return
-		}
-		sink.Record(r)
-		if r.Outcome > record.Answered {
-			sink.Settled(r)
-		}
-	}
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/insight/stats"
@@ -85,8 +85,7 @@ func (s *Session) Summarise(q Grouping) *Job[Summary] {
 		by = append(by, field.Named(name))
 	}
 	return repeat(s, q.Scope, func(int64) pass[Summary] {
-		c := &counter{by: by, groups: stats.NewGroups(by), shapes: map[*stats.Group]*Shape{}}
-		c.groups.MaxBytes = min(s.doctorOptions.Memory.For(budget.Results), maxGroupBytes)
+		c := &counter{by: by, groups: stats.NewGroups(by, min(s.memory.Bytes(bounded.Results), maxGroupBytes)), shapes: map[*stats.Group]*Shape{}}
 		c.groups.Folded = c.fold
 		c.axis = q.axis(s, TimelineSlots)
 		return pass[Summary]{
@@ -170,7 +169,7 @@ func (c *counter) filterFor(g *stats.Group) string {
 
 // selector returns a filter for the exchanges that statistics count under that value.
 func selector(f *field.Field, value string) string {
-	code, isUnnamed := strings.CutPrefix(value, "code ")
+	code, isUnnamed := strings.CutPrefix(value, record.UnnamedCode)
 	switch {
 	case value == "":
 		return "!" + f.Name

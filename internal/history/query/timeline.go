@@ -104,7 +104,7 @@ func (slot *Slot) add(key Key, last *record.Record, now capture.Time) {
 	slot.Rows++
 	slot.First = earlier(slot.First, key)
 
-	if hasFailed(last) {
+	if last.HasFailed() {
 		slot.Errors++
 		slot.FirstError = earlier(slot.FirstError, key)
 	}

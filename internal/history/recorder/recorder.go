@@ -9,17 +9,18 @@ import (
 	"time"
 
 	"rmqsniff/capture"
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/history/store"
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/privilege"
 	"rmqsniff/internal/record"
 )
 
 const (
 	// ringShare is the part of the memory budget that holds packets.
-	ringShare budget.Share = 25
+	ringShare bounded.Percent = 25
 	// maxLent is how many pieces may wait for the writer. Each can keep one dropped chunk in memory.
 	maxLent = 16
 	// maxWaitingClips bounds those that wait for a writer that is stuck. Further triggers join the last.
@@ -31,11 +32,12 @@ type Config struct {
 	Folder string
 	// MaxFolder is the most that the recorder's own files in it may take together, in bytes.
 	MaxFolder int64
-	// Doctor, if it is set, is fed by the Recorder. Its warnings and errors are triggers.
+	// Doctor, if it is set, reads Model, which the Recorder feeds. Its warnings and errors are triggers.
 	Doctor        *doctor.Doctor
+	Model         *model.Model
 	Matches       []Match
 	Before, After time.Duration
-	Memory        budget.Budget
+	Memory        *bounded.Pool
 	// Names, if it is set, collects the names that the files keep.
 	Names *store.Names
 	// Live says that the source cannot wait. Packets are then given up if the disk is too slow.
@@ -54,6 +56,7 @@ type Config struct {
 type Recorder struct {
 	config   Config
 	ring     *ring
+	share    *bounded.Share // the ring's, which is taken at the start
 	sieve    *sieve
 	findings *findingWatch // nil without a doctor
 	filters  []*filterWatch
@@ -85,9 +88,12 @@ func New(config Config) (*Recorder, error) {
 }
 
 func newRecorder(config Config) *Recorder {
+	share := config.Memory.Share(ringShare)
+	share.Add(share.Limit())
 	r := &Recorder{
 		config: config,
-		ring:   newRing(config.Memory.For(ringShare)),
+		ring:   newRing(share.Held()),
+		share:  share,
 		sieve:  newSieve(),
 		pieces: make(chan piece, maxLent),
 		done:   make(chan Totals),
@@ -129,6 +135,7 @@ func (r *Recorder) Record(rec *record.Record) {
 		r.testOutcome(rec.Request)
 	}
 	if r.findings != nil {
+		r.config.Model.Record(rec)
 		r.findings.record(rec)
 		r.askDoctor(false)
 	}
@@ -151,7 +158,7 @@ func (r *Recorder) noteStateful(rec *record.Record) {
 func (r *Recorder) Settled(request *record.Record) {
 	r.testOutcome(request)
 	if r.findings != nil {
-		r.findings.doctor.Settled(request)
+		r.config.Model.Settled(request)
 	}
 }
 
@@ -159,7 +166,7 @@ func (r *Recorder) Settled(request *record.Record) {
 func (r *Recorder) Replicated(replica *record.Replica) {
 	r.sieve.admit(replica.Conn)
 	if r.findings != nil {
-		r.findings.doctor.Replicated(replica)
+		r.config.Model.Replicated(replica)
 	}
 }
 
@@ -167,7 +174,7 @@ func (r *Recorder) Replicated(replica *record.Replica) {
 func (r *Recorder) Ended(conn *record.Conn) {
 	r.sieve.ended(conn, r.ring)
 	if r.findings != nil {
-		r.findings.doctor.Ended(conn)
+		r.config.Model.Ended(conn)
 	}
 }
 
@@ -179,7 +186,7 @@ func (r *Recorder) Progress(report *record.Report) (err error) {
 	r.reported = report.Now
 	r.now = report.Now
 	if r.findings != nil {
-		err = r.findings.doctor.Progress(report)
+		err = r.config.Model.Progress(report)
 		r.askDoctor(report.Final || hasPaused && r.findings.asked != r.now)
 	}
 	r.closeIfOver()

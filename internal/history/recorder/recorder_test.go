@@ -15,9 +15,11 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/codec"
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/insight/doctor/rules"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/testkit/recordtest"
@@ -160,7 +162,8 @@ func TestALastingFaultIsSavedOnceAndAgainWhenItReturns(t *testing.T) {
 
 	g = newRig(t)
 	g.Matches = nil
-	g.Doctor = doctor.New(doctor.Options{})
+	g.Model = model.New(model.Options{Forgets: true})
+	g.Doctor = doctor.New(g.Model, rules.All(), 0)
 	totals := g.run(traffic(2400, 10, fails))
 	if totals.Saved != 2 {
 		t.Errorf("the doctor's findings saved %v", g.windows())
@@ -171,15 +174,17 @@ func TestTheDoctorFindsTheFaultAgainInTheSavedFile(t *testing.T) {
 	for sample, want := range map[string]string{"slow-response": "slow-response", "no-route": "no-route", "java-5": ""} {
 		g := newRig(t)
 		g.Matches = nil
-		g.Doctor = doctor.New(doctor.Options{})
+		g.Model = model.New(model.Options{Forgets: true})
+		g.Doctor = doctor.New(g.Model, rules.All(), 0)
 		if sample == "slow-response" {
 			g.Before = 0 // the window must still reach back to the slow request
 		}
 		g.run(recordtest.Sample(sample))
 		got := ""
 		for _, path := range g.files() {
-			d := doctor.New(doctor.Options{})
-			recordtest.Run(t, capture.Input{Name: path}, d)
+			m := model.New(model.Options{})
+			d := doctor.New(m, rules.All(), 0)
+			recordtest.Run(t, capture.Input{Name: path}, m)
 			got = d.Findings()[0].Rule
 		}
 		if got != want {
@@ -220,7 +225,7 @@ func TestAWindowLargerThanTheRingIsSavedAsItComes(t *testing.T) {
 		t.Skip("it moves many megabytes")
 	}
 	g := newRig(t)
-	g.Memory = budget.Least // a ring of 7 MiB
+	g.Memory = bounded.NewPool(bounded.Least) // a ring of 7 MiB
 	g.Before = time.Hour
 	g.After = 100 * time.Second
 	g.run(traffic(200, 200_000, at(80)))
@@ -238,7 +243,7 @@ func TestAWindowLargerThanTheRingIsSavedAsItComes(t *testing.T) {
 func TestAStuckDiskNeverStallsALiveCapture(t *testing.T) {
 	g := newRig(t)
 	g.Live = true
-	g.Memory = budget.Least
+	g.Memory = bounded.NewPool(bounded.Least)
 	g.After = time.Hour
 	r := newRecorder(g.Config)
 	g.feed(r, traffic(200, 200_000, at(5))) // nothing takes the pieces yet

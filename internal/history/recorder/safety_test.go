@@ -12,6 +12,8 @@ import (
 	"rmqsniff/capture"
 	"rmqsniff/codec"
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/insight/doctor/rules"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/testkit/clitest"
@@ -103,7 +105,8 @@ func TestFolderThatIsRemovedDuringAnIncidentIsMadeAgain(t *testing.T) {
 
 func TestDoctorIsAskedWhenAPipePauses(t *testing.T) {
 	g := newRig(t)
-	g.Doctor = doctor.New(doctor.Options{})
+	g.Model = model.New(model.Options{Forgets: true})
+	g.Doctor = doctor.New(g.Model, rules.All(), 0)
 	r := newRecorder(g.Config)
 	start := wiretest.Start
 	end := start.Add(findingsPause / 2)

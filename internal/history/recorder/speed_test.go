@@ -12,6 +12,8 @@ import (
 	"rmqsniff/capture"
 	"rmqsniff/codec"
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/insight/doctor/rules"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/testkit/wiretest"
@@ -120,7 +122,8 @@ func BenchmarkBusyBroker(b *testing.B) {
 	for b.Loop() {
 		g := newRig(b)
 		g.Live = true
-		g.Doctor = doctor.New(doctor.Options{})
+		g.Model = model.New(model.Options{Forgets: true})
+		g.Doctor = doctor.New(g.Model, rules.All(), 0)
 		g.Before = time.Second
 		g.After = time.Second
 		g.MaxFolder = 256 << 20

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/insight/doctor"
@@ -39,7 +40,7 @@ type findingWatch struct {
 	known  map[string]knownFinding // by Key
 	// slowRequests holds when the requests of recent slow responses began, by the response's number.
 	// A finding cites the response, and its window has to reach back to the request.
-	slowRequests, olderSlowRequests map[int64]capture.Time
+	slowRequests bounded.Cache[int64, capture.Time]
 }
 
 type knownFinding struct {
@@ -49,31 +50,23 @@ type knownFinding struct {
 }
 
 func newFindingWatch(d *doctor.Doctor) *findingWatch {
-	return &findingWatch{doctor: d, known: map[string]knownFinding{}, slowRequests: map[int64]capture.Time{}}
+	return &findingWatch{doctor: d, known: map[string]knownFinding{}, slowRequests: bounded.Cache[int64, capture.Time]{Size: 1 << 14}}
 }
 
 func (w *findingWatch) record(r *record.Record) {
-	const (
-		worthNoting = 50 * time.Millisecond
-		mostNoted   = 1 << 14
-	)
-	w.doctor.Record(r)
+	const worthNoting = 50 * time.Millisecond
 	elapsed, _ := r.Elapsed()
-	if elapsed < worthNoting || r.Poll {
-		return
+	if elapsed >= worthNoting && !r.Poll {
+		w.slowRequests.Put(r.Number, r.Request.Start)
 	}
-	if len(w.slowRequests) == mostNoted {
-		w.olderSlowRequests = w.slowRequests
-		w.slowRequests = map[int64]capture.Time{}
-	}
-	w.slowRequests[r.Number] = r.Request.Start
 }
 
 // start returns when the exchanges began that a finding cites.
 func (w *findingWatch) start(f *doctor.Finding) capture.Time {
 	start := f.First
 	for _, number := range f.Evidence {
-		start = min(start, cmp.Or(w.slowRequests[number], w.olderSlowRequests[number], start))
+		asked, _ := w.slowRequests.Get(number)
+		start = min(start, cmp.Or(asked, start))
 	}
 	return start
 }

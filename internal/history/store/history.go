@@ -5,14 +5,13 @@ import (
 	"unsafe"
 
 	"rmqsniff/capture"
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/record"
 )
 
 const (
-	// rowShare is the part of the memory budget that rows may take. All shares together come to more than
-	// the budget. That is safe, because a capture that fills the other tables has few records for its size.
-	rowShare budget.Share = 50
+	// rowShare is the most that rows may take. They give way when the other tables need the room.
+	rowShare bounded.Percent = 50
 	// rowSize is what a record takes in memory.
 	rowSize = int(unsafe.Sizeof(chunk{})) / chunkRows
 )
@@ -31,25 +30,24 @@ type History struct {
 	// table has the rows of the records from first to last.
 	table       atomic.Pointer[table]
 	first, last atomic.Int64
-	// maxRecords is how many rows the memory budget allows.
-	maxRecords int64
 
 	// The rest belongs to the pipeline's goroutine, except that any may read the spool's ring.
+	share *bounded.Share
 	spool *spool
 	conns connections
 	// shared holds the one copy of each set of common facts.
-	shared map[common]*common
+	shared bounded.Cache[common, *common]
 	// positions is a buffer for keepBytes.
 	positions []int64
 }
 
 // NewHistory returns an empty History with a spool of at most that many bytes. Close it when done.
-func NewHistory(spoolSize int64, memory budget.Budget) *History {
+func NewHistory(spoolSize int64, memory *bounded.Pool) *History {
 	h := &History{
-		maxRecords: int64(memory.For(rowShare) / rowSize),
-		spool:      newSpool(spoolSize),
-		conns:      connections{bySerial: map[uint64]*connection{}},
-		shared:     map[common]*common{},
+		share:  memory.Share(rowShare),
+		spool:  newSpool(spoolSize),
+		conns:  connections{bySerial: map[uint64]*connection{}},
+		shared: bounded.Cache[common, *common]{Size: maxShared / 2},
 	}
 	h.table.Store(&table{})
 	h.first.Store(1)

@@ -29,7 +29,7 @@ func (o *originals) Record(r *record.Record) { o.records = append(o.records, r.C
 
 func remember(t *testing.T, source *capture.Source, spoolSize int64) (*History, []*record.Record) {
 	t.Helper()
-	h := NewHistory(spoolSize, 0)
+	h := NewHistory(spoolSize, nil)
 	t.Cleanup(h.Close)
 	seen := &originals{}
 	if _, err := pipeline.Run(context.Background(), source, pipeline.Options{Placed: h.Place}, recordtest.Strict(t, record.Sinks{seen, h})); err != nil {

@@ -99,15 +99,11 @@ func (h *History) intern(facts common, likely *common) *common {
 	if likely != nil && *likely == facts {
 		return likely
 	}
-	known := h.shared[facts]
-	if known != nil {
-		return known
+	known, found := h.shared.Get(facts)
+	if !found {
+		known = new(facts)
+		h.shared.Put(facts, known)
 	}
-	if len(h.shared) == maxShared {
-		clear(h.shared)
-	}
-	known = new(facts)
-	h.shared[facts] = known
 	return known
 }
 
@@ -133,7 +129,8 @@ func (h *History) Progress(report *record.Report) error {
 // dropOldest gives up the records that memory has no room for, and those whose packets will soon leave the spool.
 func (h *History) dropOldest() {
 	first, last := h.Bounds()
-	first = max(first, last-h.maxRecords+1)
+	first = max(first, last-int64(h.share.Limit()/rowSize)+1)
+	h.share.Set(int(last-first+1) * rowSize)
 	rows := h.table.Load()
 
 	spooled := h.spool.ring.bounds()

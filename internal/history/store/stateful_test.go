@@ -24,7 +24,7 @@ func withKeys(t *testing.T) pipeline.Options {
 }
 
 func rememberWithKeys(t *testing.T, sample string) (*History, []*record.Record) {
-	h := NewHistory(0, 0)
+	h := NewHistory(0, nil)
 	t.Cleanup(h.Close)
 	options := withKeys(t)
 	options.Placed = h.Place

@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -9,6 +8,7 @@ import (
 	"time"
 
 	"rmqsniff/internal/insight/stats"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -44,12 +44,12 @@ func (c *comparison) comparePresence(s subject, name string, then, now *activity
 	case then.events.wouldShowIn(c.before.span, c.after.span):
 		rate, _ := then.events.rate(c.before.span)
 		change.Direction = Gone
-		change.Summary = fmt.Sprintf("%s: %s %s a second before, and none now", name, rounded(rate), s.unit())
+		change.Summary = prose.Sprintf("%s: %s before, and none now", name, s.rate(rate))
 		change.Tone = textfmt.Warn
 	case now.events.wouldShowIn(c.after.span, c.before.span):
 		rate, _ := now.events.rate(c.after.span)
 		change.Direction = New
-		change.Summary = fmt.Sprintf("%s: none before, and %s %s a second now", name, rounded(rate), s.unit())
+		change.Summary = prose.Sprintf("%s: none before, and %s now", name, s.rate(rate))
 	default:
 		return
 	}
@@ -71,7 +71,7 @@ func (c *comparison) compareRate(s subject, name string, then, now *activity) {
 	change := Change{
 		Direction: More,
 		Subject:   name,
-		Summary:   fmt.Sprintf("%s: from %s to %s %s a second", name, rounded(old), rounded(current), s.unit()),
+		Summary:   prose.Sprintf("%s: from %s to %s", name, rounded(old), s.rate(current)),
 		size:      sizeOf(factor, max(then.events.total, now.events.total)),
 	}
 	if current < old {
@@ -91,11 +91,11 @@ func (c *comparison) compareSizes(s subject, then, now *activity) {
 	if factor < leastSizeFactor || standardErrors(current-old, oldVariance+variance) < sureErrors {
 		return
 	}
-	name := "size of the messages to " + s.topic
+	name := prose.Sprintf("size of the messages to %s", s.topic)
 	change := Change{
 		Direction: More,
 		Subject:   name,
-		Summary:   fmt.Sprintf("%s: from %s to %s on average, as sent", name, textfmt.Size(int64(old)), textfmt.Size(int64(current))),
+		Summary:   prose.Sprintf("%s: from %s to %s on average, as sent", name, prose.Size(old), prose.Size(current)),
 		size:      sizeOf(factor, int64(now.sizes.count)),
 	}
 	if current < old {
@@ -107,7 +107,7 @@ func (c *comparison) compareSizes(s subject, then, now *activity) {
 // latencyTest compares one percentile.
 type latencyTest struct {
 	percent    int
-	name       string
+	name       prose.Format
 	leastCount int64
 	leastShift time.Duration
 }
@@ -140,9 +140,11 @@ func surelySlower(slow, fast *stats.Times) bool {
 
 func (c *comparison) compareLatency(name string, then, now *activity) {
 	change := Change{Subject: name, Direction: Slower, Tone: textfmt.Warn}
+	summary := prose.Format("%s: %s times slower, as %s went from %s to %s")
 	slow, fast := &now.latency, &then.latency
 	if !surelySlower(slow, fast) {
 		change = Change{Subject: name, Direction: Faster}
+		summary = "%s: %s times faster, as %s went from %s to %s"
 		slow, fast = fast, slow
 		if !surelySlower(slow, fast) {
 			return
@@ -155,9 +157,9 @@ func (c *comparison) compareLatency(name string, then, now *activity) {
 			continue
 		}
 		factor := float64(long) / float64(max(short, time.Microsecond))
-		old := textfmt.Duration(then.latency.Percentile(test.percent))
-		current := textfmt.Duration(now.latency.Percentile(test.percent))
-		change.Summary = fmt.Sprintf("%s: %s times %s, as %s went from %s to %s", name, rounded(factor), change.Direction, test.name, old, current)
+		old := then.latency.Percentile(test.percent)
+		current := now.latency.Percentile(test.percent)
+		change.Summary = prose.Sprintf(summary, name, rounded(factor), test.name, old, current)
 		// A change in the median is taken to affect all exchanges, and one in p99 a fiftieth of them.
 		affected := 2 * slow.Count * int64(100-test.percent) / 100
 		change.size = sizeOf(factor, affected)
@@ -187,7 +189,7 @@ func (c *comparison) compareFailures(name string, then, now *activity) {
 		change := Change{
 			Direction: Errors,
 			Subject:   name,
-			Summary: fmt.Sprintf("%s: %s now for %s, and before for %s",
+			Summary: prose.Sprintf("%s: %s now for %s, and before for %s",
 				name, result, shareText(current, now.exchanges), shareText(old, then.exchanges)),
 			size: sizeOf(factor, max(old, current)),
 		}
@@ -200,8 +202,8 @@ func (c *comparison) compareFailures(name string, then, now *activity) {
 
 func shareText(part, whole int64) string {
 	if part == 0 {
-		return "none"
+		return prose.Sprintf("none")
 	}
 	percent := 100 * float64(part) / float64(whole)
-	return fmt.Sprintf("%s of %s (%s %%)", textfmt.Commas(part), textfmt.Commas(whole), rounded(percent))
+	return prose.Sprintf("%d of %d (%s %%)", part, whole, rounded(percent))
 }

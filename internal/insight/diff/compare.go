@@ -5,9 +5,10 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/model"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -95,20 +96,19 @@ func Compare(before, after *Profile) Result {
 func (c *comparison) dropped() int64 { return c.before.dropped + c.after.dropped }
 
 func (c *comparison) notes() []string {
-	var notes []string
+	var notes prose.Sentences
 	places := c.placesNote()
 	if places != "" {
 		notes = append(notes, places)
 	}
-	const heartbeatPeriod = 30 * time.Second
+
 	shorter := min(c.before.span, c.after.span)
-	if shorter < heartbeatPeriod {
-		notes = append(notes, "one capture is only "+textfmt.Duration(shorter)+" long, so small changes "+
-			"and those of subscriptions and routes may be missed; capture a minute or more")
+	if shorter < model.HeartbeatPeriod {
+		notes.Add("one capture is only %s long, so small changes and those of subscriptions and routes may be missed; capture a minute or more", shorter)
 	}
 	dropped := c.dropped()
 	if dropped > 0 {
-		shortage := budget.Shortage{What: "sightings of topics, groups and clients", Count: dropped, Effect: "changes in those are missing"}
+		shortage := bounded.Shortage{What: "sightings of topics, groups and clients", Count: dropped, Effect: "changes in those are missing"}
 		notes = append(notes, shortage.String())
 	}
 	return notes
@@ -144,29 +144,31 @@ func (s subject) describe(label string) string {
 	if label != "" {
 		label = " (" + label + ")"
 	}
-	switch s.kind {
-	case sends:
-		return "sends to " + cmp.Or(s.topic, "an unknown topic")
-	case deliveries:
-		return "deliveries from " + s.topic + " to group " + s.name
-	case requests:
-		return s.name + " requests"
-	case server:
-		return "server " + s.address.String() + label
-	case client:
-		return "client " + s.address.Addr().String() + label
-	case producerGroup:
-		return "producer group " + s.name
+	switch {
+	case s.kind == sends && s.topic == "":
+		return prose.Sprintf("sends to an unknown topic")
+	case s.kind == sends:
+		return prose.Sprintf("sends to %s", s.topic)
+	case s.kind == deliveries:
+		return prose.Sprintf("deliveries from %s to group %s", s.topic, s.name)
+	case s.kind == requests:
+		return prose.Sprintf("%s requests", s.name)
+	case s.kind == server:
+		return prose.Sprintf("server %s", s.address.String()+label)
+	case s.kind == client:
+		return prose.Sprintf("client %s", s.address.Addr().String()+label)
+	case s.kind == producerGroup:
+		return prose.Sprintf("producer group %s", s.name)
 	}
-	return "consumer group " + s.name
+	return prose.Sprintf("consumer group %s", s.name)
 }
 
 func (s subject) countsMessages() bool { return s.kind == sends || s.kind == deliveries }
 
-// unit names the events of a subject.
-func (s subject) unit() string {
+// rate writes how many of a subject's events there are.
+func (s subject) rate(perSecond float64) string {
 	if s.countsMessages() {
-		return "messages"
+		return prose.Sprintf("%s messages a second", rounded(perSecond))
 	}
-	return "requests"
+	return prose.Sprintf("%s requests a second", rounded(perSecond))
 }

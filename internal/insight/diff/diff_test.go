@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
 )
@@ -65,8 +66,9 @@ func (s scene) profile(t *testing.T, seed uint64) *Profile {
 		body := strings.Repeat("x", 1+random.IntN(2*s.size))
 		exchange(wiretest.WithBody(wiretest.Request(codec.SendMessageV2, 1, "a", "checkout", "b", "orders"), body), response)
 	}
-	profile := NewProfile(nil, 0)
-	recordtest.Run(t, c.Input(), profile)
+	m := model.New(model.Options{})
+	profile := NewProfile(m, nil)
+	recordtest.Run(t, c.Input(), m)
 	return profile
 }
 

@@ -1,77 +1,49 @@
 package diff
 
 import (
-	"fmt"
 	"net/netip"
 	"slices"
-	"strings"
+
+	"rmqsniff/internal/prose"
 )
-
-// hostShares returns, for each host, the share of the exchanges that it takes part in.
-func (p *Profile) hostShares() map[netip.Addr]float64 {
-	counts := map[netip.Addr]int64{}
-	for s, a := range p.activities {
-		if s.kind == client || s.kind == server {
-			counts[s.address.Addr()] += a.events.total
-		}
-	}
-	shares := map[netip.Addr]float64{}
-	for host, count := range counts {
-		shares[host] = float64(count) / float64(max(1, p.exchanges))
-	}
-	return shares
-}
-
-// hubsOf returns the hosts that take part in every exchange. A capture that was made on a host has it as a hub.
-func hubsOf(shares map[netip.Addr]float64) []netip.Addr {
-	var hubs []netip.Addr
-	for host, share := range shares {
-		if share >= 1 {
-			hubs = append(hubs, host)
-		}
-	}
-	slices.SortFunc(hubs, netip.Addr.Compare)
-	return hubs
-}
 
 // placesNote says if the two captures seem to have been made in different places, or returns "".
 func (c *comparison) placesNote() string {
-	if c.dropped() > 0 {
-		return ""
-	}
-	oldShares, shares := c.before.hostShares(), c.after.hostShares()
-	oldHubs, hubs := hubsOf(oldShares), hubsOf(shares)
 	const leastExchanges = 100 // in fewer, a host may be a hub by chance
-	var differ bool
+	then, now := c.before.hubs, c.after.hubs
+	const advice = "what is new, gone, slower or faster may come from that alone"
 	switch {
-	case len(oldHubs) > 0 && len(hubs) > 0:
-		differ = !slices.ContainsFunc(hubs, func(host netip.Addr) bool { return slices.Contains(oldHubs, host) })
-	case min(c.before.exchanges, c.after.exchanges) < leastExchanges:
-	case len(oldHubs) > 0:
-		differ = !anyLeads(oldHubs, shares)
-	case len(hubs) > 0:
-		differ = !anyLeads(hubs, oldShares)
+	case len(then) > 0 && len(now) > 0:
+		if !slices.ContainsFunc(now, func(host netip.Addr) bool { return slices.Contains(then, host) }) {
+			return prose.Sprintf("the two seem to have been captured in different places: the first shows only the traffic of %s, "+
+				"and the second only that of %s; "+advice, hostList(then), hostList(now))
+		}
+	case min(c.before.exchanges, c.after.exchanges) < leastExchanges || c.dropped() > 0:
+	case len(then) > 0 && !slices.ContainsFunc(then, c.after.isLedBy):
+		return prose.Sprintf("the two seem to have been captured in different places: the first shows only the traffic of %s, "+
+			"and the second the traffic between several hosts; "+advice, hostList(then))
+	case len(now) > 0 && !slices.ContainsFunc(now, c.before.isLedBy):
+		return prose.Sprintf("the two seem to have been captured in different places: the first shows the traffic between several hosts, "+
+			"and the second only the traffic of %s; "+advice, hostList(now))
 	}
-	if !differ {
-		return ""
-	}
-	return fmt.Sprintf("the two seem to have been captured in different places: the first shows %s, and the second %s; "+
-		"what is new, gone, slower or faster may come from that alone", placeText(oldHubs), placeText(hubs))
+	return ""
 }
 
-// anyLeads reports whether one of the hosts takes part in most of another capture's exchanges.
-func anyLeads(hosts []netip.Addr, shares map[netip.Addr]float64) bool {
+// isLedBy reports whether a host takes part in most of the exchanges.
+func (p *Profile) isLedBy(host netip.Addr) bool {
 	const most = 0.8
-	return slices.ContainsFunc(hosts, func(host netip.Addr) bool { return shares[host] >= most })
+	var exchanges int64
+	for s, a := range p.activities {
+		if s.address.Addr() == host {
+			exchanges += a.events.total
+		}
+	}
+	return float64(exchanges) >= most*float64(p.exchanges)
 }
 
-func placeText(hubs []netip.Addr) string {
-	if len(hubs) == 0 {
-		return "the traffic between several hosts"
+func hostList(hosts []netip.Addr) (list prose.List) {
+	for _, host := range hosts {
+		list.Add(host.String())
 	}
-	var names []string
-	for _, hub := range hubs {
-		names = append(names, hub.String())
-	}
-	return "only the traffic of " + strings.Join(names, " with ")
+	return list
 }

@@ -2,14 +2,14 @@
 package diff
 
 import (
-	"cmp"
 	"net/netip"
 	"time"
 
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/insight/stats"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/record"
 )
 
@@ -54,9 +54,9 @@ const (
 	failedToConnect = "a connection that could not be made"
 )
 
-// Profile is a record.Sink that sums up one capture.
+// Profile is a model.Reader that sums up one capture.
 type Profile struct {
-	record.Ignore
+	hubs    []netip.Addr
 	filter  *filter.Filter
 	subject field.Subject
 
@@ -65,7 +65,7 @@ type Profile struct {
 	ends       map[*record.Conn]*ends
 	exchanges  int64
 	span       time.Duration
-	room       int   // the bytes that are left
+	share      *bounded.Share
 	dropped    int64 // sightings of what there was no room for
 }
 
@@ -76,55 +76,37 @@ type ends struct {
 }
 
 // NewProfile returns a Profile of the exchanges that the filter selects, which may be nil.
-func NewProfile(selection *filter.Filter, memory budget.Budget) *Profile {
-	// A comparison has two profiles, and runs no ledger and no rules.
-	const share = (budget.Results + budget.Ledger + budget.Rules) / 2
-	return &Profile{
+func NewProfile(m *model.Model, selection *filter.Filter) *Profile {
+	p := &Profile{
 		filter:     selection,
 		activities: map[subject]*activity{},
 		settings:   map[setting][]string{},
 		ends:       map[*record.Conn]*ends{},
-		room:       memory.For(share),
+		share:      m.Memory.Share(bounded.Sole / 2), // a comparison has two
 	}
+	m.Add(p, model.Timing)
+	m.OnEnded(func(conn *record.Conn) { delete(p.ends, conn) })
+	m.OnProgress(func() {
+		p.span = max(time.Second, m.Run.Now.Sub(m.Run.First))
+		p.hubs = m.Hubs()
+	})
+	return p
 }
 
 // IsEmpty reports whether there is nothing to compare.
 func (p *Profile) IsEmpty() bool { return len(p.activities) == 0 }
 
-// Record implements record.Sink.
-func (p *Profile) Record(r *record.Record) {
-	switch r.Type {
-	case record.Oneway:
-		p.countExchange(r, nil)
-	case record.Response:
-		if r.Request != nil && r.Request.Outcome == record.Answered { // a late one's request has been counted
-			p.countExchange(r.Request, r)
-		}
-	case record.Refused, record.Unreachable, record.Timeout:
-		if p.selects(r, nil) {
-			a := p.activityOf(subject{kind: server, address: r.Conn.Server})
-			a.exchanges++
-			p.countFailure(a, failedToConnect)
-		}
+// Step implements model.Reader.
+func (p *Profile) Step(step *model.Step) {
+	r := step.Record
+	switch {
+	case step.Ends() && p.filter.MatchExchange(&p.subject, step.Request, step.Response):
+		p.countExchange(&step.Exchange)
+	case r != nil && r.Type.IsFailedConnect() && p.filter.MatchExchange(&p.subject, r, nil):
+		a := p.activityOf(subject{kind: server, address: r.Conn.Server})
+		a.exchanges++
+		p.countFailure(a, failedToConnect)
 	}
-}
-
-// Settled implements record.Sink.
-func (p *Profile) Settled(r *record.Record) { p.countExchange(r, nil) }
-
-// Ended implements record.Sink.
-func (p *Profile) Ended(conn *record.Conn) { delete(p.ends, conn) }
-
-// Progress implements record.Sink.
-func (p *Profile) Progress(report *record.Report) error {
-	p.span = max(time.Second, report.Now.Sub(report.First))
-	return nil
-}
-
-func (p *Profile) selects(request, response *record.Record) bool {
-	p.subject.Record = request
-	p.subject.Partner = response
-	return p.filter.Match(&p.subject)
 }
 
 // activityOf returns a subject's activity. If there is no room for a new one, it returns one that is not kept.
@@ -142,20 +124,18 @@ func (p *Profile) activityOf(s subject) *activity {
 
 // take reports whether there is room for so many more bytes, and takes them if so.
 func (p *Profile) take(bytes int) bool {
-	if bytes > p.room {
+	fits := bytes <= 0 || p.share.Fits(bytes)
+	if fits {
+		p.share.Add(bytes)
+	} else {
 		p.dropped++
-		return false
 	}
-	p.room -= bytes
-	return true
+	return fits
 }
 
-func (p *Profile) countExchange(request, response *record.Record) {
-	if !p.selects(request, response) {
-		return
-	}
+func (p *Profile) countExchange(e *model.Exchange) {
+	request, response, last := e.Request, e.Response, e.Last()
 	p.exchanges++
-	last := cmp.Or(response, request)
 	both := p.endsOf(request.Conn)
 	both.client.events.add(1, last.Time)
 	both.client.exchanges++
@@ -166,7 +146,7 @@ func (p *Profile) countExchange(request, response *record.Record) {
 	p.noteSettings(request, response)
 
 	if request.Op.Action == record.Send {
-		p.countSend(request, response)
+		p.countSend(e)
 		return
 	}
 	a := p.activityOf(subject{kind: requests, name: request.RequestTitle()})
@@ -174,7 +154,7 @@ func (p *Profile) countExchange(request, response *record.Record) {
 	p.countResult(a, request, response)
 	a.fetches = request.Op.Action == record.Pull || request.Op.Action == record.Pop
 	if a.fetches {
-		p.countDeliveries(request, response)
+		p.countDeliveries(e)
 	}
 }
 
@@ -196,12 +176,12 @@ func clientAt(conn *record.Conn) subject {
 	return subject{kind: client, address: netip.AddrPortFrom(conn.Client.Addr(), 0)}
 }
 
-func (p *Profile) countSend(request, response *record.Record) {
-	if request.Forwarded {
+func (p *Profile) countSend(e *model.Exchange) {
+	request, response, last := e.Request, e.Response, e.Last()
+	if request.Repeats() {
 		return
 	}
-	last := cmp.Or(response, request)
-	messages := max(1, last.StoredCount())
+	messages := max(1, e.ClientFlow().Stored)
 	a := p.activityOf(subject{kind: sends, topic: request.Topic})
 	a.events.add(messages, last.Time)
 	a.sizes.add(float64(request.BodySize()) / float64(messages))
@@ -211,17 +191,16 @@ func (p *Profile) countSend(request, response *record.Record) {
 	}
 }
 
-func (p *Profile) countDeliveries(request, response *record.Record) {
-	if request.Group == "" || record.IsSystemGroup(request.Group) {
+func (p *Profile) countDeliveries(e *model.Exchange) {
+	r := e.Last()
+	if r.Group == "" || record.IsSystemGroup(r.Group) {
 		return
 	}
-	last := cmp.Or(response, request)
-	p.activityOf(subject{kind: consumerGroup, name: request.Group}).events.add(1, last.Time)
-	if response == nil || response.Relayed || !response.IsDelivery() {
-		return
+	p.activityOf(subject{kind: consumerGroup, name: r.Group}).events.add(1, r.Time)
+	delivered := e.ClientFlow().Delivered
+	if delivered > 0 {
+		p.activityOf(subject{kind: deliveries, name: r.Group, topic: r.Topic}).events.add(delivered, r.Time)
 	}
-	a := p.activityOf(subject{kind: deliveries, name: request.Group, topic: request.Topic})
-	a.events.add(int64(len(response.Messages())), response.Time)
 }
 
 func (p *Profile) countResult(a *activity, request, response *record.Record) {
@@ -240,14 +219,14 @@ func (p *Profile) countLatency(a *activity, response *record.Record) {
 		return
 	}
 	// When memory is short, a distribution that could still grow takes no more times.
-	if p.room <= 0 && !a.latency.IsBounded() {
+	if p.share.IsOverdrawn() && !a.latency.IsBounded() {
 		p.dropped++
 		return
 	}
 	elapsed, _ := response.Elapsed()
 	a.latency.Add(elapsed)
 	size := a.latency.Footprint()
-	p.room -= size - a.size
+	p.share.Add(size - a.size)
 	a.size = size
 }
 

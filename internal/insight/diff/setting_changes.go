@@ -1,10 +1,10 @@
 package diff
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -12,13 +12,13 @@ func (c *comparison) compareSetting(key setting, then, now []string) {
 	change := Change{Direction: Config, Tone: textfmt.Warn, size: sizeOf(settingFactor, settingEvents)}
 	switch key.aspect {
 	case registration:
-		change.Subject = "queue settings of " + key.of.topic + " on " + key.of.name
+		change.Subject = prose.Sprintf(prose.Format(key.aspect), key.of.topic, key.of.name)
 	case route:
-		change.Subject = "route of " + key.of.topic
+		change.Subject = prose.Sprintf(prose.Format(key.aspect), key.of.topic)
 	default:
-		change.Subject = string(key.aspect) + " of " + key.of.describe(c.labelOf(key.of))
+		change.Subject = prose.Sprintf(prose.Format(key.aspect), key.of.describe(c.labelOf(key.of)))
 	}
-	change.Summary = fmt.Sprintf("%s: from %s to %s", change.Subject, listText(then), listText(now))
+	change.Summary = prose.Sprintf("%s: from %s to %s", change.Subject, listText(then), listText(now))
 	if key.aspect == route {
 		change.Summary = routeText(change.Subject, without(then, now), without(now, then))
 	}
@@ -45,22 +45,22 @@ func (c *comparison) labelOf(s subject) string {
 func routeText(subject string, then, now []string) string {
 	switch {
 	case len(then) == 0:
-		return subject + ": now also has " + listText(now)
+		return prose.Sprintf("%s: now also has %s", subject, listText(now))
 	case len(now) == 0:
-		return subject + ": no longer has " + listText(then)
+		return prose.Sprintf("%s: no longer has %s", subject, listText(then))
 	}
-	return fmt.Sprintf("%s: from %s to %s", subject, listText(then), listText(now))
+	return prose.Sprintf("%s: from %s to %s", subject, listText(then), listText(now))
 }
 
 func membersText(subject string, then, now []string) string {
-	text := fmt.Sprintf("%s: %d before and %d now", subject, len(then), len(now))
+	text := prose.Sprintf("%s: %d before and %d now", subject, len(then), len(now))
 	left := without(then, now)
 	if len(left) > 0 {
-		text += "; no longer on " + listText(left)
+		text = prose.Sprintf("%s; no longer on %s", text, listText(left))
 	}
 	joined := without(now, then)
 	if len(joined) > 0 {
-		text += "; newly on " + listText(joined)
+		text = prose.Sprintf("%s; newly on %s", text, listText(joined))
 	}
 	return text
 }
@@ -78,7 +78,7 @@ func listText(texts []string) string {
 	const mostListed = 6
 	text := strings.Join(texts[:min(len(texts), mostListed)], " + ")
 	if len(texts) > mostListed {
-		text += fmt.Sprintf(" and %d more", len(texts)-mostListed)
+		text = prose.Sprintf("%s and %d more", text, len(texts)-mostListed)
 	}
 	return text
 }

@@ -4,23 +4,24 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/model"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
 )
 
-// aspect is a way in which something is set up.
-type aspect string
+// aspect is a way in which something is set up. It takes the name of that.
+type aspect prose.Format
 
 const (
-	release       aspect = "release"
-	subscriptions aspect = "subscription"
-	members       aspect = "members"
-	route         aspect = "route"
-	registration  aspect = "queue settings"
+	release       aspect = "release of %s"
+	subscriptions aspect = "subscription of %s"
+	members       aspect = "members of %s"
+	route         aspect = "route of %s"
+	registration  aspect = "queue settings of %s on %s"
 )
 
 // setting is one aspect of one thing. Its value is a sorted list of texts.
@@ -45,9 +46,7 @@ func (p *Profile) replace(key setting, values []string) {
 	if !known {
 		growth += settingBytes
 	}
-	if growth <= 0 {
-		p.room -= growth
-	} else if !p.take(growth) {
+	if !p.take(growth) {
 		delete(p.settings, key) // what is out of date must not be compared
 		return
 	}
@@ -127,7 +126,7 @@ func (p *Profile) noteConsumer(consumer record.Consumer) {
 	slices.Sort(topics)
 	text := strings.Join(topics, " and ")
 	if consumer.Broadcasts {
-		text += ", broadcast"
+		text = prose.Sprintf("%s, broadcast", text)
 	}
 	p.collect(setting{aspect: subscriptions, of: groupNamed(consumer.Group)}, text)
 }
@@ -136,8 +135,7 @@ func (p *Profile) noteConsumer(consumer record.Consumer) {
 func (p *Profile) noteMembers(response *record.Record) {
 	var hosts []string
 	for _, id := range response.MemberIDs() {
-		host, _, _ := strings.Cut(id, "@")
-		hosts = append(hosts, record.KeepName(host))
+		hosts = append(hosts, record.KeepName(model.HostOfID(id)))
 	}
 	if len(hosts) > 0 && !record.IsSystemGroup(response.Group) {
 		p.replace(setting{aspect: members, of: groupNamed(response.Group)}, hosts)
@@ -145,11 +143,10 @@ func (p *Profile) noteMembers(response *record.Record) {
 }
 
 func queuesText(queues record.RoutedQueues) string {
-	text := fmt.Sprintf("%d read and %d write queues", queues.Read, queues.Write)
 	if queues.Read == queues.Write {
-		text = record.Count(queues.Read, "queue")
+		return prose.Sprintf("%d {queue|queues}, perm %s", queues.Read, queues.Permission)
 	}
-	return text + ", perm " + strconv.Itoa(int(queues.Permission))
+	return prose.Sprintf("%d read and %d write queues, perm %s", queues.Read, queues.Write, queues.Permission)
 }
 
 func (p *Profile) noteRoute(response *record.Record) {

@@ -4,44 +4,91 @@ import (
 	"fmt"
 	"net/netip"
 	"regexp"
-	"slices"
 	"strings"
 
-	"rmqsniff/internal/insight/ledger"
+	"rmqsniff/internal/prose"
 )
 
 // People paste advice into production. So a command only reads, has the real names filled in, runs on the
 // release that was seen, and is aimed at the finding's own cluster. A change is described in words: the setting
 // or the subcommand by name, what it overwrites or skips, and what must be done first.
 
-// What the changes that several rules advise do besides.
-const (
-	updateTopicOverwrites = "mqadmin's updateTopic replaces the topic's settings: what is not given falls back to 8 queues, perm 6 and no order. " +
-		"So note them first, and change one broker at a time."
-	updateTopicPermOverwrites = "mqadmin's updateTopicPerm also overwrites the numbers of queues with those of the route's first broker, " +
-		"so use it only if all brokers have the same numbers. Queues that it takes away are no longer read."
-	updateSubGroupOverwrites = "mqadmin's updateSubGroup replaces all settings of a group that exists, such as retryMaxTimes, with defaults " +
-		"unless they are given again. So note them first."
-	moreConsumeThreads = "For more threads, raise consumeThreadMax together with consumeThreadMin: both are 20 by default, and a consumer " +
-		"whose minimum is above its maximum does not start. An orderly listener uses only one thread for each queue."
-	pullBatchCap = "Whatever pullBatchSize asks for, a broker gives at most maxTransferCountOnMessageInMemory messages a pull (32 by default), " +
-		"and maxTransferCountOnMessageInDisk (8) of older ones."
-	otherQueuesBreakOrder = "A key that moves to another queue can overtake its own older messages, so let the backlog drain first if order matters."
-)
+// Step is a part of some advice: sentences, or a command to be shown on a line of its own.
+type Step struct {
+	Text      string
+	IsCommand bool
+}
 
-// commandMark surrounds each command in a finding's advice.
-const commandMark = "`"
+// AdviceText returns the advice as one paragraph, with its commands and nothing else between backticks.
+func (f *Finding) AdviceText() string {
+	const mark = "`"
+	parts := make([]string, len(f.Advice))
+	for i, step := range f.Advice {
+		parts[i] = strings.ReplaceAll(step.Text, mark, "'")
+		if step.IsCommand {
+			parts[i] = mark + step.Text + mark
+		}
+	}
+	return strings.Join(parts, " ")
+}
 
-const nameServerFlag = " -n "
+// Advise adds sentences to the advice.
+func (f *Draft) Advise(format prose.Format, args ...any) {
+	last := len(f.Advice) - 1
+	if last < 0 || f.Advice[last].IsCommand {
+		f.Advice = append(f.Advice, Step{})
+		last++
+	}
+	(*prose.Paragraph)(&f.Advice[last].Text).Add(format, args...)
+}
 
-// The numbers by which releases announce themselves.
-const (
-	version500 = 413
-	version530 = 473
-)
+// AdviseInstead is Advise, in place of the rule's general advice.
+func (f *Draft) AdviseInstead(format prose.Format, args ...any) {
+	f.Advice = nil
+	f.Advise(format, args...)
+}
 
-// command is a shell command between its marks.
-type command string
+// Offer adds a sentence and, after it, a command of mqadmin that only reads. Each %s in the command takes a name.
+// It is aimed at the cluster of the finding's Server or else its group or topic, so set those first.
+func (f *Draft) Offer(sentence prose.Format, command string, names ...string) {
+	f.Advise(sentence)
+	f.OfferAt(f.model.NameServerOf(f.servers()...), command, names...)
+}
+
+// OfferAt adds only the command, aimed at one name server. That need not be valid.
+func (f *Draft) OfferAt(nameServer netip.AddrPort, command string, names ...string) {
+	words := make([]any, len(names))
+	for i, name := range names {
+		words[i] = shellWord(name)
+	}
+	line := "mqadmin " + fmt.Sprintf(command, words...)
+	if nameServer.IsValid() {
+		line += " -n " + shellWord(nameServer.String())
+	} else {
+		f.lacksNameServer = true
+	}
+	f.Advice = append(f.Advice, Step{Text: line, IsCommand: true})
+}
+
+// servers returns those that show which cluster the finding is about.
+func (f *Draft) servers() []netip.AddrPort {
+	if f.Server.IsValid() {
+		return []netip.AddrPort{f.Server}
+	}
+	var servers []netip.AddrPort
+	for _, member := range f.model.MembersOf(f.Subject.Group) {
+		servers = append(servers, member.Link.Conn.Server)
+	}
+	if len(servers) > 0 {
+		return servers
+	}
+	for _, set := range f.model.SetsOf(f.Subject.Topic) {
+		if set.Server.IsValid() {
+			servers = append(servers, set.Server)
+		}
+	}
+	return servers
+}
 
 var (
 	plainWord = regexp.MustCompile(`^[\w%.:@][\w%.:@-]*$`)
@@ -58,107 +105,4 @@ func shellWord(name string) string {
 		return "'" + name + "'"
 	}
 	return "NAME"
-}
-
-// adminTarget is the cluster that a command is aimed at. Its name server is not valid if the capture does not show one.
-type adminTarget struct{ nameServer netip.AddrPort }
-
-// mqadmin writes a command of RocketMQ's tool, which must only read. Each %s in the format takes a name, which is quoted for the shell.
-func (t adminTarget) mqadmin(format string, names ...string) command {
-	words := make([]any, len(names))
-	for i, name := range names {
-		words[i] = shellWord(name)
-	}
-	line := "mqadmin " + fmt.Sprintf(format, words...)
-	if t.nameServer.IsValid() {
-		line += nameServerFlag + shellWord(t.nameServer.String())
-	}
-	return command(commandMark + line + commandMark)
-}
-
-// master returns the address to give to mqadmin's -b, or "" if the server is no broker or is a slave.
-// A proxy does not take such commands, and a slave's settings are overwritten by its master's.
-func (d *Doctor) master(server netip.AddrPort) string {
-	main := d.cluster.MainPort(server)
-	if d.cluster.Role(main) != ledger.Broker || d.isSlave(main) {
-		return ""
-	}
-	return main.String()
-}
-
-func (d *Doctor) isSlave(server netip.AddrPort) bool {
-	known := d.cluster.Server(d.cluster.MainPort(server))
-	return known != nil && known.Slave
-}
-
-// runsAtLeast reports whether a server was seen to have that version or a later one.
-func (d *Doctor) runsAtLeast(server netip.AddrPort, version int32) bool {
-	known := d.cluster.Server(server)
-	return known != nil && known.Version >= version
-}
-
-// A server whose release was not seen runs neither release 4 nor release 5.
-func (d *Doctor) runsRelease5(server netip.AddrPort) bool { return d.runsAtLeast(server, version500) }
-
-func (d *Doctor) runsRelease4(server netip.AddrPort) bool {
-	return d.runsAtLeast(server, 1) && !d.runsRelease5(server)
-}
-
-// adviseOnSlaves adds the command that shows a master's slaves. Release 4 has no haStatus.
-func (d *Doctor) adviseOnSlaves(f *draft, server netip.AddrPort) {
-	address := d.master(server)
-	if address != "" && d.runsRelease5(server) {
-		f.advise("See how far each slave is behind: %s", d.clusterOf(server).mqadmin("haStatus -b %s", address))
-	} else {
-		f.advise("See which slaves are registered: %s", d.clusterOf(server).mqadmin("clusterList"))
-	}
-}
-
-// advise adds a sentence to the advice. Only an argument of type command becomes a command.
-func (f *draft) advise(format string, args ...any) {
-	for i, arg := range args {
-		if _, isCommand := arg.(command); isCommand {
-			continue
-		}
-		text := fmt.Sprint(arg)
-		if strings.Contains(text, commandMark) {
-			args[i] = strings.ReplaceAll(text, commandMark, "'")
-		}
-	}
-	if f.Advice != "" {
-		f.Advice += " "
-	}
-	f.Advice += fmt.Sprintf(format, args...)
-}
-
-// adviseInstead is advise, in place of the rule's general advice.
-func (f *draft) adviseInstead(format string, args ...any) {
-	f.Advice = ""
-	f.advise(format, args...)
-}
-
-// explainMissingNameServer completes advice whose commands could not be given a name server.
-func explainMissingNameServer(f *draft) {
-	lacksOne := func(step Step) bool { return step.IsCommand && !strings.Contains(step.Text, nameServerFlag) }
-	if slices.ContainsFunc(f.Steps(), lacksOne) {
-		f.advise("The capture does not show which name server is this cluster's, so set NAMESRV_ADDR to it for mqadmin.")
-	}
-}
-
-// Step is a part of some advice: sentences, or a command to be shown on a line of its own.
-type Step struct {
-	Text      string
-	IsCommand bool
-}
-
-// Steps splits a finding's advice at its commands.
-func (f *Finding) Steps() []Step {
-	var steps []Step
-	for i, part := range strings.Split(f.Advice, commandMark) {
-		part = strings.TrimSpace(part)
-		if part != "" {
-			steps = append(steps, Step{Text: part, IsCommand: i%2 == 1})
-		}
-	}
-	return steps
 }

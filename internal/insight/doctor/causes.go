@@ -1,107 +1,144 @@
 package doctor
 
 import (
-	"net/netip"
+	"cmp"
+	"slices"
 	"time"
 
-	"rmqsniff/internal/insight/ledger"
+	"rmqsniff/internal/model"
+	"rmqsniff/internal/prose"
 )
 
-const (
-	// A cause explains a symptom that lies within causeReach of it.
-	causeReach = 2 * time.Minute
-	// A rule with more than manyFindings is a cause only for the same group, topic or address.
-	// Comparing each with each would take minutes on a large cluster.
-	manyFindings = 64
-)
+// A cause explains a symptom that lies within causeReach of it.
+const causeReach = 2 * time.Minute
 
-// causes is the findings that may explain others.
-type causes struct {
-	few       []*draft
-	bySubject map[Subject][]*draft
+// claim is a finding that may explain others through one of its rule's links.
+type claim struct {
+	cause *Draft
+	link  *Link
 }
 
-func indexCauses(drafts []*draft) *causes {
-	perRule := map[string]int{}
-	for _, f := range drafts {
-		perRule[f.Rule]++
-	}
-	c := &causes{bySubject: map[Subject][]*draft{}}
-	for _, f := range drafts {
-		switch {
-		case f.Severity == Info:
-		case perRule[f.Rule] <= manyFindings:
-			c.few = append(c.few, f)
-		default:
-			for _, part := range f.Subject.parts() {
-				c.bySubject[part] = append(c.bySubject[part], f)
-			}
-		}
-	}
-	return c
+// claimKey finds the claims on a rule's findings about one thing. Comparing each finding with each would take minutes on a large cluster.
+type claimKey struct {
+	effect string
+	shared Shared
+	name   string
 }
 
-// parts returns a subject for each of the group, the topic and the address that s has.
-func (s Subject) parts() []Subject {
-	var parts []Subject
-	for _, part := range [...]Subject{{Group: s.Group}, {Topic: s.Topic}, {Address: s.Address}} {
-		if part != (Subject{}) {
-			parts = append(parts, part)
-		}
-	}
-	return parts
-}
+var allShared = [...]Shared{Group, Topic, Server, Client, Proxy}
 
-// of returns the first finding that explains f, or nil.
-func (c *causes) of(f *draft) *draft {
-	if f.explainedBy == nil {
-		return nil
-	}
-	cause := f.causeAmong(c.few)
-	for _, part := range f.Subject.parts() {
-		if cause == nil {
-			cause = f.causeAmong(c.bySubject[part])
-		}
-	}
-	return cause
-}
-
-func (f *draft) causeAmong(candidates []*draft) *draft {
-	for _, cause := range candidates {
-		isNear := f.First.Sub(cause.Last) <= causeReach && cause.First.Sub(f.Last) <= causeReach
-		if cause != f && isNear && f.explainedBy(cause) {
-			return cause
-		}
+// names returns what a finding is about in one respect, as a cause or as an effect.
+func (f *Draft) names(respect Shared, isCause bool) []string {
+	isAboutProxy := respect == Proxy && f.model.Role(f.Server) == model.ProxyRole
+	switch {
+	case respect == Group && f.Subject.Group != "":
+		return []string{f.Subject.Group}
+	case respect == Topic:
+		return f.Topics.Names()
+	case respect == Server && f.OtherServer.IsValid():
+		return []string{f.Server.String(), f.OtherServer.String()}
+	case respect == Server && f.Server.IsValid():
+		return []string{f.Server.String()}
+	case respect == Client, respect == Proxy && isCause && !isAboutProxy:
+		return f.Clients.Names()
+	case isAboutProxy && !isCause:
+		return []string{f.Server.Addr().String()}
 	}
 	return nil
 }
 
-// hasSelectedCause reports whether the selection has the cause of f, or a cause of that.
-func (f *draft) hasSelectedCause() bool {
-	const longestChain = 8
-	cause := f.cause
-	for i := 0; cause != nil && i < longestChain; i++ {
-		if cause.selected {
-			return true
-		}
-		cause = cause.cause
+func (c claim) explains(effect *Draft) bool {
+	cause, link := c.cause, c.link
+	isNear := effect.First.Sub(cause.Last) <= causeReach && cause.First.Sub(effect.Last) <= causeReach
+	isEnough := float64(cause.Count) >= link.Covers*float64(effect.Count) && cause.Last.Sub(cause.First) >= link.Lasts
+	isOtherVariant := link.Variant != "" && (effect.Variant != link.Variant || cause.Variant == link.Variant)
+	if cause == effect || !isNear || !isEnough || isOtherVariant {
+		return false
 	}
-	return false
-}
-
-// relayedFrom recognises, for a finding about a proxy, the same finding about a broker that it was talking to.
-// The cause is never a proxy, or two on one host would explain each other, and both be left out.
-func (d *Doctor) relayedFrom(rule *Rule, proxy netip.AddrPort) func(*draft) bool {
-	isProxy := d.cluster.Role(proxy) == ledger.Proxy
-	return func(cause *draft) bool {
-		if !isProxy || !cause.isA(rule) {
+	for _, respect := range allShared {
+		ofCause := cause.names(respect, true)
+		isShared := func(name string) bool { return slices.Contains(ofCause, name) }
+		if link.Same&respect != 0 && !slices.ContainsFunc(effect.names(respect, false), isShared) {
 			return false
 		}
-		return cause.hosts.has(proxy.Addr().String()) && d.cluster.Role(cause.server) != ledger.Proxy
+	}
+	return true
+}
+
+// findCauses returns the cause of each finding that has one.
+func findCauses(drafts []*Draft) map[*Draft]*Draft {
+	claims := map[claimKey][]claim{}
+	for _, f := range drafts {
+		if f.Severity > Info {
+			f.enterClaims(claims)
+		}
+	}
+	causes := map[*Draft]*Draft{}
+	for _, f := range drafts {
+		for _, respect := range allShared {
+			for _, name := range f.names(respect, false) {
+				found := claims[claimKey{effect: f.Rule, shared: respect, name: name}]
+				i := slices.IndexFunc(found, func(c claim) bool { return c.explains(f) })
+				if i >= 0 && causes[f] == nil {
+					causes[f] = found[i].cause
+				}
+			}
+		}
+	}
+	return causes
+}
+
+// enterClaims files each of the finding's links under the first thing that it wants shared.
+func (f *Draft) enterClaims(claims map[claimKey][]claim) {
+	for i := range f.rule.Explains {
+		link := &f.rule.Explains[i]
+		first := link.Same & -link.Same
+		for _, name := range f.names(first, true) {
+			for _, effect := range link.Effects {
+				key := claimKey{effect: effect, shared: first, name: name}
+				claims[key] = append(claims[key], claim{cause: f, link: link})
+			}
+		}
 	}
 }
 
-// hasGroupFinding recognises a finding of one rule about a group.
-func hasGroupFinding(rule *Rule, group string) func(*draft) bool {
-	return func(cause *draft) bool { return cause.isA(rule) && cause.Subject.Group == group }
+// conclude puts each selected symptom under the furthest of its causes that is selected too, and sorts the rest.
+// The selection is not applied to the effects of a selected cause, since a symptom is never dropped.
+func (d *Doctor) conclude(drafts []*Draft) []Finding {
+	causes := findCauses(drafts)
+	effects := map[*Draft][]Finding{}
+	var standing []*Draft
+	for _, f := range drafts {
+		var head *Draft
+		for cause := causes[f]; cause != nil; cause = causes[cause] {
+			if cause.selected {
+				head = cause
+			}
+		}
+		if head != nil {
+			effects[head] = append(effects[head], f.finish())
+		} else if f.selected {
+			standing = append(standing, f)
+		}
+	}
+	findings := make([]Finding, len(standing))
+	for i, f := range standing {
+		finding := f.finish()
+		finding.Effects = sortFindings(effects[f])
+		for _, effect := range finding.Effects {
+			finding.Severity = max(finding.Severity, effect.Severity)
+		}
+		if causes[f] != nil {
+			(*prose.Paragraph)(&finding.Summary).Add("Its cause is a finding of the rule %s, whose evidence the filter does not select.", causes[f].Rule)
+		}
+		findings[i] = finding
+	}
+	return sortFindings(findings)
+}
+
+func sortFindings(findings []Finding) []Finding {
+	slices.SortFunc(findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(a.First, b.First), cmp.Compare(a.Key, b.Key))
+	})
+	return findings
 }

@@ -5,98 +5,78 @@ import (
 	"strings"
 
 	"rmqsniff/capture"
-	"rmqsniff/internal/budget"
-	"rmqsniff/internal/insight/ledger"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/overview"
+	"rmqsniff/internal/prose"
+	"rmqsniff/internal/record"
 )
 
 // Coverage says how much traffic the rules saw, and what they could not judge.
 type Coverage struct {
 	First, Last     capture.Time
 	Packets, Frames int64
-	// Checks says which promises held, and which cannot be seen from where the capture was made.
+	// Checks says which sections held, and which cannot be seen from where the capture was made.
 	Checks []Check
 	// Unjudged says what else the capture is too short or too partial to tell, a sentence each.
-	Unjudged []string
+	Unjudged prose.Sentences
 	// Shortages is what the run gave up for lack of memory. Unjudged has them too.
-	Shortages []budget.Shortage
-
-	// expired counts the findings that were forgotten, a day after their last evidence.
-	expired int64
+	Shortages []bounded.Shortage
 }
 
-// Coverage returns what has been looked at so far, and what could not be judged.
-func (d *Doctor) Coverage() Coverage {
-	overview := d.cluster.Overview()
-	return d.coverage(d.examine(), &overview)
-}
-
-// Shortages lists what the pipeline, the ledger and the rules have given up for lack of memory.
-func (d *Doctor) Shortages() []budget.Shortage {
-	return slices.Concat(d.run.Shortages(), d.cluster.Clock.Shortages())
-}
-
-func (d *Doctor) coverage(out *reporter, overview *ledger.Overview) Coverage {
+func (d *Doctor) coverage(out told, seen *overview.Overview) Coverage {
+	run := &d.model.Run
 	c := Coverage{
-		First:     d.run.First,
-		Last:      d.run.Now,
-		Packets:   d.run.Capture.Packets,
-		Frames:    d.run.Frames,
-		Checks:    d.checks(out.drafts, overview),
+		First:     run.First,
+		Last:      run.Now,
+		Packets:   run.Capture.Packets,
+		Frames:    run.Frames,
+		Checks:    d.checks(out.drafts, seen),
+		Unjudged:  slices.Compact(slices.Sorted(slices.Values(out.unjudged))),
 		Shortages: d.Shortages(),
 	}
-	for _, expired := range d.expired {
-		c.expired += *expired
+	c.noteLength(seen)
+	if run.Capture.Excerpt {
+		c.Unjudged.Add("The file holds only what a filter selected. The whole capture may give other findings, or other causes for these.")
 	}
-	c.noteLength(out, overview)
-	d.noteMissingPackets(out)
-	c.noteShortages(out)
-	if c.expired > 0 {
-		out.cannotJudge("%s ended more than a day before the capture did, and %s left out.", textfmt.Count(c.expired, "finding"), plural(c.expired, "is", "are"))
+	if d.model.OneSided() > 0 {
+		c.Unjudged.Add("%d {connection was|connections were} seen in one direction only, so delays and missing answers there were not judged.", d.model.OneSided())
 	}
-	c.Unjudged = out.unjudged
+	c.noteRedaction(run.Redaction)
+	c.noteShortages()
+	if d.expired > 0 {
+		c.Unjudged.Add("%d {finding|findings} ended long before the capture did, and {is|are} left out.", d.expired)
+	}
 	return c
 }
 
-func (c *Coverage) noteLength(out *reporter, overview *ledger.Overview) {
-	var unheard names
-	for _, group := range overview.Groups {
+func (c *Coverage) noteLength(seen *overview.Overview) {
+	var unheard prose.List
+	for _, group := range seen.Groups {
 		if !group.Subscribed {
-			unheard.add(group.Name)
+			unheard.Add(group.Name)
 		}
 	}
 	span := c.Last.Sub(c.First)
 	switch {
 	case c.Frames == 0:
-		out.cannotJudge("There is no RocketMQ frame in the capture, so only attempts to connect could be judged.")
+		c.Unjudged.Add("There is no RocketMQ frame in the capture, so only attempts to connect could be judged.")
 	case span < minConsumerSpan:
-		out.cannotJudge("The capture spans only %s. Stuck queues, rising lag, lock waits and differing subscriptions take over 30 s to show; "+
-			"capture a minute or more.", textfmt.Duration(span))
-	case !unheard.isEmpty():
-		out.cannotJudge("No heartbeat with the subscriptions of %s was seen, so they were not compared.", unheard.of("group"))
+		c.Unjudged.Add("The capture spans only %s. Stuck queues, rising lag, lock waits and differing subscriptions take over 30 s to show; "+
+			"capture a minute or more.", span)
+	case !unheard.IsEmpty():
+		c.Unjudged.Add("No heartbeat with the subscriptions of {>group|groups} %s was seen, so they were not compared.", unheard)
 	}
 }
 
 // noteShortages puts those that have the same effect, which come together, into one sentence.
-func (c *Coverage) noteShortages(out *reporter) {
-	var givenUp names
+func (c *Coverage) noteShortages() {
+	var givenUp prose.List
 	for i, shortage := range c.Shortages {
-		givenUp.add(textfmt.Commas(shortage.Count) + " " + shortage.What)
+		givenUp.Add(prose.Sprintf("%d %s", shortage.Count, shortage.What))
 		if i+1 == len(c.Shortages) || c.Shortages[i+1].Effect != shortage.Effect {
-			out.cannotJudge("Memory was short: %s were given up, so %s. Raise --memory.", givenUp, shortage.Effect)
-			givenUp = names{}
+			c.Unjudged.Add("Memory was short: %s were given up, so %s. Raise --memory.", givenUp, shortage.Effect)
+			givenUp = prose.List{}
 		}
-	}
-}
-
-func (d *Doctor) noteMissingPackets(out *reporter) {
-	if d.run.Capture.Excerpt {
-		out.cannotJudge("The file holds only what a filter selected. The whole capture may give other findings, or other causes for these.")
-	}
-	oneSided := d.oneSided()
-	if oneSided > 0 {
-		out.cannotJudge("%s %s seen in one direction only, so delays and missing answers there were not judged.",
-			textfmt.Count(oneSided, "connection"), plural(oneSided, "was", "were"))
 	}
 }
 
@@ -110,18 +90,30 @@ func (c *Coverage) ChecksIn(state CheckState) []Check {
 
 // summary names the checks that held, and those that could not be made.
 func (c *Coverage) summary() string {
-	held := sectionsAfter("Checked, no problem: ", c.ChecksIn(Held))
-	notVisible := sectionsAfter("Not visible from here: ", c.ChecksIn(NotVisible))
-	return strings.TrimSpace(held + " " + notVisible)
+	var summary prose.Paragraph
+	name := func(format prose.Format, state CheckState) {
+		var sections []string
+		for _, check := range c.ChecksIn(state) {
+			sections = append(sections, strings.ToLower(string(check.Section)))
+		}
+		if len(sections) > 0 {
+			summary.Add(format, strings.Join(sections, ", "))
+		}
+	}
+	name("Checked, no problem: %s.", Held)
+	name("Not visible from here: %s.", NotVisible)
+	return string(summary)
 }
 
-func sectionsAfter(words string, checks []Check) string {
-	if len(checks) == 0 {
-		return ""
+// noteRedaction says what redact has blanked beyond the contents of messages.
+func (c *Coverage) noteRedaction(blanked record.Redaction) {
+	if blanked.TLSConnections > 0 {
+		c.Unjudged.Add("The file is redacted, and %d TLS {connection was|connections were} blanked for lack of a key. Nothing there was judged.", blanked.TLSConnections)
 	}
-	var sections []string
-	for _, check := range checks {
-		sections = append(sections, strings.ToLower(check.Section))
+	if blanked.OtherConnections > 0 {
+		c.Unjudged.Add("The file is redacted, and %d {connection|connections} of other protocols {was|were} blanked. Nothing there was judged.", blanked.OtherConnections)
 	}
-	return words + strings.Join(sections, ", ") + "."
+	if blanked.Frames > 0 {
+		c.Unjudged.Add("The file is redacted, and the content of %d {frame|frames}, such as settings or unknown requests, was blanked and not judged.", blanked.Frames)
+	}
 }

@@ -1,144 +1,161 @@
-// Package doctor names incidents from the record stream: what is wrong, who is
-// at fault, how the packets show it, and what to do. It says only what they
-// show, so something missing from a capture never becomes an accusation.
+// Package doctor names incidents: what is wrong, who is at fault, how the packets show it, and what to do.
+// It says only what they show, so something missing from a capture never becomes an accusation.
+//
+// This package is the engine. It runs the rules of package rules on a model, makes each symptom an effect of its cause, and gives the verdict.
 package doctor
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"rmqsniff/capture"
-	"rmqsniff/internal/budget"
-	"rmqsniff/internal/insight/ledger"
-	"rmqsniff/internal/insight/recent"
-	"rmqsniff/internal/record"
+	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/model"
+	"rmqsniff/internal/prose"
 )
-
-// defaultSlow is a third of a client's usual timeout.
-const defaultSlow = time.Second
 
 const (
-	// reviewPause is how often the rules look at what only time can tell.
-	reviewPause = 5 * time.Second
-	// heartbeatPeriod is how often clients announce their subscriptions and refresh their routes.
-	heartbeatPeriod = 30 * time.Second
+	// DefaultSlow is a third of a client's usual timeout.
+	DefaultSlow = time.Second
+	// ReviewPause is how often the rules look at what only time can tell.
+	ReviewPause = 5 * time.Second
+	// pastLife is how long a run that forgets keeps a finding after it has ended.
+	pastLife = 23 * time.Hour
 )
 
-// Options adjust a Doctor. The zero value gives the defaults.
-type Options struct {
-	// Slow is how long a wait must be to count as slow.
-	Slow   time.Duration
-	Memory budget.Budget
-}
-
-// Doctor is a record.Sink. Its methods must be called on the goroutine that
-// feeds it. What they return is a copy, and may be handed to another.
+// Doctor is a model.Reader. Its methods must be called on the goroutine that
+// feeds the model. What they return is a copy, and may be handed to another.
 type Doctor struct {
 	hooks
-	cluster   *ledger.Cluster
-	site      site
-	tally     tally
-	replicas  replicas
-	hostNames hostNames
-	delivery  delivery
-	slow      time.Duration
-	pool      *recent.Pool // of the rules' tables
+	model *model.Model
+	slow  time.Duration
+	shelf *bounded.Shelf
+	tally tally
 
-	run      record.Report // the latest
 	reviewed capture.Time
-	// lastGap is when the capture last lost packets.
-	lastGap capture.Time
-	// expired points at each table's count of the findings that have outlived it.
-	expired []*int64
+	// out collects what the rules say, while they are asked.
+	out *told
+	// past has what they said of each case when it ended, by a number of its own.
+	past  *bounded.Table[int64, told]
+	ended int64
+	// expired counts the findings that have been forgotten.
+	expired int64
 }
 
-// New returns a Doctor with every rule.
-func New(options Options) *Doctor {
+// told is what rules have to say.
+type told struct {
+	drafts   []*Draft
+	unjudged prose.Sentences
+}
+
+// New returns a Doctor that reads a model. slow is how long a wait must be to count as slow, or 0 for DefaultSlow.
+func New(m *model.Model, rules []*Rule, slow time.Duration) *Doctor {
 	d := &Doctor{
-		cluster: ledger.New(),
-		slow:    cmp.Or(options.Slow, defaultSlow),
+		model: m,
+		slow:  cmp.Or(slow, DefaultSlow),
+		shelf: m.NewShelf(bounded.Rules, "findings may be missing"),
 	}
-	d.cluster.SetBudget(options.Memory)
-	d.pool = recent.NewPool(&d.cluster.Clock, options.Memory.For(budget.Rules), "findings may be missing")
-	for _, start := range watchers {
-		start(d)
+	d.past = bounded.NewTable[int64, told](d.shelf, "findings that have ended", d.pastLife())
+	d.past.Forgetting = d.forget
+	m.Add(d, model.Timing)
+	m.OnProgress(d.progress)
+	m.BeforeLeap(d.review)
+	for _, rule := range rules {
+		m.Require(rule.Requires)
+		rule.Watch(&Pass{Model: m, Slow: d.slow, hooks: &d.hooks, doctor: d, rule: rule})
 	}
 	return d
 }
 
-// Cluster returns the ledger that the Doctor feeds.
-func (d *Doctor) Cluster() *ledger.Cluster { return d.cluster }
-
-// Select narrows Findings to those for which some record of evidence matches.
-// The rules still see every record. It must be called before the first.
-func (d *Doctor) Select(match func(*record.Record) bool) { d.cluster.Select(match) }
-
-// Record implements record.Sink.
-func (d *Doctor) Record(r *record.Record) {
-	d.reviewBeforeLeap(r.Time)
-	change := d.cluster.Apply(r)
-	if d.now() == 0 { // the capture begins with an event, which does not move the ledger's clock
-		d.cluster.Clock.Advance(r.Time)
+func (d *Doctor) pastLife() time.Duration {
+	if d.model.Forgets {
+		return pastLife
 	}
-	if r.Type == record.Gap && r.Detail == record.GapLost {
-		d.lastGap = max(d.lastGap, r.Time)
-	}
-	d.handOut(r, change)
+	return bounded.Forever
+}
+
+// Step implements model.Reader.
+func (d *Doctor) Step(step *model.Step) {
+	d.tally.count(step)
+	d.handOut(step)
 	d.reviewIfDue()
 }
 
-// Settled implements record.Sink.
-func (d *Doctor) Settled(r *record.Record) { callEach(d.settled, r) }
-
-// Ended implements record.Sink.
-func (d *Doctor) Ended(conn *record.Conn) {
-	callEach(d.ended, conn)
-	d.cluster.Ended(conn)
-}
-
-// Progress implements record.Sink.
-func (d *Doctor) Progress(report *record.Report) error {
-	d.reviewBeforeLeap(report.Now)
-	if report.Capture.Dropped > d.run.Capture.Dropped {
-		d.lastGap = max(d.lastGap, report.Now)
-	}
-	d.run = *report
-	err := d.cluster.Progress(report)
-	if report.Final {
+func (d *Doctor) progress() {
+	if d.model.Run.Final {
 		d.review()
 	} else {
 		d.reviewIfDue()
-	}
-	return err
-}
-
-// reviewBeforeLeap lets the rules look at their tables before a long pause, as between two files, empties them.
-func (d *Doctor) reviewBeforeLeap(to capture.Time) {
-	if to.Sub(d.now()) >= heartbeatPeriod {
-		d.review()
 	}
 }
 
 // reviewIfDue goes by the clock and not by the latest review, so that an excerpt is reviewed when its whole capture is.
 func (d *Doctor) reviewIfDue() {
-	const pause = capture.Time(reviewPause)
-	if d.now()/pause != d.reviewed/pause {
+	const pause = capture.Time(ReviewPause)
+	if d.model.Now()/pause != d.reviewed/pause {
 		d.review()
 	}
 }
 
 func (d *Doctor) review() {
-	d.reviewed = d.now()
+	d.reviewed = d.model.Now()
 	for _, review := range d.reviews {
 		review()
 	}
 }
 
-func (d *Doctor) now() capture.Time { return d.cluster.Clock.Now }
-
-// certain reports whether the capture has ended, or has gone on for that long since then.
-func (d *Doctor) certain(since capture.Time, wait time.Duration) bool {
-	return d.run.Final || d.now().Sub(since) >= wait
+// ask returns what the calls say.
+func (d *Doctor) ask(calls ...func()) told {
+	var out told
+	d.out = &out
+	for _, call := range calls {
+		call()
+	}
+	d.out = nil
+	return out
 }
 
-func (d *Doctor) mark(r *record.Record) ledger.Mark { return d.cluster.Mark(r) }
+// examine returns what the rules say now, and what they said of the cases that have ended.
+func (d *Doctor) examine() told {
+	out := d.ask(d.reports...)
+	for ended := range d.past.Values() {
+		out.unjudged = append(out.unjudged, ended.unjudged...)
+		out.drafts = append(out.drafts, ended.drafts...)
+	}
+	out.drafts = slices.DeleteFunc(out.drafts, func(f *Draft) bool {
+		if f.mayBeLeftOut() {
+			out.unjudged.Add("Group %s seems to leave queues unread, but the file is an excerpt, and its filter may have left the group's requests out.", f.absentGroup)
+		}
+		return f.mayBeLeftOut()
+	})
+	return out
+}
+
+// keep takes the last word on a case that has ended.
+func (d *Doctor) keep(last told) {
+	if last.size() == 0 || !d.past.Charge(last.size(), bounded.Routine) {
+		return
+	}
+	d.ended++
+	*d.past.Touch(d.ended) = last
+}
+
+func (d *Doctor) forget(last *told) {
+	d.past.Refund(last.size())
+	d.expired += int64(len(last.drafts))
+}
+
+func (t *told) size() int {
+	const draftSize, noteSize = 3 << 10, 256
+	return len(t.drafts)*draftSize + len(t.unjudged)*noteSize
+}
+
+// Findings returns what is wrong, worst first, each cause with its effects. Before the
+// capture ends it leaves out what the next seconds may explain.
+func (d *Doctor) Findings() []Finding { return d.conclude(d.examine().drafts) }
+
+// Shortages lists what the pipeline, the model and the rules have given up for lack of memory.
+func (d *Doctor) Shortages() []bounded.Shortage {
+	return slices.Concat(d.model.Run.Shortages(), d.model.Shortages())
+}

@@ -5,60 +5,55 @@ import (
 	"time"
 
 	"rmqsniff/capture"
-	"rmqsniff/internal/insight/ledger"
-	"rmqsniff/internal/insight/recent"
+	"rmqsniff/internal/model"
 )
 
-// maxEvidence is how many records a finding cites. They are its first.
-const maxEvidence = 20
+// MaxEvidence is how many records a finding cites. They are its first.
+const MaxEvidence = 20
 
-// evidence is the records behind a finding.
-type evidence struct {
-	count       int64
-	first, last capture.Time
+// Evidence is the records behind a finding. A rule embeds it in its cases.
+type Evidence struct {
+	Count       int64
+	First, Last capture.Time
 	frames      []int64
-	selected    bool // one of them passes the selection
+	selected    bool // one of them passes the model's selection
 }
 
-// add counts an occurrence.
-func (e *evidence) add(m ledger.Mark) {
-	e.count++
-	e.cite(m)
+// Add counts an occurrence.
+func (e *Evidence) Add(m model.Mark) {
+	e.Count++
+	e.Cite(m)
 }
 
-// countOnce counts a message, unless the window says that it has been counted.
-func (e *evidence) countOnce(counted *recent.Window[struct{}], message recent.Key) {
-	_, isCounted := counted.Get(message)
-	counted.Put(message, struct{}{})
-	if !isCounted || e.count == 0 {
-		e.count++
-	}
-}
-
-// cite adds a record that helps to see what happened, but is no occurrence of its own.
-func (e *evidence) cite(m ledger.Mark) {
+// Cite adds a record that helps to see what happened, but is no occurrence of its own.
+func (e *Evidence) Cite(m model.Mark) {
 	if m.Frame == 0 {
 		return
 	}
-	if e.first == 0 || m.Time < e.first {
-		e.first = m.Time
+	if e.First == 0 || m.Time < e.First {
+		e.First = m.Time
 	}
-	e.last = max(e.last, m.Time)
+	e.Last = max(e.Last, m.Time)
 	e.selected = e.selected || m.Selected
-	if len(e.frames) < maxEvidence && !slices.Contains(e.frames, m.Frame) {
+	if len(e.frames) < MaxEvidence && !slices.Contains(e.frames, m.Frame) {
 		e.frames = append(e.frames, m.Frame)
 	}
 }
 
-func (e *evidence) merge(other *evidence) {
+// MakeRoom lets the next record be cited, however many there are.
+func (e *Evidence) MakeRoom() { e.frames = e.frames[:min(len(e.frames), MaxEvidence-1)] }
+
+// Merge adds other evidence.
+func (e *Evidence) Merge(other *Evidence) {
 	for _, frame := range other.frames {
-		e.cite(ledger.Mark{Frame: frame, Time: other.first, Selected: other.selected})
+		e.Cite(model.Mark{Frame: frame, Time: other.First, Selected: other.selected})
 	}
-	e.count += other.count
-	e.last = max(e.last, other.last)
+	e.Count += other.Count
+	e.Last = max(e.Last, other.Last)
 }
 
-func (e *evidence) span() time.Duration { return e.last.Sub(e.first) }
+// Span returns the time from the first record to the last.
+func (e *Evidence) Span() time.Duration { return e.Last.Sub(e.First) }
 
-// byFrame returns the display filter that lists the records, for those that no field picks out.
-func (e *evidence) byFrame() string { return "frame in " + numberSet(e.frames) }
+// Frames returns the numbers of the records that are cited.
+func (e *Evidence) Frames() []int64 { return e.frames }

@@ -1,12 +1,15 @@
 package doctor
 
 import (
-	"cmp"
 	"fmt"
+	"iter"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/model"
+	"rmqsniff/internal/prose"
 )
 
 // Severity is how bad a finding is.
@@ -30,142 +33,138 @@ type Subject struct{ Topic, Group, ClientID, Address string }
 // Finding is one incident. Its texts hold names from the wire, and are not escaped.
 type Finding struct {
 	// Key is the same each time that this finding is returned, while its figures grow.
-	Key      string
-	Rule     string
+	Key  string
+	Rule string
+	// Severity is at least that of each of its effects.
 	Severity Severity
 	Subject  Subject
+	Variant  Variant
 	Summary  string
-	// Advice has its commands between backticks. Steps takes it apart.
-	Advice      string
+	Advice   []Step
+
 	Count       int64
 	First, Last capture.Time
 	Evidence    []int64 // record numbers, in order
-	Filter      string  // a display filter that shows the evidence
+	// Filter is a display filter that shows the evidence. What it saves gives the finding again.
+	Filter string
 	// Message is the key or the id of a message that the summary names, or is empty.
 	Message string
+	// Effects is the findings that this one explains, directly or not. They have none of their own.
+	Effects []Finding
 
-	// variant tells apart the findings of one rule that call for different advice. It is often empty.
-	variant string
+	// aboutTheCapture is set if it says nothing against RocketMQ or its clients.
+	aboutTheCapture bool
 }
 
-// draft is a finding, with what is needed to tell causes from symptoms.
-type draft struct {
+// WithEffects yields each finding, and then its effects.
+func WithEffects(findings []Finding) iter.Seq[Finding] {
+	return func(yield func(Finding) bool) {
+		for _, f := range findings {
+			if !yield(f) {
+				return
+			}
+			for _, effect := range f.Effects {
+				if !yield(effect) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Draft is a finding while its rule writes it. Besides the Subject, its fields say what it is about, for a Link.
+type Draft struct {
 	Finding
-	selected bool           // some of its evidence passes the selection
-	server   netip.AddrPort // that was asked
-	hosts    names          // of the clients that asked
-	brokers  names          // the addresses of those at fault, if there are several
-	topics   names          // that suffer, where the subject does not say
-	inferred bool           // from effects, and so second to the same finding from direct evidence
-	// explainedBy recognises the findings that are causes of this one. If there is one, this one is left out.
-	explainedBy func(cause *draft) bool
-	// cause is the finding that explainedBy has recognised, or nil.
-	cause *draft
-	// effect is a sentence that the cause then takes over, to say what it leads to. It may be empty.
-	effect string
+	// Server is the one that was asked, or is at fault. Commands in the advice are aimed at its cluster.
+	Server netip.AddrPort
+	// OtherServer is a second one at fault.
+	OtherServer netip.AddrPort
+	// Clients has the addresses of the hosts that suffer or are at fault, and Topics the topics that suffer.
+	Clients, Topics prose.List
+
+	rule     *Rule
+	model    *model.Model
+	selected bool // some of its evidence passes the selection
+	// hosts is the addresses that the summary names.
+	hosts []netip.Addr
+	// lacksNameServer is set if a command could not be given one.
+	lacksNameServer bool
+	// absentGroup and absentHost are those whose missing requests it rests on. Either may be empty.
+	absentGroup string
+	absentHost  netip.Addr
 }
 
-// reporter collects what the rules have to say.
-type reporter struct {
-	drafts   []*draft
-	unjudged []string
-}
-
-// add begins a finding with its rule's severity and advice.
-func (out *reporter) add(rule *Rule, e *evidence, subject Subject) *draft {
-	f := &draft{
-		selected: e.selected,
-		Finding: Finding{
-			Key:      fmt.Sprint(rule.ID, " ", subject),
-			Rule:     rule.ID,
-			Severity: rule.Severity,
-			Subject:  subject,
-			Advice:   rule.Advice,
-			Count:    e.count,
-			First:    e.first,
-			Last:     e.last,
-			Evidence: slices.Sorted(slices.Values(e.frames)),
-		},
-	}
-	out.drafts = append(out.drafts, f)
-	return f
-}
-
-// find returns a rule's finding about a server, or nil.
-func (out *reporter) find(rule *Rule, server netip.AddrPort) *draft {
-	for _, f := range out.drafts {
-		if f.isA(rule) && f.server == server {
-			return f
+// Say adds a sentence to the summary.
+func (f *Draft) Say(format prose.Format, args ...any) {
+	(*prose.Paragraph)(&f.Summary).Add(format, args...)
+	for _, arg := range args {
+		switch arg := arg.(type) {
+		case netip.Addr:
+			f.hosts = append(f.hosts, arg)
+		case netip.AddrPort:
+			f.hosts = append(f.hosts, arg.Addr())
+		case prose.List:
+			f.noteHosts(arg.Names()...)
+		case string:
+			f.noteHosts(arg)
 		}
 	}
-	return nil
 }
 
-// cannotJudge notes something suspicious about which the capture shows too little.
-func (out *reporter) cannotJudge(format string, args ...any) {
-	out.unjudged = append(out.unjudged, fmt.Sprintf(format, args...))
-}
-
-// say adds a sentence to the summary.
-func (f *draft) say(format string, args ...any) {
-	if f.Summary != "" {
-		f.Summary += " "
-	}
-	f.Summary += fmt.Sprintf(format, args...)
-}
-
-func (f *draft) isA(rules ...*Rule) bool {
-	for _, rule := range rules {
-		if rule.ID == f.Rule {
-			return true
+// noteHosts takes the names that are addresses or client ids.
+func (f *Draft) noteHosts(names ...string) {
+	for _, name := range names {
+		host, err := netip.ParseAddr(model.HostOfID(name))
+		if err == nil {
+			f.hosts = append(f.hosts, host)
 		}
 	}
-	return false
 }
 
-// Findings returns what is wrong, worst first. Before the capture ends it leaves
-// out what the next seconds may explain. A symptom is left out if its cause is found.
-func (d *Doctor) Findings() []Finding { return d.conclude(d.examine()) }
-
-func (d *Doctor) examine() *reporter {
-	out := &reporter{}
-	callEach(d.reports, out)
-	return out
+// Distinguish sets a finding apart from the rule's others about the same subject.
+func (f *Draft) Distinguish(parts ...any) {
+	f.Key = strings.TrimSpace(f.Key + " " + fmt.Sprintln(parts...))
 }
 
-// conclude folds each symptom into its cause, and sorts what is left.
-// A symptom stands by itself too if the selection has it and none of its causes.
-func (d *Doctor) conclude(out *reporter) []Finding {
-	causes := indexCauses(out.drafts)
-	for _, f := range out.drafts {
-		f.cause = causes.of(f)
-	}
-	var standing []*draft
-	for _, f := range out.drafts {
-		switch {
-		case f.cause == nil:
-			standing = append(standing, f)
-		case f.selected && !f.hasSelectedCause():
-			f.say("Its cause is a finding of the rule %s, whose evidence the filter does not select.", f.cause.Rule)
-			standing = append(standing, f)
+// AboutTheCapture marks a finding that has no evidence but the capture as a whole.
+func (f *Draft) AboutTheCapture() {
+	f.selected = true
+	f.Count = 1
+	f.First = f.model.Run.First
+	f.Last = f.model.Run.Now
+}
+
+// finish returns the finding with the sentences that any may need.
+func (f *Draft) finish() Finding {
+	finished := f.Finding
+	finished.aboutTheCapture = f.rule.Breaks == ""
+	var named prose.List
+	for _, host := range append(slices.Clone(f.hosts), f.Server.Addr()) {
+		name := f.model.HostName(host)
+		isInSummary := host == f.Server.Addr() && name == f.model.Server(f.model.MainPort(f.Server)).Name
+		if name != "" && !isInSummary {
+			named.Add(prose.Sprintf("%s is %s", host, name))
 		}
 	}
-	for _, f := range out.drafts {
-		if f.cause != nil && f.effect != "" {
-			f.cause.say("%s", f.effect)
-			f.cause.selected = f.cause.selected || f.selected
-		}
+	if !named.IsEmpty() {
+		(*prose.Paragraph)(&finished.Summary).Add("%s.", named)
 	}
-	var findings []Finding
-	for _, f := range standing {
-		if f.selected {
-			d.hostNames.explain(f)
-			explainMissingNameServer(f)
-			findings = append(findings, f.Finding)
-		}
+	if f.lacksNameServer {
+		sentence := prose.Sprintf("The capture does not show which name server is this cluster's, so set NAMESRV_ADDR to it for mqadmin.")
+		finished.Advice = append(slices.Clone(f.Advice), Step{Text: sentence})
 	}
-	slices.SortFunc(findings, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(a.First, b.First), cmp.Compare(a.Key, b.Key))
-	})
-	return findings
+	return finished
+}
+
+// RestsOnAbsence marks a finding about requests that a group did not make. It is not given for an excerpt that may have left them out.
+// The host is one of which all requests are needed too, and need not be valid.
+func (f *Draft) RestsOnAbsence(group string, host netip.Addr) {
+	f.absentGroup = group
+	f.absentHost = host
+}
+
+// mayBeLeftOut can only be asked at the end, where a file says what it has in full.
+func (f *Draft) mayBeLeftOut() bool {
+	file := &f.model.Run.Capture
+	return f.absentGroup != "" && !file.HasAllOfGroup(f.absentGroup) || f.absentHost.IsValid() && !file.HasAllOfHost(f.absentHost)
 }

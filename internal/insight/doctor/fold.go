@@ -12,10 +12,11 @@ type Entry struct {
 // Fold gathers the findings that have the same rule, severity and variant. The one with the highest count stands for them.
 func Fold(findings []Finding) []Entry {
 	type kind struct {
-		rule, variant string
-		severity      Severity
+		rule     string
+		variant  Variant
+		severity Severity
 	}
-	kindOf := func(f *Finding) kind { return kind{rule: f.Rule, variant: f.variant, severity: f.Severity} }
+	kindOf := func(f *Finding) kind { return kind{rule: f.Rule, variant: f.Variant, severity: f.Severity} }
 	sizes := map[kind]int{}
 	for i := range findings {
 		sizes[kindOf(&findings[i])]++

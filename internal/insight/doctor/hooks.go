@@ -1,105 +1,118 @@
 package doctor
 
 import (
-	"rmqsniff/internal/insight/ledger"
+	"slices"
+
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/record"
 )
 
 // openingFrames is a connection's first request and its answer.
 const openingFrames = 2
 
-// hooks holds the subscriptions of the watchers. A watcher follows the traffic for
-// one rule or a few. Its constructor subscribes it, so that it costs nothing on other records.
+// hooks holds the rules' subscriptions. A rule costs nothing on what it has not subscribed to.
 type hooks struct {
-	records   []func(*record.Record)
-	openings  []func(*record.Record)
-	changes   [record.Actions][]func(*record.Record, *ledger.Change)
-	requests  [record.Actions][]func(*record.Record)
-	responses [record.Actions][]func(*record.Record)
-	refusals  []func(*record.Record, *record.Refusal)
-	events    []func(*record.Record)
-	settled   []func(*record.Record)
-	ended     []func(*record.Conn)
-	reviews   []func()
-	reports   []func(*reporter)
+	requests, responses [record.Actions][]func(*model.Step)
+	moves               [model.MoveKinds][]func(*model.Move)
+	waits               []func(*model.Step, model.Split)
+
+	records, openings, events []func(*record.Record)
+	refusals, otherRefusals   []func(*record.Record, *record.Refusal) bool
+	reviews, reports          []func()
 
 	// refusal is that of the record being handed out. It is a field so that it need not be allocated.
 	refusal record.Refusal
-
-	relays relays
 }
 
-// onRecord subscribes to every record. Prefer one of the narrower subscriptions.
-func (h *hooks) onRecord(call func(*record.Record)) { h.records = append(h.records, call) }
-
-// onOpening subscribes to the records of each connection until it has had more than openingFrames frames.
-func (h *hooks) onOpening(call func(*record.Record)) { h.openings = append(h.openings, call) }
-
-// onChange subscribes to what the requests with these actions, and their responses, did to the ledger.
-func (h *hooks) onChange(call func(*record.Record, *ledger.Change), actions ...record.Action) {
-	for _, action := range actions {
-		h.changes[action] = append(h.changes[action], call)
-	}
-}
-
-// onRequest subscribes to the requests with these actions, one-way or not.
-func (h *hooks) onRequest(call func(*record.Record), actions ...record.Action) {
+// OnRequest subscribes to the requests with these actions, one-way or not.
+func (h *hooks) OnRequest(call func(*model.Step), actions ...record.Action) {
 	for _, action := range actions {
 		h.requests[action] = append(h.requests[action], call)
 	}
 }
 
-// onResponse subscribes to the responses to requests with these actions.
+// OnResponse subscribes to the responses to requests with these actions, or to all responses if none is given.
 // A response whose request is not in the capture has the action record.OtherAction.
-func (h *hooks) onResponse(call func(*record.Record), actions ...record.Action) {
-	for _, action := range actions {
-		h.responses[action] = append(h.responses[action], call)
-	}
-}
-
-// onAnyResponse subscribes to every response.
-func (h *hooks) onAnyResponse(call func(*record.Record)) {
+func (h *hooks) OnResponse(call func(*model.Step), actions ...record.Action) {
 	for action := range record.Actions {
-		h.onResponse(call, action)
+		if len(actions) == 0 || slices.Contains(actions, action) {
+			h.responses[action] = append(h.responses[action], call)
+		}
 	}
 }
 
-// onRefusal subscribes to the responses that give a reason for refusing. One that a relay passes back is handed out once.
-func (h *hooks) onRefusal(call func(*record.Record, *record.Refusal)) {
+// OnWait subscribes to the requests that were answered after Pass.Slow or more, or not at all. Each comes once.
+func (h *hooks) OnWait(call func(*model.Step, model.Split)) { h.waits = append(h.waits, call) }
+
+// OnMove subscribes to what happens to messages. What a relay repeats comes once. It needs the depth model.Messages.
+func (h *hooks) OnMove(call func(*model.Move), kinds ...model.MoveKind) {
+	for _, kind := range kinds {
+		h.moves[kind] = append(h.moves[kind], call)
+	}
+}
+
+// OnRefusal subscribes to the responses that give a reason for refusing. What a relay repeats comes once.
+// The call reports whether the refusal is its rule's business. No later rule then gets it.
+func (h *hooks) OnRefusal(call func(*record.Record, *record.Refusal) bool) {
 	h.refusals = append(h.refusals, call)
 }
 
-// onEvent subscribes to the records that are not frames.
-func (h *hooks) onEvent(call func(*record.Record)) { h.events = append(h.events, call) }
+// OnOtherRefusal is OnRefusal for those that no rule has taken.
+func (h *hooks) OnOtherRefusal(call func(*record.Record, *record.Refusal) bool) {
+	h.otherRefusals = append(h.otherRefusals, call)
+}
 
-// onSettled subscribes to the requests that will not be answered in time.
-func (h *hooks) onSettled(call func(*record.Record)) { h.settled = append(h.settled, call) }
+// OnEvent subscribes to the records that are not frames.
+func (h *hooks) OnEvent(call func(*record.Record)) { h.events = append(h.events, call) }
 
-// onEnded subscribes to the end of each connection.
-func (h *hooks) onEnded(call func(*record.Conn)) { h.ended = append(h.ended, call) }
+// OnOpening subscribes to each connection's first request and its answer.
+func (h *hooks) OnOpening(call func(*record.Record)) { h.openings = append(h.openings, call) }
 
-// onReview asks for a call every few seconds of capture time, and at the end, to judge what only time can tell.
-func (h *hooks) onReview(call func()) { h.reviews = append(h.reviews, call) }
+// OnRecord subscribes to every record. Prefer one of the narrower subscriptions.
+func (h *hooks) OnRecord(call func(*record.Record)) { h.records = append(h.records, call) }
 
-// onReport names the function that adds a watcher's findings. It may be called at any time, and must change nothing.
-func (h *hooks) onReport(call func(*reporter)) { h.reports = append(h.reports, call) }
+// OnReview asks for a call every ReviewPause of capture time, and at the end, to judge what only time can tell.
+func (h *hooks) OnReview(call func()) { h.reviews = append(h.reviews, call) }
 
-// handOut gives a record to those who subscribed to its kind.
-func (h *hooks) handOut(r *record.Record, change *ledger.Change) {
-	if r.IsFrame() {
-		for _, call := range h.changes[r.Op.Action] {
-			call(r, change)
+// OnReport asks for a call whenever findings are wanted, for what belongs to none of the rule's Cases. It must change nothing.
+func (h *hooks) OnReport(call func()) { h.reports = append(h.reports, call) }
+
+// handOut gives a step to those who subscribed to its kind.
+func (d *Doctor) handOut(step *model.Step) {
+	if step.Record != nil {
+		d.handOutRecord(step.Record, step)
+	}
+	if d.isWait(step) {
+		split := d.model.Split(step)
+		for _, call := range d.waits {
+			call(step, split)
 		}
 	}
-	if r.Conn.Frames <= openingFrames {
+	for i := range step.Moves {
+		move := &step.Moves[i]
+		if !move.Repeat {
+			callEach(d.moves[move.Kind], move)
+		}
+	}
+}
+
+func (d *Doctor) isWait(step *model.Step) bool {
+	if step.Record == nil {
+		return true
+	}
+	return step.Ends() && step.Response != nil && step.Response.Time.Sub(step.Request.Start) >= d.slow
+}
+
+func (h *hooks) handOutRecord(r *record.Record, step *model.Step) {
+	callEach(h.records, r)
+	if r.Conn.Frames <= openingFrames && r.IsFrame() {
 		callEach(h.openings, r)
 	}
-	callEach(h.records, r)
 	switch {
 	case r.IsRequest():
-		callEach(h.requests[r.Op.Action], r)
+		callEach(h.requests[r.Op.Action], step)
 	case r.Type == record.Response:
-		callEach(h.responses[r.Op.Action], r)
+		callEach(h.responses[r.Op.Action], step)
 		h.handOutRefusal(r)
 	default:
 		callEach(h.events, r)
@@ -107,15 +120,19 @@ func (h *hooks) handOut(r *record.Record, change *ledger.Change) {
 }
 
 func (h *hooks) handOutRefusal(r *record.Record) {
-	if r.Status == record.OK || r.Status == record.Empty {
+	if r.Status == record.OK || r.Status == record.Empty || r.Relayed {
 		return
 	}
 	h.refusal = r.Refusal()
-	if h.refusal.Reason == record.NotRefused || h.relays.passesBack(r) {
+	if h.refusal.Reason == record.NotRefused {
 		return
 	}
-	for _, call := range h.refusals {
-		call(r, &h.refusal)
+	for _, calls := range [...][]func(*record.Record, *record.Refusal) bool{h.refusals, h.otherRefusals} {
+		for _, takes := range calls {
+			if takes(r, &h.refusal) {
+				return
+			}
+		}
 	}
 }
 

@@ -1,12 +1,10 @@
 package doctor
 
 import (
-	"fmt"
-	"net/netip"
 	"slices"
 
-	"rmqsniff/internal/insight/ledger"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/insight/overview"
+	"rmqsniff/internal/prose"
 )
 
 // A lag of notableLag is named in the verdict, even if it does not rise.
@@ -16,11 +14,8 @@ const notableLag = 100
 type Report struct {
 	Verdict  Verdict
 	Findings []Finding // worst first
-	Overview ledger.Overview
-	Replicas []Replica
-	// HostNames has the names that are known for addresses.
-	HostNames map[netip.Addr]string
-	Coverage  Coverage
+	Overview overview.Overview
+	Coverage Coverage
 }
 
 // Verdict is the report in a line or two.
@@ -32,86 +27,66 @@ type Verdict struct {
 	Severity Severity
 }
 
-// Report examines what has been seen so far. It costs as much as Findings and Coverage together.
+// Report examines what has been seen so far.
 func (d *Doctor) Report() *Report {
 	out := d.examine()
-	report := &Report{Overview: d.cluster.Overview(), Replicas: d.Replicas(), HostNames: d.hostNames.all()}
+	report := &Report{Overview: overview.Of(d.model), Findings: d.conclude(out.drafts)}
 	report.Coverage = d.coverage(out, &report.Overview)
-	report.Findings = d.conclude(out)
-	hidesFindings := slices.ContainsFunc(out.drafts, func(f *draft) bool { return !f.selected && f.Severity > Info })
-	report.Verdict = report.judge(hidesFindings)
-	report.dropSlavesFromClients()
+	hidesFindings := slices.ContainsFunc(out.drafts, func(f *Draft) bool { return !f.selected && f.Severity > Info })
+	report.Verdict = Verdict{
+		Headline: report.headline(hidesFindings),
+		Detail:   report.Coverage.summary(),
+	}
+	if len(report.Findings) > 0 {
+		report.Verdict.Severity = report.Findings[0].Severity
+	}
 	return report
 }
 
-// dropSlavesFromClients removes the slaves, which ask their master for its settings as a client would.
-func (r *Report) dropSlavesFromClients() {
-	r.Overview.Clients = slices.DeleteFunc(r.Overview.Clients, func(client ledger.Client) bool {
-		isSlave := slices.ContainsFunc(r.Replicas, func(replica Replica) bool { return replica.Slave == client.Host })
-		return isSlave && len(client.Produces) == 0 && len(client.Consumes) == 0
-	})
-}
-
-// isAboutTheCapture reports whether a finding says nothing against RocketMQ or its clients.
-func (f *Finding) isAboutTheCapture() bool {
-	return f.Rule == healthChecks.ID || f.Rule == encrypted.ID || f.Rule == captureLoss.ID
-}
-
-func (r *Report) judge(hidesFindings bool) Verdict {
+func (r *Report) headline(hidesFindings bool) string {
 	var bySeverity [Error + 1]int
+	lacksTraffic := false
 	for _, f := range r.Findings {
-		if !f.isAboutTheCapture() {
+		if !f.aboutTheCapture {
 			bySeverity[f.Severity]++
 		}
+		lacksTraffic = lacksTraffic || f.Variant == UnreadTraffic
 	}
-	verdict := Verdict{Detail: r.Coverage.summary()}
+	errors, warnings, notices := bySeverity[Error], bySeverity[Warning], bySeverity[Info]
 	backlog := r.largestBacklog()
 	switch {
-	case bySeverity[Error]+bySeverity[Warning] > 0:
-		verdict.Headline = "Found " + errorsAndWarnings(bySeverity[Error], bySeverity[Warning])
-		verdict.Severity = r.Findings[0].Severity
+	case errors > 0 && warnings > 0:
+		return prose.Sprintf("Found %d {error|errors} and %d {warning|warnings}", errors, warnings)
+	case errors > 0:
+		return prose.Sprintf("Found %d {error|errors}", errors)
+	case warnings > 0:
+		return prose.Sprintf("Found %d {warning|warnings}", warnings)
 	case r.Coverage.Frames == 0:
-		verdict.Headline = "No readable RocketMQ traffic"
+		return prose.Sprintf("No readable RocketMQ traffic")
 	case hidesFindings:
-		verdict.Headline = "No error or warning matches the filter, but there are others"
-	case bySeverity[Info] > 0:
-		verdict.Headline = "No error or warning, but " + textfmt.Count(bySeverity[Info], "notice") + " that may be the incident"
-	case backlog != nil:
-		verdict.Headline = fmt.Sprintf("No fault found, but %s messages wait for group %s", textfmt.Commas(backlog.Lag.Value), backlog.Name)
+		return prose.Sprintf("No error or warning matches the filter, but there are others")
+	case notices > 0:
+		return prose.Sprintf("No error or warning, but %d {notice|notices} that may be the incident", notices)
+	case backlog.Lag.Value >= notableLag:
+		return prose.Sprintf("No fault found, but %d messages wait for group %s", backlog.Lag.Value, backlog.Name)
 	case len(r.Coverage.Shortages) > 0:
-		verdict.Headline = "No fault found, but memory was too short to follow everything"
+		return prose.Sprintf("No fault found, but memory was too short to follow everything")
 	case r.Coverage.Last.Sub(r.Coverage.First) < minConsumerSpan:
-		verdict.Headline = "No incident found, in a capture too short to judge consumers"
-	case len(r.Coverage.Unjudged) > 0 || r.hasUnreadTraffic():
-		verdict.Headline = "No incident found in what could be judged"
-	default:
-		verdict.Headline = "No incident found"
+		return prose.Sprintf("No incident found, in a capture too short to judge consumers")
+	case len(r.Coverage.Unjudged) > 0 || lacksTraffic:
+		return prose.Sprintf("No incident found in what could be judged")
 	}
-	return verdict
+	return prose.Sprintf("No incident found")
 }
 
-// hasUnreadTraffic reports whether some of the traffic was encrypted, or is not in the capture.
-func (r *Report) hasUnreadTraffic() bool {
-	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Rule == encrypted.ID || f.Rule == captureLoss.ID })
-}
+// UnreadTraffic is the variant of a notice that some traffic could not be read. The verdict then clears only the rest.
+const UnreadTraffic Variant = "unread traffic"
 
-func errorsAndWarnings(errors, warnings int) string {
-	var parts names
-	if errors > 0 {
-		parts.add(textfmt.Count(errors, "error"))
-	}
-	if warnings > 0 {
-		parts.add(textfmt.Count(warnings, "warning"))
-	}
-	return parts.String()
-}
-
-// largestBacklog returns the group with the most lag, or nil if none has much.
-func (r *Report) largestBacklog() *ledger.Group {
-	var largest *ledger.Group
-	for i := range r.Overview.Groups {
-		group := &r.Overview.Groups[i]
-		if group.Lag.Value >= notableLag && (largest == nil || group.Lag.Value > largest.Lag.Value) {
+// largestBacklog returns the group with the most lag, which is empty if there is none.
+func (r *Report) largestBacklog() overview.Group {
+	var largest overview.Group
+	for _, group := range r.Overview.Groups {
+		if group.Lag.Value > largest.Lag.Value {
 			largest = group
 		}
 	}

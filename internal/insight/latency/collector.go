@@ -1,13 +1,15 @@
+// Package latency says where the time of each exchange went: in the client, in the network or in the server.
 package latency
 
 import (
 	"net/netip"
 	"time"
 
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/insight/stats"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/record"
 )
 
@@ -46,95 +48,102 @@ type pair struct {
 	ends                    Ends
 	unanswered, resent      int64
 	client, network, server stats.Times
-	usual                   roundTrip
-	producer                *producer       // nil until it sends
-	ages                    []time.Duration // not yet in client
-	size                    int
+
+	clock *model.HostClock // nil until it sends
+	ages  []time.Duration  // not yet in client
+	size  int
 }
 
-// Collector is a record.Sink that splits the time of each exchange. Long polls are left
+// producer is a host that sends, by a clock of its own.
+type producer struct {
+	clock   *model.HostClock
+	slowest ranking // by the time that includes any difference between the clocks
+}
+
+// Collector is a model.Reader that sums up how the time of each exchange is split. Long polls are left
 // out, because a broker holds them on purpose.
 type Collector struct {
-	record.Ignore
+	model  *model.Model
 	filter *filter.Filter
 	top    int
-	room   int // the bytes that are left
+	share  *bounded.Share
 
-	pairs       map[pairKey]*pair
-	other       pair // takes the exchanges of the pairs for which there is no room
-	latest      *pair
-	latestKey   pairKey
-	producers   map[netip.Addr]*producer
-	slowest     ranking // by the time outside the client
-	exact       int64
-	polls       int64
-	failedConns int64
-	subject     field.Subject
+	pairs     map[pairKey]*pair
+	other     pair // takes the exchanges of the pairs for which there is no room
+	latest    *pair
+	latestKey pairKey
+	producers map[netip.Addr]*producer
+	slowest   ranking // by the time outside the client
+
+	exact, doubtful, polls, failedConns int64
+	subject                             field.Subject
 }
 
 // New returns a Collector of the exchanges that the filter selects, which may be nil. It keeps the top slowest.
-func New(selection *filter.Filter, top int, memory budget.Budget) *Collector {
-	return &Collector{
+func New(m *model.Model, selection *filter.Filter, top int) *Collector {
+	c := &Collector{
+		model:     m,
 		filter:    selection,
 		top:       top,
-		room:      memory.For(budget.Results),
+		share:     m.Memory.Share(bounded.Results),
 		pairs:     map[pairKey]*pair{},
 		producers: map[netip.Addr]*producer{},
 	}
+	m.Add(c, model.Timing)
+	return c
 }
 
-// Record implements record.Sink.
-func (c *Collector) Record(r *record.Record) {
-	couldNotConnect := r.Type.IsFailedConnect()
-	if couldNotConnect && !r.Hidden {
+// Step implements model.Reader.
+func (c *Collector) Step(step *model.Step) {
+	r := step.Record
+	switch {
+	case r != nil && r.Type.IsFailedConnect() && !r.Hidden:
 		c.failedConns++
-	}
-	if r.Request == nil || !c.selects(r.Request, r) {
-		return
-	}
-	p := c.pairOf(r.Conn)
-	late := r.Request.Outcome == record.Unanswered
-	if late && p.unanswered > 0 {
-		p.unanswered--
-	}
-	if r.Request.Retransmissions > 0 {
-		p.resent++
-	}
-	p.usual.learn(r)
-	parts := split(r, p.usual)
-	if parts.Exact {
-		c.exact++
-	}
-	p.network.Add(parts.InNetwork)
-	p.server.Add(parts.InServer)
-	if c.slowest.admits(parts.Total(), c.top) {
-		c.slowest = c.slowest.with(newExchange(r, parts), c.top)
-	}
-	if r.Op.Action == record.Send && p != &c.other {
-		c.timeInClient(p, r, parts)
-	}
-	c.charge(p)
-}
-
-// Settled implements record.Sink.
-func (c *Collector) Settled(r *record.Record) {
-	if r.Outcome == record.Unanswered && c.selects(r, nil) {
-		p := c.pairOf(r.Conn)
+	case step.Request == nil:
+	case step.Response != nil && c.selects(&step.Exchange):
+		c.answered(step)
+	case step.Response == nil && step.Request.Outcome == record.Unanswered && c.selects(&step.Exchange):
+		p := c.pairOf(step.Request.Conn)
 		p.unanswered++
 		c.charge(p)
 	}
 }
 
-func (c *Collector) selects(request, response *record.Record) bool {
-	c.subject.Record = request
-	c.subject.Partner = response
-	if !request.FromClient || !c.filter.Match(&c.subject) {
+func (c *Collector) answered(step *model.Step) {
+	request := step.Request
+	p := c.pairOf(request.Conn)
+	if request.Outcome == record.Unanswered && p.unanswered > 0 {
+		p.unanswered--
+	}
+	if request.Retransmissions > 0 {
+		p.resent++
+	}
+	parts := Parts{Split: c.model.Split(step)}
+	if parts.IsExact() {
+		c.exact++
+	}
+	if parts.Doubtful >= model.RetransmissionTimeout {
+		c.doubtful++
+	}
+	p.network.Add(parts.InNetwork)
+	p.server.Add(parts.InServer)
+	if c.slowest.admits(parts.Total(), c.top) {
+		c.slowest = c.slowest.with(newExchange(step.Response, parts), c.top)
+	}
+	if request.Op.Action == record.Send && p != &c.other {
+		c.timeInClient(p, step, parts)
+	}
+	c.charge(p)
+}
+
+func (c *Collector) selects(e *model.Exchange) bool {
+	if !e.Request.FromClient || !c.filter.MatchExchange(&c.subject, e.Request, e.Response) {
 		return false
 	}
-	if request.Poll {
+	if e.Request.Poll {
 		c.polls++
 	}
-	return !request.Poll
+	return !e.Request.Poll
 }
 
 func (c *Collector) pairOf(conn *record.Conn) *pair {
@@ -144,7 +153,7 @@ func (c *Collector) pairOf(conn *record.Conn) *pair {
 		c.latestKey = key
 	}
 	if c.latest == nil {
-		if c.room <= 0 {
+		if !c.share.Fits(pairBytes) {
 			return &c.other
 		}
 		c.latest = &pair{}
@@ -159,16 +168,16 @@ func (c *Collector) pairOf(conn *record.Conn) *pair {
 func (c *Collector) charge(p *pair) {
 	size := pairBytes + p.client.Footprint() + p.network.Footprint() + p.server.Footprint()
 	grew := p.size > 0 && size > p.size
-	c.room -= size - p.size
+	c.share.Add(size - p.size)
 	p.size = size
-	if !grew || c.room >= 0 || p == &c.other {
+	if !grew || !c.share.IsOverdrawn() || p == &c.other {
 		return
 	}
 	p.countAges()
 	c.other.merge(p)
 	delete(c.pairs, c.latestKey)
 	c.latest = nil
-	c.room += size
+	c.share.Add(-size)
 }
 
 func (p *pair) merge(other *pair) {
@@ -179,53 +188,38 @@ func (p *pair) merge(other *pair) {
 	p.server.Merge(&other.server)
 }
 
-func (c *Collector) timeInClient(p *pair, response *record.Record, parts Parts) {
-	request := response.Request
-	born, hasBorn := record.FromMillis(request.Sending().BornTime)
-	// A message that is passed on keeps the born time from its producer, which is another host.
-	if !hasBorn || request.Forwarded {
+func (c *Collector) timeInClient(p *pair, step *model.Step, parts Parts) {
+	birth := c.model.BirthOfAnswered(step)
+	if birth.Clock == nil {
 		return
 	}
-	age := request.Start.Sub(born)
-	if p.producer == nil {
-		p.producer = c.producerAt(p.ends.Client, age)
-	}
-	sender := p.producer
-	sender.youngest = min(sender.youngest, age)
-	sender.atClient = sender.atClient || parts.Exact
-	p.ages = append(p.ages, age)
-	if len(p.ages) == heldAges {
+	if p.clock != birth.Clock || len(p.ages) == heldAges {
 		p.countAges()
 	}
+	p.clock = birth.Clock
+	p.ages = append(p.ages, birth.Age)
 
-	parts.InClient = age
+	sender := c.producers[p.ends.Client]
+	if sender == nil {
+		sender = &producer{}
+		c.producers[p.ends.Client] = sender
+	}
+	sender.clock = birth.Clock
+	parts.InClient = birth.Age
 	parts.HasClient = true
 	if !sender.slowest.admits(parts.Total(), c.top) {
 		return
 	}
 	top := c.top
-	if len(sender.slowest) < top {
-		if c.room <= 0 {
-			top = max(1, len(sender.slowest))
-		} else {
-			c.room -= exchangeBytes
-		}
+	if len(sender.slowest) < top && !c.share.Take(exchangeBytes) {
+		top = max(1, len(sender.slowest))
 	}
-	sender.slowest = sender.slowest.with(newExchange(response, parts), top)
-}
-
-func (c *Collector) producerAt(host netip.Addr, firstAge time.Duration) *producer {
-	found := c.producers[host]
-	if found == nil {
-		found = &producer{youngest: firstAge}
-		c.producers[host] = found
-	}
-	return found
+	sender.slowest = sender.slowest.with(newExchange(step.Response, parts), top)
 }
 
 func (p *pair) countAges() {
 	for _, age := range p.ages {
-		p.client.Add(p.producer.inClient(age))
+		p.client.Add(p.clock.InClient(age))
 	}
 	p.ages = p.ages[:0]
 }

@@ -8,7 +8,8 @@ import (
 	"time"
 
 	"rmqsniff/codec"
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
 )
@@ -39,8 +40,9 @@ func measure(t *testing.T, trips ...trip) Result {
 		c.Wait(trip.untilResponse)
 		conn.Server.Send(wiretest.Response(codec.Success, int32(i)))
 	}
-	collector := New(nil, 1, 0)
-	recordtest.Run(t, c.Input(), collector)
+	m := model.New(model.Options{})
+	collector := New(m, nil, 1)
+	recordtest.Run(t, c.Input(), m)
 	return collector.Result()
 }
 
@@ -87,8 +89,9 @@ func TestShortOfMemoryEveryExchangeIsStillCounted(t *testing.T) {
 		c.Wait(time.Duration(n) * ms)
 		conn.Server.Send(wiretest.Response(codec.Success, 1))
 	}
-	collector := New(nil, 1, budget.Budget(200<<10))
-	recordtest.Run(t, c.Input(), collector)
+	m := model.New(model.Options{Memory: bounded.NewPool(200 << 10)})
+	collector := New(m, nil, 1)
+	recordtest.Run(t, c.Input(), m)
 	result := collector.Result()
 	var counted int64
 	for _, p := range result.Pairs {

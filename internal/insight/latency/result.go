@@ -2,16 +2,12 @@ package latency
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
-	"net/netip"
 	"slices"
 	"time"
 
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/insight/stats"
-	"rmqsniff/internal/record"
-	"rmqsniff/internal/textfmt"
 )
 
 // Result says where the time went.
@@ -67,7 +63,7 @@ func (c *Collector) Result() Result {
 	}
 	result.Notes = slices.Concat(c.methodNotes(all), c.clockNotes())
 	if other.Other {
-		shortage := budget.Shortage{
+		shortage := bounded.Shortage{
 			What:   "exchanges' own rows",
 			Count:  other.Count + other.Unanswered,
 			Effect: "they count as other, and the rows of their clients are too low or missing",
@@ -119,7 +115,7 @@ func (c *Collector) slowestOfAll() []Exchange {
 	}
 	for _, p := range c.producers {
 		for _, exchange := range p.slowest {
-			exchange.InClient = p.inClient(exchange.InClient)
+			exchange.InClient = p.clock.InClient(exchange.InClient)
 			byFrame[exchange.Frame] = exchange
 		}
 	}
@@ -132,55 +128,4 @@ func (c *Collector) slowestOfAll() []Exchange {
 		}
 	}
 	return all
-}
-
-func (c *Collector) methodNotes(all Pair) []string {
-	var notes []string
-	estimated := all.Count - c.exact
-	if c.exact > 0 {
-		notes = append(notes, fmt.Sprintf("Both ends show %s of %s exchanges. Their network and server times are exact.",
-			textfmt.Commas(c.exact), textfmt.Commas(all.Count)))
-	}
-	if estimated > 0 {
-		notes = append(notes,
-			fmt.Sprintf("Only one end shows %s, so the split is estimated from TCP's acknowledgements and retransmissions. "+
-				"For an exact one, give a file from each end.", record.Count(estimated, "exchange")),
-			"A capture at the client cannot tell a slow server from a response that was lost or delayed on its way back.",
-			"A capture at the server cannot see the time on the way, so a request that was delayed there counts as time in the client.")
-	}
-	if c.failedConns > 0 {
-		notes = append(notes, record.Count(c.failedConns, "connection")+" could not be made. "+
-			"The time that a client waited for that is in no row here. Run rmqsniff doctor.")
-	}
-	if all.Unanswered > 0 {
-		notes = append(notes, "A request without an answer has no times. List those with -Y unanswered.")
-	}
-	return notes
-}
-
-// clockNotes names the producers whose ages were corrected.
-func (c *Collector) clockNotes() []string {
-	const mostNamed = 3
-	var notes []string
-	corrected := 0
-	for _, host := range slices.SortedFunc(maps.Keys(c.producers), netip.Addr.Compare) {
-		offset := c.producers[host].offset()
-		if offset == 0 {
-			continue
-		}
-		corrected++
-		switch {
-		case corrected > mostNamed:
-		case offset < 0:
-			notes = append(notes, fmt.Sprintf("The clock of %s is about %s ahead of the capture's. Its times are corrected for that.",
-				host, textfmt.Duration(-offset)))
-		default:
-			notes = append(notes, fmt.Sprintf("Every send of %s was at least %s old, which is left out of its time in the client. "+
-				"Either its clock is that far behind the capture's, or each send waits that long.", host, textfmt.Duration(offset)))
-		}
-	}
-	if corrected > mostNamed {
-		notes = append(notes, fmt.Sprintf("The times of %s are corrected in the same way.", record.Count(corrected-mostNamed, "more client")))
-	}
-	return notes
 }

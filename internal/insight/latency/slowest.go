@@ -6,8 +6,23 @@ import (
 	"time"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/record"
 )
+
+// Parts is the time of one exchange, by where it was spent.
+type Parts struct {
+	model.Split
+	// InClient is from a send's born time until its first byte. It is valid if HasClient.
+	InClient  time.Duration
+	HasClient bool
+}
+
+// Total returns the time that the application waited.
+func (p Parts) Total() time.Duration { return p.InClient + p.Split.Total() }
+
+// IsExact reports whether a capture from each end gave the parts. Otherwise they are estimates.
+func (p Parts) IsExact() bool { return p.Basis == model.BothEnds }
 
 // Exchange is a request that was answered.
 type Exchange struct {

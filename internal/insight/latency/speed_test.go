@@ -3,16 +3,18 @@ package latency
 import (
 	"testing"
 
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/testkit/recordtest"
 )
 
 func BenchmarkCollector(b *testing.B) {
 	records := recordtest.Records(b, recordtest.Sample("demo"))
-	collector := New(nil, 10, 0)
+	m := model.New(model.Options{})
+	New(m, nil, 10)
 	b.ReportAllocs()
 	for b.Loop() {
 		for _, r := range records {
-			collector.Record(r)
+			m.Record(r)
 		}
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(records)), "ns/frame")

@@ -2,68 +2,91 @@
 package messages
 
 import (
-	"rmqsniff/internal/budget"
+	"bytes"
+	"unsafe"
+
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/record"
 )
 
-// tableShare is the memory for one table of kept messages. The command runs no ledger and no rules.
-const tableShare = (budget.Results + budget.Ledger + budget.Rules) / 2
+// messageBytes is what a kept message takes, besides its frame.
+const messageBytes = 256
 
-// What a kept message and a kept frame take, besides the frame's bytes.
-const (
-	messageBytes = 256
-	frameBytes   = 6 << 10
-)
+// saved is a record in the least room: its decoding is left until it is shown.
+type saved struct {
+	facts   record.Facts
+	raw     []byte
+	request *saved
+}
+
+// save takes nil for no record.
+func save(r *record.Record) *saved {
+	if r == nil {
+		return nil
+	}
+	return &saved{facts: r.Facts, raw: bytes.Clone(r.Raw()), request: save(r.Request)}
+}
+
+func (s *saved) size() int {
+	if s == nil {
+		return 0
+	}
+	return int(unsafe.Sizeof(*s)) + cap(s.raw) + s.request.size()
+}
+
+func (s *saved) load() *record.Record {
+	if s == nil {
+		return nil
+	}
+	r := &record.Record{Facts: s.facts, Request: s.request.load()}
+	r.Load(s.raw, true) // it is masked already
+	return r
+}
 
 // keptFrame is a copy of a frame with messages, and of its response if it has one.
 type keptFrame struct {
-	record, response *record.Record
+	record, response *saved
 	users            int // its messages that are kept
 }
 
 func keepFrame(r, response *record.Record) *keptFrame {
-	if response == nil {
-		return &keptFrame{record: r.Clone()}
+	frame := &keptFrame{record: save(r)}
+	if response != nil {
+		frame.response = &saved{facts: response.Facts, raw: bytes.Clone(response.Raw())}
 	}
-	clone := response.Clone()
-	hasWholeRequest := clone.Request != nil && len(clone.Request.Raw()) == len(r.Raw())
-	if hasWholeRequest {
-		return &keptFrame{record: clone.Request, response: clone}
-	}
-	return &keptFrame{record: r.Clone(), response: clone}
+	return frame
 }
 
-func (f *keptFrame) size() int { return frameBytes + len(f.record.Raw()) }
-
-// use notes one more user, and returns the bytes that this adds.
-func (f *keptFrame) use() int {
-	f.users++
-	if f.users > 1 {
-		return messageBytes
-	}
-	return messageBytes + f.size()
-}
-
-// release undoes use, and returns the bytes that this frees.
-func (f *keptFrame) release() int {
-	f.users--
+// cost returns the bytes that a further user adds.
+func (f *keptFrame) cost() int {
 	if f.users > 0 {
 		return messageBytes
 	}
-	return messageBytes + f.size()
+	return messageBytes + f.record.size() + f.response.size()
+}
+
+// release notes one user less, and returns the bytes that this frees.
+func (f *keptFrame) release() int {
+	f.users--
+	return f.cost()
 }
 
 // viewer shows kept messages one by one, with only the latest frame decoded.
-type viewer struct{ field.Subject }
+type viewer struct {
+	field.Subject
+	frame *keptFrame
+}
 
 func (v *viewer) show(frame *keptFrame, index int, unconfirmed *field.Unconfirmed) *field.Subject {
-	if v.Record != nil && v.Record != frame.record {
-		v.DropContent()
+	if frame != v.frame {
+		v.frame = frame
+		v.Record = frame.record.load()
+		v.Partner = frame.response.load()
 	}
-	v.Record = frame.record
-	v.Partner = frame.response
-	v.Message = &frame.record.Messages()[index]
+	if v.Partner != nil {
+		v.Partner.Request = v.Record
+	}
+	v.Message = &v.Record.Messages()[index]
 	v.Index = index
 	v.Unconfirmed = unconfirmed
 	return &v.Subject

@@ -2,16 +2,17 @@ package messages
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"rmqsniff/codec"
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/filter/field"
-	"rmqsniff/internal/record"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
 )
@@ -113,8 +114,9 @@ func TestUnstoredIsSureOnlyOfWhatTheCaptureShows(t *testing.T) {
 	} {
 		p := &producer{Capture: wiretest.New(), conns: map[string]*wiretest.Conn{}}
 		test.traffic(p)
-		unstored := NewUnstored(nil, 0)
-		recordtest.Run(t, p.Input(), unstored)
+		m := model.New(model.Options{})
+		unstored := NewUnstored(m, nil)
+		recordtest.Run(t, p.Input(), m)
 		var rows []string
 		unstored.Each(func(s *field.Subject) {
 			rows = append(rows, fmt.Sprint(s.Unconfirmed.Stored(), " ", s.Unconfirmed.Tries, " ", s.Unconfirmed.Reason))
@@ -127,24 +129,15 @@ func TestUnstoredIsSureOnlyOfWhatTheCaptureShows(t *testing.T) {
 	}
 }
 
-// roomAfterATry gives an Unstored its memory back once a try has gone unanswered.
-type roomAfterATry struct{ *Unstored }
-
-func (u roomAfterATry) Settled(r *record.Record) {
-	u.Unstored.Settled(r)
-	u.bytes = 0
-}
-
-func TestUnstoredIsNotSureAfterDroppingAnUnansweredTry(t *testing.T) {
+func TestUnstoredIsNotSureOnceMemoryWasShort(t *testing.T) {
 	p := &producer{Capture: wiretest.New(), conns: map[string]*wiretest.Conn{}}
-	p.send(wiretest.Broker)
-	p.Idle(40 * time.Second)
 	for range 3 {
 		p.try(wiretest.Broker, codec.SystemBusy)
 	}
-	unstored := NewUnstored(nil, 0)
-	unstored.bytes = unstored.limit + 1
-	recordtest.Run(t, p.Input(), roomAfterATry{Unstored: unstored})
+	m := model.New(model.Options{})
+	unstored := NewUnstored(m, nil)
+	unstored.failed.Charge(math.MaxInt32, bounded.Routine) // which is refused, and counts as given up
+	recordtest.Run(t, p.Input(), m)
 	var stored []string
 	unstored.Each(func(s *field.Subject) { stored = append(stored, s.Unconfirmed.Stored()) })
 	if !slices.Equal(stored, []string{"unknown"}) {
@@ -160,8 +153,9 @@ func TestSorterListsTheLargestWithoutHoles(t *testing.T) {
 		frames = append(frames, wiretest.WithBody(wiretest.Oneway(codec.SendMessage, 1), strings.Repeat("x", size)))
 		want = append(want, 100-i)
 	}
-	const tiny = budget.Budget(400 << 10)
-	for _, sorter := range []*Sorter{{}, {Top: 3}, {Top: 3, Memory: tiny}, {Memory: tiny}} {
+	share := func(budget bounded.Budget) *bounded.Share { return bounded.NewPool(budget).Share(bounded.Sole) }
+	const ample, tiny = bounded.Default, 100 << 10
+	for _, sorter := range []*Sorter{{Memory: share(ample)}, {Top: 3, Memory: share(ample)}, {Top: 3, Memory: share(tiny)}, {Memory: share(tiny)}} {
 		sorter.By = field.Named("message.body_length")
 		var everything *filter.Filter
 		recordtest.Run(t, recordtest.Conversation(frames...).Input(), everything.MessageGate(sorter.Add))
@@ -170,9 +164,27 @@ func TestSorterListsTheLargestWithoutHoles(t *testing.T) {
 
 		_, isShort := sorter.Shortage()
 		isWhole := len(got) == len(want) || len(got) == sorter.Top
-		expectsShort := sorter.Memory == tiny && sorter.Top == 0
+		expectsShort := sorter.Memory.Limit() < tiny && sorter.Top == 0
 		if len(got) == 0 || !slices.Equal(got, want[:len(got)]) || isShort != expectsShort || isWhole == isShort {
-			t.Errorf("top %d in %d bytes: got %v, and short is %t", sorter.Top, sorter.Memory, got, isShort)
+			t.Errorf("top %d in %d bytes: got %v, and short is %t", sorter.Top, sorter.Memory.Limit(), got, isShort)
 		}
+	}
+}
+
+func TestUnansweredTryCountsLongAfterTheModelHasForgottenIt(t *testing.T) {
+	p := &producer{Capture: wiretest.New(), conns: map[string]*wiretest.Conn{}}
+	p.send(wiretest.Broker)
+	p.Idle(time.Minute)
+	p.Idle(10 * time.Minute)
+	for range 3 {
+		p.try(wiretest.Broker, codec.SystemBusy)
+	}
+	m := model.New(model.Options{})
+	unstored := NewUnstored(m, nil)
+	recordtest.Run(t, p.Input(), m)
+	var got []string
+	unstored.Each(func(s *field.Subject) { got = append(got, fmt.Sprint(s.Unconfirmed.Stored(), s.Unconfirmed.Tries)) })
+	if !slices.Equal(got, []string{"unknown4"}) {
+		t.Errorf("got %q", got)
 	}
 }

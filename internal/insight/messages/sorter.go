@@ -6,7 +6,7 @@ import (
 	"container/heap"
 	"slices"
 
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/textfmt"
 )
@@ -16,12 +16,12 @@ import (
 type Sorter struct {
 	By     *field.Field
 	Top    int // how many are wanted; 0 is all
-	Memory budget.Budget
+	Memory *bounded.Share
 
-	kept    lastOnTop
-	latest  *keptFrame
-	seen    int64
-	bytes   int
+	kept   lastOnTop
+	latest *keptFrame
+	seen   int64
+
 	dropped int64
 	cutoff  *sorted // the first that was dropped for lack of memory
 }
@@ -60,14 +60,15 @@ func (s *Sorter) Add(subject *field.Subject) {
 		s.dropLast()
 	}
 
-	if s.latest == nil || s.latest.record.Number != subject.Number {
+	if s.latest == nil || s.latest.record.facts.Number != subject.Number {
 		s.latest = keepFrame(subject.Record, subject.Partner)
 	}
 	entry.frame = s.latest
-	s.bytes += entry.frame.use()
+	s.Memory.Add(entry.frame.cost())
+	entry.frame.users++
 	kept := entry // only this copy goes to the heap, so a message that is passed over costs no allocation
 	heap.Push(&s.kept, &kept)
-	for s.bytes > s.Memory.For(tableShare) && s.kept.Len() > 1 {
+	for s.Memory.IsOverdrawn() && s.kept.Len() > 1 {
 		s.cutoff = s.dropLast()
 		s.dropped++
 	}
@@ -75,7 +76,7 @@ func (s *Sorter) Add(subject *field.Subject) {
 
 func (s *Sorter) dropLast() *sorted {
 	last := heap.Pop(&s.kept).(*sorted)
-	s.bytes -= last.frame.release()
+	s.Memory.Add(-last.frame.release())
 	return last
 }
 
@@ -92,8 +93,8 @@ func (s *Sorter) Each(visit func(*field.Subject)) {
 func (s *Sorter) FoundValues() bool { return s.kept.Len() > 0 && s.kept.entries[0].hasValue }
 
 // Shortage says whether the list is shorter than was asked for.
-func (s *Sorter) Shortage() (budget.Shortage, bool) {
-	shortage := budget.Shortage{What: "messages", Count: s.dropped, Effect: "the list is right but ends early"}
+func (s *Sorter) Shortage() (bounded.Shortage, bool) {
+	shortage := bounded.Shortage{What: "messages", Count: s.dropped, Effect: "the list is right but ends early"}
 	hasAllWanted := s.Top > 0 && s.kept.Len() == s.Top
 	return shortage, s.dropped > 0 && !hasAllWanted
 }

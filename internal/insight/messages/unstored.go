@@ -2,263 +2,129 @@ package messages
 
 import (
 	"cmp"
-	"encoding/binary"
-	"hash/maphash"
-	"maps"
-	"net/netip"
 	"slices"
 
-	"rmqsniff/capture"
-	"rmqsniff/codec"
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/filter/field"
+	"rmqsniff/internal/model"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 )
 
-// Unstored is a record.Sink that finds the messages that were sent and never confirmed.
+// Unstored is a model.Reader that finds the messages that were sent and never confirmed.
 type Unstored struct {
-	record.Ignore
+	model  *model.Model
 	filter *filter.Filter
-	limit  int // of the bytes of the failures
-
-	seed    maphash.Seed
-	failed  map[messageID]*failure
-	stored  recentlyStored
-	view    view
-	bytes   int
-	dropped int64
-	sends   int64
-	report  record.Report
+	failed *bounded.Table[bounded.Key, failure]
+	// latest is the copy of the latest try that failed. Its messages share it.
+	latest *keptFrame
+	sends  int64
+	blindSpots
 }
-
-// messageID is a hash of a message's topic and id. All tries to send it have the same.
-type messageID uint64
 
 // failure is a message of which no try is known to have succeeded.
 type failure struct {
 	frame *keptFrame // the latest try
 	index int
 	hasID bool
-	first int64 // the number of the first try's record
-	tries int64
-	// unanswered counts the tries that got no answer, and unclear those whose answer leaves the result open.
-	unanswered, unclear int64
-	oneway              bool
-	server              netip.AddrPort // of every try, or not valid if they differ
-	// mayLackTries is set if failed sends had been dropped for lack of memory before its first known try.
-	mayLackTries bool
+	// tries is the latest run of them, and earlier those that the model has forgotten since.
+	tries, earlier model.Tries
+	// seesAll is set if the capture would have shown any further try, and nearLoss if it lost packets of the producer then.
+	seesAll, nearLoss bool
 }
 
-// NewUnstored returns a sink that lists the messages whose last try the filter selects. It may be nil.
-func NewUnstored(selection *filter.Filter, memory budget.Budget) *Unstored {
-	room := memory.For(tableShare)
-	forStoredIDs := room / 4
-	return &Unstored{
-		filter: selection,
-		limit:  room - forStoredIDs,
-		seed:   maphash.MakeSeed(),
-		failed: map[messageID]*failure{},
-		stored: recentlyStored{most: forStoredIDs / storedIDBytes},
-		view:   newView(),
+// NewUnstored returns a reader that lists the messages whose last try the filter selects. That may be nil.
+func NewUnstored(m *model.Model, selection *filter.Filter) *Unstored {
+	shelf := m.NewShelf(bounded.Sole, "the list lacks their messages")
+	u := &Unstored{model: m, filter: selection, failed: bounded.NewTable[bounded.Key, failure](shelf, "failed sends", bounded.Forever)}
+	u.failed.Cheap = func(*failure) bool { return false }
+	u.failed.Forgetting = u.release
+	m.Add(u, model.Messages)
+	return u
+}
+
+// Step implements model.Reader.
+func (u *Unstored) Step(step *model.Step) {
+	u.blindSpots.count(step)
+	if step.Ends() && step.Request.Op.Action == record.Send {
+		u.sends++
 	}
-}
-
-// Record implements record.Sink.
-func (u *Unstored) Record(r *record.Record) {
-	u.view.learn(r)
-	switch {
-	case !r.IsFrame():
-	case r.Op.Action != record.Send:
-		u.confirmCarried(r)
-	case r.Type == record.Oneway:
-		u.endTry(r, nil)
-	case r.Request != nil:
-		u.endTry(r.Request, r)
+	if step.Record != nil && step.Record.Type == record.Gap {
+		u.noteLoss(step.Record)
 	}
-}
-
-// Settled implements record.Sink.
-func (u *Unstored) Settled(r *record.Record) {
-	if r.Op.Action == record.Send {
-		u.endTry(r, nil)
-	}
-}
-
-// Progress implements record.Sink.
-func (u *Unstored) Progress(report *record.Report) error {
-	u.report = *report
-	return nil
-}
-
-// idOf gives a message without an id one that belongs to this try alone.
-func (u *Unstored) idOf(r *record.Record, index int, m *codec.Message) (id messageID, own bool) {
-	var hash maphash.Hash
-	hash.SetSeed(u.seed)
-	hash.Write(m.Topic)
-	hash.WriteByte(0)
-	ownID := record.OwnID(m)
-	hash.Write(ownID)
-	if len(ownID) == 0 {
-		place := binary.AppendVarint(nil, r.Number)
-		hash.Write(binary.AppendVarint(place, int64(index)))
-	}
-	return messageID(hash.Sum64()), len(ownID) > 0
-}
-
-// confirmCarried takes a delivery as proof that its messages were stored.
-func (u *Unstored) confirmCarried(r *record.Record) {
-	messages := r.Messages()
-	for i := range messages {
-		if messages[i].Stored {
-			id, _ := u.idOf(r, i, &messages[i])
-			u.confirm(id, r.Time)
+	u.latest = nil
+	for i := range step.Moves {
+		move := &step.Moves[i]
+		switch {
+		case move.Message() == nil:
+		case move.Kind != model.NotStored && move.Kind != model.Unconfirmed: // a delivery proves as much as an answer
+			u.failed.Delete(move.KeyIn(move.Carrier.Topic))
+		case move.Tries != nil:
+			u.fail(step, move)
 		}
 	}
 }
 
-func (u *Unstored) confirm(id messageID, now capture.Time) {
-	u.stored.add(id, now)
-	f := u.failed[id]
-	if f != nil {
-		u.bytes -= f.frame.release()
-		delete(u.failed, id)
+func (u *Unstored) fail(step *model.Step, move *model.Move) {
+	request := step.Request
+	f := u.failed.Admit(move.Tries.Key, bounded.Routine)
+	if f == nil {
+		return
 	}
+	if move.Tries.First > f.tries.First {
+		f.earlier.Add(f.tries)
+	}
+	f.tries = *move.Tries
+	f.hasID = len(move.Traits.ID) > 0
+	if f.frame != nil && f.frame.record.facts.Number > request.Number { // that try was sent later
+		return
+	}
+	u.release(f)
+	if u.latest == nil {
+		u.latest = keepFrame(request, step.Response)
+	}
+	if !u.failed.Charge(u.latest.cost(), bounded.Routine) {
+		u.failed.Delete(move.Tries.Key)
+		return
+	}
+	u.latest.users++
+	f.frame = u.latest
+	f.index = move.Index
+	f.seesAll = u.seesAllTries(f)
+	f.nearLoss = u.isNearLoss(f)
 }
 
-// endTry notes the result of a send. response is nil if it has none.
-func (u *Unstored) endTry(request, response *record.Record) {
-	u.sends++
-	messages := request.Messages()
-	isUnreadable := len(messages) == 0 && request.Incomplete()
-	if isUnreadable && (response == nil || !response.IsStored()) {
-		u.view.unreadSends++
-	}
-	var frame *keptFrame
-	for i := range messages {
-		id, hasID := u.idOf(request, i, &messages[i])
-		_, stored := response.Placement(i)
-		if stored || response != nil && response.Status == record.OK {
-			u.confirm(id, response.Time)
-			continue
-		}
-		// What a proxy passes on is no further try.
-		if request.Forwarded || u.stored.has(id) {
-			continue
-		}
-		f := u.failed[id]
-		if f == nil && u.bytes > u.limit {
-			u.dropped++
-			continue
-		}
-		if frame == nil {
-			frame = keepFrame(request, response)
-		}
-		if f == nil {
-			f = &failure{
-				hasID:        hasID,
-				first:        request.Number,
-				server:       request.Conn.Server,
-				mayLackTries: u.dropped > 0,
-			}
-			u.failed[id] = f
-		}
-		f.count(request, response)
-		u.replaceTry(f, frame, i)
-	}
-}
-
-// replaceTry keeps a try in place of the one before, unless that was sent later.
-func (u *Unstored) replaceTry(f *failure, frame *keptFrame, index int) {
+func (u *Unstored) release(f *failure) {
 	if f.frame != nil {
-		if f.frame.record.Number > frame.record.Number {
-			return
-		}
-		u.bytes -= f.frame.release()
+		u.failed.Refund(f.frame.release())
+		f.frame = nil
 	}
-	f.frame = frame
-	f.index = index
-	u.bytes += frame.use()
-}
-
-func (f *failure) count(request, response *record.Record) {
-	f.first = min(f.first, request.Number)
-	if f.server != request.Conn.Server {
-		f.server = netip.AddrPort{}
-	}
-	late := response != nil && request.Outcome != record.Answered
-	if late { // it was counted when it was settled
-		f.unanswered = max(0, f.unanswered-1)
-	} else {
-		f.tries++
-	}
-	switch {
-	case request.Type == record.Oneway:
-		f.oneway = true
-	case response == nil:
-		f.unanswered++
-	case leavesResultOpen(response):
-		f.unclear++
-	}
-}
-
-// leavesResultOpen reports whether a failure may have come after the message was written,
-// as when a proxy gives up waiting for its broker.
-func leavesResultOpen(response *record.Record) bool {
-	switch response.Refusal().Reason {
-	case record.NotRefused, record.OtherRefusal, record.ServerError:
-		return true
-	}
-	return false
 }
 
 // Each calls visit with each unconfirmed message, in the order of their first tries. The subject is its last try.
 func (u *Unstored) Each(visit func(*field.Subject)) {
-	failures := slices.SortedFunc(maps.Values(u.failed), func(a, b *failure) int {
-		return cmp.Or(cmp.Compare(a.first, b.first), cmp.Compare(a.index, b.index))
+	failures := slices.SortedFunc(u.failed.Values(), func(a, b *failure) int {
+		return cmp.Or(cmp.Compare(a.all().First, b.all().First), cmp.Compare(a.index, b.index))
 	})
+	wasShort := len(u.model.Shortages()) > 0
 	var v viewer
 	for _, f := range failures {
-		reason, certain := u.judge(f)
-		subject := v.show(f.frame, f.index, &field.Unconfirmed{Certain: certain, Tries: f.tries, Reason: reason})
+		reason, certain := u.judge(f, wasShort)
+		subject := v.show(f.frame, f.index, &field.Unconfirmed{Certain: certain, Tries: f.all().Count, Reason: reason.String()})
 		if u.filter.Match(subject) {
 			visit(subject)
 		}
 	}
 }
 
-// Warnings says what the list may lack.
-func (u *Unstored) Warnings() []string {
-	var warnings []string
-	if u.dropped > 0 {
-		shortage := budget.Shortage{What: "failed sends", Count: u.dropped, Effect: "the list lacks their messages"}
-		warnings = append(warnings, shortage.String())
-	}
-	if u.view.unreadSends > 0 {
-		warnings = append(warnings, "not listed: "+record.Count(u.view.unreadSends, "unconfirmed send")+
-			" whose messages were cut off in the capture, or given up for lack of --memory")
-	}
-	if u.view.unreadConns > 0 {
-		warnings = append(warnings, record.Count(u.view.unreadConns, "connection")+
-			" could not be read, and any sends there are not listed; rmqsniff doctor says why")
-	}
-	const neverSent = ", and a message that never left its producer is not listed; run rmqsniff doctor"
-	if u.view.failedConns > 0 {
-		warnings = append(warnings, record.Count(u.view.failedConns, "connection")+" could not be made"+neverSent)
-	}
-	if u.view.failedRoutes > 0 {
-		warnings = append(warnings, record.Count(u.view.failedRoutes, "route request")+" failed"+neverSent)
-	}
-	return warnings
-}
-
 // WhyEmpty says why Each listed nothing.
 func (u *Unstored) WhyEmpty() string {
 	switch {
 	case u.sends == 0:
-		return "no send could be read in the capture; capture on a producer's host or on a broker"
-	case len(u.failed) > 0:
-		return "the filter matched none of " + record.Count(len(u.failed), "unconfirmed message")
+		return prose.Sprintf("no send could be read in the capture; capture on a producer's host or on a broker")
+	case u.failed.Len() > 0:
+		return prose.Sprintf("the filter matched none of %d unconfirmed {message|messages}", u.failed.Len())
 	}
-	return "nothing is unconfirmed among the " + record.Count(u.sends, "send") + " that could be read"
+	return prose.Sprintf("nothing is unconfirmed among the %d {send|sends} that could be read", u.sends)
 }

@@ -6,21 +6,21 @@ import (
 	"time"
 
 	"rmqsniff/capture"
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/filter/field"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/record"
 )
 
-// Collector is a record.Sink that counts exchanges or messages. Set its exported fields before use.
+// Collector is a model.Reader that counts exchanges or messages. Set its exported fields, and then call Read.
 type Collector struct {
-	record.Ignore
 	By       []*field.Field
 	Filter   *filter.Filter
 	Interval time.Duration // 0 for the whole capture
 	// Messages counts each message that is sent or delivered, in place of each exchange.
 	Messages bool
-	Memory   budget.Budget
+
 	// Sort is the figure that matters to the user, so that its leaders are kept when memory is short.
 	Sort *Figure
 	// Prompt reports an interval as soon as it is over. What becomes of its open
@@ -40,47 +40,58 @@ type Collector struct {
 	origin  capture.Time // of the capture
 	latest  capture.Time // of any record
 	subject field.Subject
-	commits commitTimer
+	share   *bounded.Share
+	// awaited has the deliveries that were counted and are not yet finished.
+	awaited *bounded.Table[bounded.Key, delivery]
 	folds   int64 // of the periods reported so far
 	hurried int64 // intervals that were reported early to save memory
 }
 
-// Record implements record.Sink.
-func (c *Collector) Record(r *record.Record) {
+// Read makes the Collector follow a model.
+func (c *Collector) Read(m *model.Model) {
+	c.share = m.Memory.Share(bounded.Sole)
+	m.Add(c, model.Counts)
+	m.OnProgress(func() { c.progress(&m.Run) })
+	if c.Messages {
+		m.Require(model.Messages)
+		shelf := m.NewShelf(bounded.Results, "the commit times leave them out")
+		c.awaited = bounded.NewTable[bounded.Key, delivery](shelf, "deliveries that awaited their commit", model.LongestWork)
+	}
+}
+
+// Step implements model.Reader.
+func (c *Collector) Step(step *model.Step) {
+	r := step.Record
+	if r != nil {
+		c.noteTime(r)
+	}
+	switch {
+	case c.Messages:
+		c.countMessages(step)
+	case r != nil && r.IsRequest():
+		c.begin(r)
+	case step.Request != nil:
+		c.end(&step.Exchange)
+	case step.IsUnpaired():
+		c.Unpaired++
+	}
+}
+
+func (c *Collector) noteTime(r *record.Record) {
 	c.origin = cmp.Or(c.origin, r.Origin)
 	if c.latest != 0 {
 		c.Silence = max(c.Silence, r.Time.Sub(c.latest))
 	}
 	c.latest = max(c.latest, r.Time)
-	switch {
-	case c.Messages:
-		c.countMessagesIn(r)
-	case r.Request != nil:
-		c.end(r.Request, r)
-	case r.Type == record.Response:
-		c.Unpaired++
-	case r.IsFrame():
-		c.begin(r)
-	}
-}
-
-// Settled implements record.Sink.
-func (c *Collector) Settled(r *record.Record) {
-	if c.Messages {
-		c.endSend(r, nil)
-	} else {
-		c.end(r, nil)
-	}
 }
 
 // Shortages says what was given up for lack of memory.
-func (c *Collector) Shortages() []budget.Shortage {
-	all := []budget.Shortage{
+func (c *Collector) Shortages() []bounded.Shortage {
+	all := []bounded.Shortage{
 		foldShortage(c.folds),
 		{What: "waits for an interval's last responses", Count: c.hurried, Effect: "those count in a later interval"},
-		{What: "deliveries that awaited their commit", Count: c.commits.dropped, Effect: "the commit times leave them out"},
 	}
-	return slices.DeleteFunc(all, func(s budget.Shortage) bool { return s.Count == 0 })
+	return slices.DeleteFunc(all, func(s bounded.Shortage) bool { return s.Count == 0 })
 }
 
 // countsEarly reports whether requests are counted as they come. That is for prompt
@@ -94,9 +105,7 @@ func (c *Collector) countsEarly() bool {
 
 // selects points c.subject at an exchange, and reports whether the filter lets it through.
 func (c *Collector) selects(request, response *record.Record) bool {
-	c.subject.Record = request
-	c.subject.Partner = response
-	return c.Filter.Match(&c.subject)
+	return c.Filter.MatchExchange(&c.subject, request, response)
 }
 
 func (c *Collector) begin(request *record.Record) {
@@ -110,14 +119,19 @@ func (c *Collector) begin(request *record.Record) {
 	}
 }
 
-// end counts what became of a request. response is nil if it has none.
-func (c *Collector) end(request, response *record.Record) {
-	period := c.periodOf(request.Time)
-	// A late response follows a request that has already been settled as unanswered.
-	late := response != nil && request.Outcome != record.Answered
-	if !late && request.Time >= period.Start {
+// leave returns the period of an exchange that has come to its end, which no longer waits for it.
+func (c *Collector) leave(e *model.Exchange) *Period {
+	period := c.periodOf(e.Request.Time)
+	if !e.Late && e.Request.Type == record.Request && e.Request.Time >= period.Start {
 		period.open--
 	}
+	return period
+}
+
+// end counts what became of a request.
+func (c *Collector) end(e *model.Exchange) {
+	request, response := e.Request, e.Response
+	period := c.leave(e)
 	if !c.selects(request, response) {
 		return
 	}
@@ -128,7 +142,7 @@ func (c *Collector) end(request, response *record.Record) {
 		g.countResponse(response)
 	}
 	// A filter on the response, such as latency > 1s, passed over the request when it was settled.
-	countedWhenSettled := late && c.selects(request, nil)
+	countedWhenSettled := e.Late && c.selects(request, nil)
 	if !c.countsEarly() && !countedWhenSettled {
 		g.countRequest(request)
 	}

@@ -3,7 +3,7 @@ package stats
 import (
 	"unsafe"
 
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
 )
 
 // missed is the most that a group can have had before it was last folded. Ranked with that
@@ -37,10 +37,10 @@ func (t *Groups) charge(g *Group) {
 
 // makeRoom frees half of a full table. That leaves new groups time to show what they are worth.
 func (t *Groups) makeRoom() {
-	if t.bytes <= t.MaxBytes {
+	if t.bytes <= t.maxBytes {
 		return
 	}
-	kept := t.mostValuable(t.MaxBytes / 2)
+	kept := t.mostValuable(t.maxBytes / 2)
 	if t.other == nil {
 		t.other = t.newOther()
 	}
@@ -94,10 +94,10 @@ func (t *Groups) mostValuable(room int) map[*Group]bool {
 }
 
 // Shortage says how many groups were folded for lack of memory, if any were.
-func (t *Groups) Shortage() (budget.Shortage, bool) { return foldShortage(t.folds), t.folds > 0 }
+func (t *Groups) Shortage() (bounded.Shortage, bool) { return foldShortage(t.folds), t.folds > 0 }
 
-func foldShortage(folds int64) budget.Shortage {
-	return budget.Shortage{
+func foldShortage(folds int64) bounded.Shortage {
+	return bounded.Shortage{
 		What:   "small groups",
 		Count:  folds,
 		Effect: "they count as other, and a group that began later may show too little (the totals are exact)",

@@ -7,17 +7,20 @@ import (
 	"time"
 
 	"rmqsniff/codec"
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/filter/field"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
 )
 
 // collect runs a Collector of the whole capture, and returns its table.
-func collect(t *testing.T, c *wiretest.Capture, collector *Collector) (groups *Groups) {
+func collect(t *testing.T, c *wiretest.Capture, collector *Collector, memory *bounded.Pool) (groups *Groups) {
 	t.Helper()
 	collector.Report = func(p *Period) { groups = p.Groups }
-	recordtest.Run(t, c.Input(), collector)
+	m := model.New(model.Options{Memory: memory})
+	collector.Read(m)
+	recordtest.Run(t, c.Input(), m)
 	return groups
 }
 
@@ -43,8 +46,8 @@ func TestShortOfMemoryTheTotalsAndTheWorstGroupsSurvive(t *testing.T) {
 		}
 	}
 
-	collector := &Collector{By: field.NamedAll("topic"), Memory: budget.Budget(1 << 19)}
-	groups := collect(t, c, collector)
+	collector := &Collector{By: field.NamedAll("topic")}
+	groups := collect(t, c, collector, bounded.NewPool(1<<19))
 	for figure, want := range map[string]string{"max": "slow", "errors": "refused", "count": "steady"} {
 		got := groups.Sorted(FigureNamed(figure), 1)[0].Key[0].Text
 		if got != want {
@@ -63,7 +66,7 @@ func TestShortOfMemoryTheTotalsAndTheWorstGroupsSurvive(t *testing.T) {
 		t.Errorf("the totals of %d sends are %+v", sent, total.Sums)
 	}
 	shortages := collector.Shortages()
-	if len(shortages) != 1 || !strings.Contains(shortages[0].String(), "--memory") || groups.bytes > 2*groups.MaxBytes {
-		t.Errorf("%d bytes of %d, and %v", groups.bytes, groups.MaxBytes, shortages)
+	if len(shortages) != 1 || !strings.Contains(shortages[0].String(), "--memory") || groups.bytes > 2*groups.maxBytes {
+		t.Errorf("%d bytes of %d, and %v", groups.bytes, groups.maxBytes, shortages)
 	}
 }

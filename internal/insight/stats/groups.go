@@ -5,33 +5,29 @@ import (
 	"slices"
 	"strings"
 
-	"rmqsniff/internal/budget"
 	"rmqsniff/internal/filter/field"
 )
 
 // Groups is a table of them. Set its exported fields before use.
 type Groups struct {
-	// MaxBytes is the memory that it may take. At that limit its least valuable groups
-	// are folded into "other", so that the totals stay exact.
-	MaxBytes int
 	// Keep, if set, is a further figure by which a group is valuable.
 	Keep *Figure
 	// Folded, if set, is called with each group that is folded.
 	Folded func(*Group)
 
-	by     []*field.Field
-	names  []*field.Field // for each of by, the field with its name, or nil
-	byKey  map[string]*Group
-	other  *Group // nil while every group has room
-	key    []byte
-	bytes  int
-	folds  int64
-	missed missed // the most that a folded group had
+	by              []*field.Field
+	names           []*field.Field // for each of by, the field with its name, or nil
+	byKey           map[string]*Group
+	other           *Group // nil while every group has room
+	key             []byte
+	maxBytes, bytes int
+	folds           int64
+	missed          missed // the most that a folded group had
 }
 
-// NewGroups returns an empty table, which may take the default budget's share.
-func NewGroups(by []*field.Field) *Groups {
-	t := &Groups{MaxBytes: budget.Default.For(budget.Results), by: by, byKey: map[string]*Group{}}
+// NewGroups returns an empty table. At maxBytes its least valuable groups are folded into "other", so that the totals stay exact.
+func NewGroups(by []*field.Field, maxBytes int) *Groups {
+	t := &Groups{maxBytes: maxBytes, by: by, byKey: map[string]*Group{}}
 	for _, f := range by {
 		t.names = append(t.names, f.NameField())
 	}

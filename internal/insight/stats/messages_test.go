@@ -6,6 +6,7 @@ import (
 
 	"rmqsniff/codec"
 	"rmqsniff/internal/filter/field"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
 )
@@ -24,7 +25,9 @@ func TestMessagesAreThoseOfTheRecordings(t *testing.T) {
 			}
 		}
 		collector := &Collector{By: field.NamedAll("message.topic"), Messages: true, Interval: time.Second, Report: report}
-		recordtest.Run(t, recordtest.Sample(sample), collector)
+		m := model.New(model.Options{})
+		collector.Read(m)
+		recordtest.Run(t, recordtest.Sample(sample), m)
 		for topic, missed := range want {
 			if missed != 0 {
 				t.Errorf("%s: %d messages of %s were not counted", sample, missed, topic)
@@ -49,7 +52,7 @@ func TestTimerMessageWaitsFromItsDueTimeAndCommitsAreTimed(t *testing.T) {
 		conn.Client.Send(wiretest.Oneway(codec.UpdateConsumerOffset, 2, append(queue, "commitOffset", offset)...))
 	}
 
-	groups := collect(t, c, &Collector{By: field.NamedAll("group"), Messages: true})
+	groups := collect(t, c, &Collector{By: field.NamedAll("group"), Messages: true}, nil)
 	row := groups.Sorted(FigureNamed("count"), 0)[0].Row()
 	if row.Latency.Max.Round(time.Second) != 62*time.Second || row.Wait.Max.Round(time.Second) != 2*time.Second {
 		t.Errorf("the age is %v and the wait %v, want 62s and 2s", row.Latency.Max, row.Wait.Max)

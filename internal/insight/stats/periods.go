@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"rmqsniff/capture"
-	"rmqsniff/internal/budget"
 	"rmqsniff/internal/record"
 )
 
@@ -39,23 +38,18 @@ func (c *Collector) periodOf(t capture.Time) *Period {
 	if i > 0 && c.periods[i-1].Start == start {
 		return c.periods[i-1]
 	}
-	period := &Period{Start: start, Span: c.Interval, Groups: NewGroups(c.By)}
-	period.MaxBytes = c.periodBytes()
+	period := &Period{Start: start, Span: c.Interval, Groups: NewGroups(c.By, c.periodBytes())}
 	period.Keep = c.Sort
 	c.periods = slices.Insert(c.periods, i, period)
 	return period
 }
 
-// tableBytes is the memory for all periods. stats keeps no ledger and runs no rules,
-// so their shares go to its own tables.
-func (c *Collector) tableBytes() int { return c.Memory.For(budget.Results + budget.Ledger) }
-
 func (c *Collector) periodBytes() int {
 	const intervalsAtOnce = 4
 	if c.Interval > 0 {
-		return c.tableBytes() / intervalsAtOnce
+		return c.share.Limit() / intervalsAtOnce
 	}
-	return c.tableBytes()
+	return c.share.Limit()
 }
 
 // startOf returns the start of t's interval, or of the first that is not yet reported.
@@ -71,14 +65,21 @@ func (c *Collector) startOf(t capture.Time) capture.Time {
 	return max(t.Add(-into), c.next)
 }
 
-// Progress implements record.Sink.
-func (c *Collector) Progress(report *record.Report) error {
+func (c *Collector) progress(report *record.Report) {
 	if c.Interval > 0 {
 		c.reportIntervals(report)
 	} else if report.Final {
 		c.report(c.SoFar(report))
 	}
-	return nil
+	c.share.Set(c.heldBytes())
+}
+
+func (c *Collector) heldBytes() int {
+	bytes := 0
+	for _, period := range c.periods {
+		bytes += period.bytes
+	}
+	return bytes
 }
 
 // SoFar returns the figures of the whole capture up to now. It is for a Collector without an Interval.
@@ -101,14 +102,11 @@ func (c *Collector) reportIntervals(report *record.Report) {
 		c.periodOf(report.Now)
 	}
 
-	bytes := 0
-	for _, period := range c.periods {
-		bytes += period.bytes
-	}
+	bytes := c.heldBytes()
 	for len(c.periods) > 0 {
 		period := c.periods[0]
 		if !c.isDue(period, report) {
-			if bytes <= c.tableBytes() {
+			if bytes <= c.share.Limit() {
 				return
 			}
 			c.hurried++

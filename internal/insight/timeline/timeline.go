@@ -3,11 +3,12 @@
 package timeline
 
 import (
+	"cmp"
 	"time"
 
 	"rmqsniff/capture"
-	"rmqsniff/internal/insight/ledger"
-	"rmqsniff/internal/record"
+	"rmqsniff/internal/insight/lag"
+	"rmqsniff/internal/model"
 )
 
 const (
@@ -25,7 +26,7 @@ type Span struct {
 	// Slowest is the longest latency of a response, without polls.
 	Slowest time.Duration
 	// Lag is the sum over all groups when it was last read.
-	Lag ledger.Offset
+	Lag model.Offset
 }
 
 func (s Span) joinedWith(later Span) Span {
@@ -48,80 +49,55 @@ type Timeline struct {
 	Spans []Span
 }
 
-// Collector is a record.Sink that builds a Timeline.
+// Collector is a model.Reader that builds a Timeline of the records that the model selects.
 type Collector struct {
-	record.Ignore
+	model    *model.Model
 	timeline Timeline
-	cluster  *ledger.Cluster
-	selects  func(*record.Record) bool
-	lag      ledger.Offset
+	lag      model.Offset
 	lagRead  capture.Time
 }
 
-// New returns a Collector of the records that selects accepts, or of all if that is nil.
-// It reads the lag from a ledger that somebody else feeds.
-func New(cluster *ledger.Cluster, selects func(*record.Record) bool) *Collector {
-	return &Collector{timeline: Timeline{Width: shortestSpan}, cluster: cluster, selects: selects}
+// New returns a Collector.
+func New(m *model.Model) *Collector {
+	c := &Collector{model: m, timeline: Timeline{Width: shortestSpan}}
+	m.Add(c, model.Topology)
+	m.OnProgress(func() {
+		if m.Run.Final && len(c.timeline.Spans) > 0 {
+			c.spanAt(m.Run.Now).Lag = lag.Total(m)
+		}
+	})
+	return c
 }
 
 // Timeline returns the spans so far. They are valid until the next record.
 func (c *Collector) Timeline() Timeline { return c.timeline }
 
-// Record implements record.Sink.
-func (c *Collector) Record(r *record.Record) {
-	if c.timeline.Start == 0 {
-		c.timeline.Start = r.Origin
-	}
-	if r.Hidden || !c.accepts(r) {
+// Step implements model.Reader.
+func (c *Collector) Step(step *model.Step) {
+	r := cmp.Or(step.Record, step.Request)
+	c.timeline.Start = cmp.Or(c.timeline.Start, r.Origin)
+	if r.Hidden || c.model.Select != nil && !c.model.Select(r) {
 		return
 	}
 	span := c.spanAt(r.Time)
-	switch r.Type {
-	case record.Request, record.Oneway:
-		span.Requests++
-	case record.Response:
-		latency, _ := r.Elapsed()
-		if !r.Poll {
-			span.Slowest = max(span.Slowest, latency)
-		}
-		if r.Status == record.Error {
-			span.Errors++
-		}
-	case record.Refused, record.Unreachable, record.Timeout:
+	if step.HasFailed() {
 		span.Errors++
 	}
+	if step.Record == nil {
+		return
+	}
+	if r.IsRequest() {
+		span.Requests++
+	}
+	if !r.Poll {
+		latency, _ := r.Elapsed()
+		span.Slowest = max(span.Slowest, latency)
+	}
 	if r.Time.Sub(c.lagRead) >= max(lagPause, c.timeline.Width) {
-		c.readLag(r.Time)
+		c.lagRead = r.Time
+		c.lag = lag.Total(c.model)
 	}
 	span.Lag = c.lag
-}
-
-// Settled implements record.Sink.
-func (c *Collector) Settled(r *record.Record) {
-	if r.Outcome == record.Unanswered && c.accepts(r) {
-		c.spanAt(r.Time).Errors++
-	}
-}
-
-// Progress implements record.Sink.
-func (c *Collector) Progress(report *record.Report) error {
-	if report.Final && len(c.timeline.Spans) > 0 {
-		c.readLag(report.Now)
-		c.spanAt(report.Now).Lag = c.lag
-	}
-	return nil
-}
-
-func (c *Collector) accepts(r *record.Record) bool { return c.selects == nil || c.selects(r) }
-
-func (c *Collector) readLag(now capture.Time) {
-	c.lagRead = now
-	c.lag = ledger.Offset{}
-	for queue := range c.cluster.EachLag() {
-		if queue.Lag.Known {
-			c.lag = ledger.Offset{Value: c.lag.Value + queue.Lag.Value, Known: true}
-		}
-	}
 }
 
 func (c *Collector) spanAt(at capture.Time) *Span {

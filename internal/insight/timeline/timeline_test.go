@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"rmqsniff/codec"
-	"rmqsniff/internal/insight/ledger"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
 )
@@ -24,8 +24,9 @@ func TestSpansWidenAndKeepTheirTotals(t *testing.T) {
 		conn.Server.Send(wiretest.Response(code, i))
 		c.Wait(time.Second)
 	}
-	collector := New(ledger.New(), nil)
-	recordtest.Run(t, c.Input(), collector)
+	m := model.New(model.Options{})
+	collector := New(m)
+	recordtest.Run(t, c.Input(), m)
 
 	timeline := collector.Timeline()
 	var total Span

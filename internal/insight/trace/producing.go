@@ -1,11 +1,10 @@
 package trace
 
 import (
-	"cmp"
-	"fmt"
 	"time"
 
-	"rmqsniff/codec"
+	"rmqsniff/internal/model"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
 )
@@ -13,107 +12,77 @@ import (
 // slowSend is the latency from which a send stands out in its story.
 const slowSend = time.Second
 
-// followSend follows a send that has come to its end: a response, or else the request itself.
-func (t *Tracer) followSend(request, end *record.Record) {
-	var batchID []byte
-	sending := request.Sending()
-	if sending.Batch {
-		batchID = record.TraitsOf(sending.Properties, sending.SysFlag).ID
+// followSend follows a send that has come to its end. That of a late answer was told when it was settled.
+func (t *Tracer) followSend(s *story, move *model.Move, late bool) {
+	request, end := move.Carrier, move.Record
+	s.sent = true
+	s.half = s.half || move.Traits.Half
+	if !late {
+		t.tell(s, request, sentStep(move))
 	}
-	// The send of a late response was told when it was settled.
-	late := end != request && request.Outcome != record.Answered
-
-	messages := request.Messages()
-	for i := range messages {
-		m := &messages[i]
-		at, stored := end.Placement(i)
-		s := t.storyOf(m, at.OffsetID, batchID)
-		if s == nil {
-			continue
-		}
-		if !late {
-			t.tell(s, request, Step{Event: "sent", Text: sentText(request, m)})
-		}
-		s.sent = true
-		s.half = s.half || record.TraitsOf(m.Properties, m.SysFlag).Half
-		if stored {
-			t.followStored(s, end, m, at)
-		} else {
-			t.followNotStored(s, end)
-		}
-	}
-}
-
-func sentText(request *record.Record, m *codec.Message) string {
-	size := textfmt.Size(int(m.BodySpan.End - m.BodySpan.Start))
-	text := fmt.Sprintf("sent to %s q%d, %s", m.Topic, m.QueueID, size)
-	if m.QueueID == record.NoQueue { // a proxy chooses it
-		text = fmt.Sprintf("sent to %s, %s", m.Topic, size)
-	}
-	count := len(request.Messages())
-	if count > 1 {
-		text += fmt.Sprintf(", in a batch of %d", count)
-	}
-	if request.Type == record.Oneway {
-		text += ", one-way"
-	}
-	return text
-}
-
-func (t *Tracer) followStored(s *story, response *record.Record, m *codec.Message, at record.Placement) {
-	s.stored = true
-	step := Step{Event: "stored"}
-	traits := record.TraitsOf(m.Properties, m.SysFlag)
+	elapsed, _ := end.Elapsed()
 	switch {
-	case traits.Waits():
-		step.Text = "stored, " + traits.WaitReason()
-	case at.QueueOffset == record.NoOffset:
-		step.Text = fmt.Sprintf("stored in %s", m.Topic)
-	case at.QueueID == record.NoQueue:
-		step.Text = fmt.Sprintf("stored in %s @%d", m.Topic, at.QueueOffset)
-	default:
-		place := s.placeAt(response, position{topic: string(m.Topic), queueID: at.QueueID, offset: at.QueueOffset})
-		step.Text = "stored in " + place.String()
-	}
-	switch response.Status {
-	case record.Warning:
-		step.Text += ", but " + response.Title()
-		step.Tone = textfmt.Warn
-	case record.Error:
-		step.Text += ", but " + response.Title()
-		step.Tone = textfmt.Bad
-	}
-	elapsed, _ := response.Elapsed()
-	if elapsed >= slowSend {
-		step.Tone = cmp.Or(step.Tone, textfmt.Warn)
-	}
-	if len(at.OffsetID) > 0 {
-		step.Text += ", offset id " + string(at.OffsetID)
-	}
-	step.Text += ", after " + textfmt.Duration(elapsed)
-	t.tell(s, response, step)
-
-	// Some consumers give a message back by sending it to their retry topic.
-	letter, dead := response.DeadLetter()
-	if dead && !letter.Direct {
-		t.tellDeadLetter(s, response, letter.Group, exhaustedText(int64(m.ReconsumeTimes), letter.Retries))
-	}
-}
-
-func (t *Tracer) followNotStored(s *story, end *record.Record) {
-	switch {
-	case end.Status >= record.Warning:
-		elapsed, _ := end.Elapsed()
-		text := fmt.Sprintf("refused after %s: %s", textfmt.Duration(elapsed), refusalText(end))
-		t.tell(s, end, Step{Event: "refused", Text: text, Tone: textfmt.Bad})
+	case move.Kind == model.Stored:
+		s.stored = true
+		t.tell(s, end, t.storedStep(s, move, elapsed))
+	case move.Kind == model.NotStored:
+		t.tell(s, end, told("refused", textfmt.Bad, "refused after %s: %s", elapsed, refusalText(end)))
 	case end.Type == record.Request:
-		text := fmt.Sprintf("no answer seen (%s); it may still have been stored", end.Outcome)
-		t.tell(s, end, Step{Event: end.Outcome.String(), Text: text, Tone: textfmt.Warn})
+		t.tell(s, end, told(end.Outcome.String(), textfmt.Warn, "no answer seen (%s); it may still have been stored", end.Outcome))
 		s.unanswered = callOf(end)
 		if t.cancel != nil && callOf(t.cancel) == s.unanswered {
 			t.tellCancel(s, t.cancel)
 		}
 	}
+}
+
+func sentStep(move *model.Move) Step {
+	request, message := move.Carrier, move.Message()
+	if message == nil {
+		return told("sent", textfmt.Plain, "sent to %s, %s", request.Topic, prose.Size(request.BodySize()))
+	}
+	size := prose.Size(message.BodySpan.End - message.BodySpan.Start)
+	step := told("sent", textfmt.Plain, "sent to %s q%s, %s", string(message.Topic), message.QueueID, size)
+	if message.QueueID == record.NoQueue { // a proxy chooses it
+		step = told("sent", textfmt.Plain, "sent to %s, %s", string(message.Topic), size)
+	}
+	if len(request.Messages()) > 1 {
+		step.extend("%s, in a batch of %d", len(request.Messages()))
+	}
+	if request.Type == record.Oneway {
+		step.extend("%s, one-way")
+	}
+	return step
+}
+
+func (t *Tracer) storedStep(s *story, move *model.Move, elapsed time.Duration) Step {
+	response, at := move.Record, move.Place
+	var step Step
+	switch {
+	case move.Traits.Waits():
+		step = told("stored", textfmt.Plain, "stored, %s", move.Traits.WaitReason())
+	case at.QueueOffset == record.NoOffset:
+		step = told("stored", textfmt.Plain, "stored in %s", response.Topic)
+	case at.QueueID == record.NoQueue:
+		step = told("stored", textfmt.Plain, "stored in %s @%s", response.Topic, at.QueueOffset)
+	default:
+		place := t.placeAt(s, response, position{topic: response.Topic, queueID: at.QueueID, offset: at.QueueOffset})
+		step = told("stored", textfmt.Plain, "stored in %s", place)
+	}
+	if response.Status >= record.Warning {
+		step.extend("%s, but %s", response.Title())
+	}
+	switch {
+	case response.Status == record.Error:
+		step.Tone = textfmt.Bad
+	case response.Status == record.Warning || elapsed >= slowSend:
+		step.Tone = textfmt.Warn
+	}
+	if len(at.OffsetID) > 0 {
+		step.extend("%s, offset id %s", string(at.OffsetID))
+	}
+	step.extend("%s, after %s", elapsed)
+	return step
 }
 
 // call names a request among all those of a capture.
@@ -135,48 +104,31 @@ func (t *Tracer) followCancel(r *record.Record) {
 }
 
 func (t *Tracer) tellCancel(s *story, r *record.Record) {
-	text := "the client gave up after " + textfmt.Duration(r.Duration)
-	t.tell(s, r, Step{Event: "given_up", Text: text, Tone: textfmt.Warn})
+	t.tell(s, r, told("given_up", textfmt.Warn, "the client gave up after %s", r.Duration))
 }
 
-func (t *Tracer) followTransactionEnd(r *record.Record) {
-	if !r.IsRequest() {
-		return
-	}
-	end := r.TransactionEnd()
-	s := cmp.Or(t.storyNamed(end.MessageID), t.storyNamed(end.TransactionID))
-	if s == nil {
-		return
-	}
+func (t *Tracer) followTransaction(s *story, move *model.Move) {
 	s.half = true
+	s.decided = move.Transaction.Decision != record.Undecided
 	var step Step
-	switch end.Decision {
-	case record.Committed:
-		s.decided = true
-		step = Step{Event: "transaction_commit", Text: "transaction committed"}
-	case record.RolledBack:
-		s.decided = true
+	switch move.Kind {
+	case model.Checked:
+		s.stored = true
+		step = told("transaction_check", textfmt.Warn, "the broker asks how the transaction ended")
+	case model.Committed:
+		step = told("transaction_commit", textfmt.Plain, "transaction committed")
+	case model.RolledBack:
 		s.withdrawn = true
-		step = Step{Event: "transaction_rollback", Text: "transaction rolled back, so it will not be delivered"}
+		step = told("transaction_rollback", textfmt.Plain, "transaction rolled back, so it will not be delivered")
 	default:
-		step = Step{Event: "transaction_unknown", Text: "transaction still unknown", Tone: textfmt.Warn}
+		step = told("transaction_unknown", textfmt.Warn, "transaction still unknown")
 	}
-	if end.AfterCheck {
-		step.Text += ", in answer to a check"
+	if move.Record.TransactionEnd().AfterCheck {
+		step.extend("%s, in answer to a check")
 	}
-	t.tell(s, r, step)
-}
-
-// followRecall follows the withdrawal of a timer message, or its refusal.
-func (t *Tracer) followRecall(r *record.Record) {
-	s := t.storyNamed(r.Asked().Recalled())
-	if s == nil {
-		return
+	if move.Transaction.Contradicted {
+		step.extend("%s, but it had been decided the other way in frame %s", move.Transaction.Decided.Frame)
+		step.Tone = textfmt.Bad
 	}
-	s.withdrawn = r.IsRequest()
-	if r.IsRequest() {
-		t.tell(s, r, Step{Event: "recalled", Text: "recalled by its producer"})
-	} else {
-		t.tellRefusal(s, r, "the recall")
-	}
+	t.tell(s, move.Record, step)
 }

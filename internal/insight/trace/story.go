@@ -2,13 +2,13 @@ package trace
 
 import (
 	"cmp"
-	"fmt"
 	"net/netip"
-	"slices"
 	"strings"
 
 	"rmqsniff/capture"
 	"rmqsniff/codec"
+	"rmqsniff/internal/model"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/textfmt"
@@ -44,6 +44,7 @@ type Step struct {
 type story struct {
 	Story
 	places     []*place
+	receivers  []*receiver
 	untold     int    // steps for which there was no room
 	birth      string // a sentence on where and when it was made, for when the send is not seen
 	unanswered call   // its latest send that got no answer
@@ -55,80 +56,53 @@ type story struct {
 }
 
 // introduce takes the story's title from the first sight of its message.
-func (s *story) introduce(m *codec.Message) {
-	if s.Topic != "" {
+func (s *story) introduce(move *model.Move) {
+	s.ID = cmp.Or(s.ID, string(move.Traits.ID), string(move.Named))
+	m := move.Message()
+	if s.Topic != "" || m == nil {
 		return
 	}
-	s.Topic = cmp.Or(string(m.Properties.Get("RETRY_TOPIC")), string(m.Topic))
+	s.Topic = cmp.Or(string(move.Traits.FirstTopic), string(m.Topic))
 	s.Keys = strings.Join(m.Keys(), " ")
 	s.Tags = string(m.Tags())
 	s.ID = string(record.OwnID(m))
 	s.TraceID = m.TraceID()
 	if m.Stored && m.BornHost.IsValid() {
-		s.birth = fmt.Sprintf(" By its record it was made on %s at %s.", m.BornHost.Addr(), words.Date(m.BornTime))
+		s.birth = prose.Sprintf("The send. By its record it was made on %s at %s.", m.BornHost.Addr(), words.Date(m.BornTime))
 	}
 }
 
 // unseen says, a sentence each, which parts of the story the capture lacks.
-func (s *story) unseen() []string {
-	receivers := s.lastReceivers()
-	delivered := len(receivers) > 0
-	var notes []string
+func (s *story) unseen() (notes prose.Sentences) {
 	switch {
 	case !s.sent:
-		notes = append(notes, "The send."+s.birth)
-	case !s.stored && !delivered:
-		notes = append(notes, "That it was stored.")
+		notes = append(notes, cmp.Or(s.birth, prose.Sprintf("The send.")))
+	case !s.stored:
+		notes.Add("That it was stored.")
 	}
 	switch {
-	case delivered:
+	case len(s.receivers) > 0:
 	case s.half && !s.decided:
-		notes = append(notes, "The transaction's outcome.")
+		notes.Add("The transaction's outcome.")
 	case !s.withdrawn:
-		notes = append(notes, "Any delivery.")
+		notes.Add("Any delivery.")
 	}
-	for _, reader := range receivers {
-		note := reader.awaited()
-		if note != "" {
-			notes = append(notes, note)
+	for _, r := range s.receivers {
+		switch {
+		case r.State == model.Dead:
+			notes.Add("Its arrival in %s, which happens inside the broker.", codec.DeadLetterPrefix+r.Group)
+		case r.State == model.Returned:
+			notes.Add("The next retry for %s.", r.Group)
+		case r.Group == "" || r.isPassed() || r.overdue != nil:
+		case r.Invisible > 0 && r.State != model.Working:
+		case r.Invisible > 0:
+			notes.Add("An acknowledgement from %s.", r.Group)
+		default:
+			notes.Add("An offset commit of %s past it. Commits come every 5 s, and never from a broadcast group.", r.Group)
 		}
 	}
 	if s.untold > 0 {
-		notes = append(notes, fmt.Sprintf("%d more steps: a story has at most %d.", s.untold, maxSteps))
+		notes.Add("%d more steps: a story has at most %d.", s.untold, maxSteps)
 	}
 	return notes
-}
-
-// lastReceivers returns, for each group that got the message, its reader of the last copy that it got.
-func (s *story) lastReceivers() []*reader {
-	var last []*reader
-	for _, place := range s.places {
-		for _, r := range place.readers {
-			if !r.delivered {
-				continue
-			}
-			i := slices.IndexFunc(last, func(earlier *reader) bool { return earlier.group == r.group })
-			if i >= 0 {
-				last[i] = r
-			} else {
-				last = append(last, r)
-			}
-		}
-	}
-	return last
-}
-
-// awaited says what would come after a delivery and is not in the capture, or returns "".
-func (r *reader) awaited() string {
-	switch {
-	case r.dead:
-		return fmt.Sprintf("Its arrival in %s%s, which happens inside the broker.", codec.DeadLetterPrefix, r.group)
-	case r.sentBack:
-		return fmt.Sprintf("The next retry for %s.", r.group)
-	case r.isDone() || r.overdue != nil || r.group == "":
-		return ""
-	case r.popped:
-		return fmt.Sprintf("An acknowledgement from %s.", r.group)
-	}
-	return fmt.Sprintf("An offset commit of %s past it. Commits come every 5 s, and never from a broadcast group.", r.group)
 }

@@ -9,16 +9,18 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/codec"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/filter"
-	"rmqsniff/internal/record"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
 )
 
 func follow(t *testing.T, input capture.Input, wanted string) []Story {
 	t.Helper()
-	tracer := New(wanted)
-	recordtest.Run(t, input, tracer)
+	m := model.New(model.Options{})
+	tracer := New(m, nil, wanted)
+	recordtest.Run(t, input, m)
 	stories, _ := tracer.Stories()
 	return stories
 }
@@ -50,16 +52,17 @@ func TestEverySendAndDeliveryOfARecordingIsInItsMessagesStory(t *testing.T) {
 				}
 			}
 		}
-		var tracers record.Sinks
+		m := model.New(model.Options{})
+		var tracers []*Tracer
 		for key := range want {
-			tracers = append(tracers, New(key))
+			tracers = append(tracers, New(m, nil, key))
 		}
-		recordtest.Run(t, recordtest.Sample(sample), tracers)
+		recordtest.Run(t, recordtest.Sample(sample), m)
 		if len(tracers) == 0 {
 			t.Errorf("%s has no keys", sample)
 		}
 		for _, sink := range tracers {
-			stories, _ := sink.(*Tracer).Stories()
+			stories, _ := sink.Stories()
 			var got []int64
 			for _, s := range stories {
 				for _, step := range s.Steps {
@@ -68,7 +71,7 @@ func TestEverySendAndDeliveryOfARecordingIsInItsMessagesStory(t *testing.T) {
 					}
 				}
 			}
-			key := sink.(*Tracer).wanted[0]
+			key := sink.wanted[0]
 			slices.Sort(got)
 			if !slices.Equal(got, want[key]) {
 				t.Errorf("%s, %s: steps at %v, want %v", sample, key, got, want[key])
@@ -115,9 +118,10 @@ func TestBatchMemberIsFollowedByEitherID(t *testing.T) {
 }
 
 func TestFilterSelectsStepsAndKeepsTheConclusion(t *testing.T) {
-	tracer := New("order-1007")
-	tracer.Filter, _ = filter.Compile("36", time.UTC)
-	recordtest.Run(t, recordtest.Sample("demo"), tracer)
+	returns, _ := filter.Compile("36", time.UTC)
+	m := model.New(model.Options{})
+	tracer := New(m, returns, "order-1007")
+	recordtest.Run(t, recordtest.Sample("demo"), m)
 	stories, _ := tracer.Stories()
 	if !strings.HasPrefix(outline(stories), "sent_back sent_back sent_back dead_letter / Its arrival in %DLQ%billing") {
 		t.Error(outline(stories))
@@ -202,8 +206,9 @@ func TestStoriesAndStepsAreLimited(t *testing.T) {
 	if len(s.Steps) != maxSteps || !strings.HasPrefix(s.Unseen[len(s.Unseen)-1], "500 more steps") {
 		t.Errorf("%d steps, and %q", len(s.Steps), s.Unseen)
 	}
-	tracer := New("k")
-	recordtest.Run(t, recordtest.Conversation(different...).Input(), tracer)
+	m := model.New(model.Options{})
+	tracer := New(m, nil, "k")
+	recordtest.Run(t, recordtest.Conversation(different...).Input(), m)
 	stories, unseen := tracer.Stories()
 	if len(stories) != maxStories || !strings.HasPrefix(unseen[0], "More messages") {
 		t.Errorf("%d stories, and %q", len(stories), unseen)
@@ -211,9 +216,10 @@ func TestStoriesAndStepsAreLimited(t *testing.T) {
 }
 
 func TestShortOfMemoryATraceSaysSo(t *testing.T) {
-	tracer := New("order-1007")
-	tracer.Memory = 30 << 10
-	recordtest.Run(t, recordtest.Sample("demo"), tracer)
+	m := model.New(model.Options{})
+	tracer := New(m, nil, "order-1007")
+	tracer.share = bounded.NewPool(35 << 10).Share(bounded.Results)
+	recordtest.Run(t, recordtest.Sample("demo"), m)
 	stories, unseen := tracer.Stories()
 	if !strings.HasPrefix(outline(stories), "sent stored delivered /") || !strings.Contains(unseen[0], "--memory") {
 		t.Errorf("%s, and %q", outline(stories), unseen)

@@ -3,12 +3,13 @@ package trace
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/filter/field"
+	"rmqsniff/internal/model"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
 )
@@ -22,86 +23,90 @@ const (
 // stepBytes is what a step takes besides its text, with the ids, the place and the reader that may come with it.
 const stepBytes = 1 << 10
 
-// Tracer is a record.Sink that collects the stories of some messages.
+// Tracer is a model.Reader that collects the stories of some messages.
 type Tracer struct {
-	record.Ignore
-	// Filter, if set, selects the steps that are told. All are taken into account.
-	Filter *filter.Filter
-	Memory budget.Budget
-
+	model   *model.Model
+	filter  *filter.Filter
+	share   *bounded.Share
 	wanted  []string
 	stories []*story
 	// byID finds a story by its message's own id, or by an offset id of any copy of it.
-	byID    map[string]*story
-	bytes   int
+	byID map[model.MessageID]*story
+	// found has those ids in words.
+	found   []string
 	dropped int64 // steps for which there was no memory
 	skipped int64 // sightings of messages that got no story
 	// cancel is the latest record of a client that gave up on a call.
 	cancel  *record.Record
-	report  record.Report
 	subject field.Subject
-	scratch []byte
 }
 
 // New returns a Tracer of the messages with any of those keys, ids, offset ids or trace ids.
-func New(wanted ...string) *Tracer {
-	return &Tracer{wanted: wanted, byID: map[string]*story{}}
+// The filter, which may be nil, selects the steps that are told. All are taken into account.
+func New(m *model.Model, selection *filter.Filter, wanted ...string) *Tracer {
+	t := &Tracer{
+		model:  m,
+		filter: selection,
+		share:  m.Memory.Share(bounded.Results),
+		wanted: wanted,
+		byID:   map[model.MessageID]*story{},
+	}
+	m.Add(t, model.Messages)
+	return t
 }
 
-// Record implements record.Sink.
-func (t *Tracer) Record(r *record.Record) {
-	if r.Type == record.Cancel {
-		t.followCancel(r)
-	}
-	if !r.IsFrame() {
-		return
-	}
-	action := r.Op.Action
+// Step implements model.Reader.
+func (t *Tracer) Step(step *model.Step) {
+	r := step.Record
 	switch {
-	case isSend(r):
-		if r.Type != record.Request { // a request is followed when it has come to its end
-			t.followSend(r.Asked(), r)
-		}
-	case len(r.Messages()) > 0:
-		t.followCarried(r)
-	case action == record.EndTransaction:
-		t.followTransactionEnd(r)
-	case action == record.ReturnMessage:
-		t.followReturn(r)
-	case len(t.stories) > 0 && (r.IsRequest() || isRefusal(r)):
-		t.followProgress(r)
-	}
-}
-
-func isSend(r *record.Record) bool {
-	return r.Op.Action == record.Send || r.Op.Action == record.PushReply
-}
-
-func isRefusal(r *record.Record) bool { return r.Request != nil && r.Status == record.Error }
-
-// followProgress follows a request that says what is done with a message, or the response that refuses it.
-func (t *Tracer) followProgress(r *record.Record) {
-	switch r.Op.Action {
-	case record.Pull, record.CommitOffset:
+	case r == nil:
+	case r.Type == record.Cancel:
+		t.followCancel(r)
+	case len(t.stories) == 0:
+	case r.IsRequest() || r.Request != nil && r.Status == record.Error:
 		t.followCommit(r)
-	case record.Acknowledge, record.Postpone:
-		t.followAcks(r)
-	case record.Recall:
-		t.followRecall(r)
+	}
+	for i := range step.Moves {
+		move := &step.Moves[i]
+		s := t.storyOf(move)
+		if s != nil {
+			t.follow(s, move, step.Late)
+		}
 	}
 }
 
-// Settled implements record.Sink.
-func (t *Tracer) Settled(r *record.Record) {
-	if isSend(r) {
-		t.followSend(r, r)
+func (t *Tracer) follow(s *story, move *model.Move, late bool) {
+	switch move.Kind {
+	case model.Stored, model.NotStored, model.Unconfirmed:
+		t.followSend(s, move, late)
+	case model.Checked, model.Undecided, model.Committed, model.RolledBack:
+		t.followTransaction(s, move)
+	case model.Recalled:
+		s.withdrawn = true
+		t.tell(s, move.Record, told("recalled", textfmt.Plain, "recalled by its producer"))
+	case model.Read:
+		s.stored = true
+		t.tell(s, move.Record, told("read", textfmt.Dim, "read by %s, which consumes nothing", move.Record.RequestTitle()))
+	case model.Delivered:
+		t.followDelivery(s, move)
+	case model.Extended, model.Finished, model.HandedBack:
+		t.followConsumer(s, move)
+	case model.DeadLettered:
+		t.followDeadLetter(s, move)
+	case model.Denied:
+		s.withdrawn = s.withdrawn && move.Record.Op.Action != record.Recall
+		t.tellRefusal(s, move.Record)
 	}
 }
 
-// Progress implements record.Sink.
-func (t *Tracer) Progress(report *record.Report) error {
-	t.report = *report
-	return nil
+// told begins a step.
+func told(event string, tone textfmt.Tone, format prose.Format, args ...any) Step {
+	return Step{Event: event, Tone: tone, Text: prose.Sprintf(format, args...)}
+}
+
+// extend rewrites a step's text with a format whose first argument is the text so far.
+func (s *Step) extend(format prose.Format, args ...any) {
+	s.Text = prose.Sprintf(format, append([]any{s.Text}, args...)...)
 }
 
 // tell adds a step that r shows.
@@ -111,18 +116,26 @@ func (t *Tracer) tell(s *story, r *record.Record, step Step) {
 	case shown == nil:
 	case len(s.Steps) == maxSteps:
 		s.untold++
-	case t.bytes > t.Memory.For(budget.Results):
+	case !t.share.Take(stepBytes + len(shown.Text)):
 		t.dropped++
 	default:
-		t.bytes += stepBytes + len(shown.Text)
+
 		s.Steps = append(s.Steps, *shown)
 	}
 }
 
+var refusalTexts = map[record.Action]prose.Format{
+	record.Pull:          "the commit failed: %s",
+	record.CommitOffset:  "the commit failed: %s",
+	record.Acknowledge:   "the acknowledgement failed: %s",
+	record.Postpone:      "hiding it for longer failed: %s",
+	record.ReturnMessage: "the return failed: %s",
+	record.Recall:        "the recall failed: %s",
+}
+
 // tellRefusal adds the step in which a response refuses what was asked.
-func (t *Tracer) tellRefusal(s *story, response *record.Record, what string) {
-	text := what + " failed: " + refusalText(response)
-	t.tell(s, response, Step{Event: "refused", Text: text, Tone: textfmt.Bad})
+func (t *Tracer) tellRefusal(s *story, response *record.Record) {
+	t.tell(s, response, told("refused", textfmt.Bad, refusalTexts[response.Op.Action], refusalText(response)))
 }
 
 func refusalText(response *record.Record) string {
@@ -137,18 +150,17 @@ func refusalText(response *record.Record) string {
 // passes on has an event of its own, so that each thing that happened is told once.
 func (t *Tracer) complete(r *record.Record, step Step) *Step {
 	t.subject.Record = r
-	if !t.Filter.Match(&t.subject) {
+	if !t.filter.Match(&t.subject) {
 		return nil
 	}
 	switch {
-	case r.Relayed && step.Inferred:
-		return nil // it was inferred at the first hop
+	case step.Inferred:
 	case r.Relayed:
 		step.Event = "relayed"
-		step.Text = "passed back: " + step.Text
+		step.extend("passed back: %s")
 	case r.Forwarded && r.IsRequest():
 		step.Event = "forwarded"
-		step.Text = "passed on: " + step.Text
+		step.extend("passed on: %s")
 	}
 	step.Frame = r.Number
 	step.Time = r.Time
@@ -162,46 +174,48 @@ func (t *Tracer) complete(r *record.Record, step Step) *Step {
 	step.ClientName = r.Conn.ClientName
 	step.ServerName = r.Conn.ServerName
 	step.Process = r.Conn.Process
-	parties := r.Parties()
-	step.ToProxy = parties.To == record.ProxyParty || parties.From == record.ProxyParty || r.Type == record.Cancel
+	step.ToProxy = model.IsFromSDK(r)
 	return &step
 }
 
 // Stories returns those found, and what the capture shows of none of them.
-func (t *Tracer) Stories() (stories []Story, unseen []string) {
+func (t *Tracer) Stories() (stories []Story, unseen prose.Sentences) {
 	for _, s := range t.stories {
-		stories = append(stories, s.told())
+		stories = append(stories, t.finish(s))
 	}
+	run := &t.model.Run
 	if t.skipped > 0 {
-		unseen = append(unseen, fmt.Sprintf("More messages: a trace follows only the first %d.", maxStories))
+		unseen.Add("More messages: a trace follows only the first %d.", maxStories)
 	}
 	if t.dropped > 0 {
-		unseen = append(unseen, fmt.Sprintf("%s later steps, for which memory was short. Raise --memory.", textfmt.Commas(t.dropped)))
+		unseen.Add("%d later steps, for which memory was short. Raise --memory.", t.dropped)
 	}
-	streams := &t.report.Reassembly
-	hasGaps := streams.Gaps+streams.CutBytes+streams.OneSided+t.report.Capture.Dropped > 0
-	if hasGaps {
-		unseen = append(unseen, "Whatever was in the packets that it lacks: it has gaps, so steps may be missing.")
+	if len(t.model.Shortages()) > 0 {
+		unseen.Add("Perhaps some acknowledgements and returns, because memory was short. Raise --memory.")
 	}
-	span := textfmt.Duration(t.report.Now.Sub(t.report.First))
-	unseen = append(unseen, "What applications did with it, and anything outside its "+span+" or between other hosts.")
+	if run.LacksPackets() {
+		unseen.Add("Whatever was in the packets that it lacks: it has gaps, so steps may be missing.")
+	}
+	unseen.Add("What applications did with it, and anything outside its %s or between other hosts.", run.Now.Sub(run.First))
 	return stories, unseen
 }
 
-// told returns the story as it stands, with its steps in order.
-func (s *story) told() Story {
-	told := s.Story
-	told.Steps = slices.Clone(s.Steps)
-	told.Unseen = s.unseen()
-	for _, place := range s.places {
-		for _, reader := range place.readers {
-			if reader.overdue != nil && !reader.isDone() {
-				told.Steps = append(told.Steps, *reader.overdue)
-			}
+// finish returns a story as it stands, with its steps in order.
+func (t *Tracer) finish(s *story) Story {
+	finished := s.Story
+	finished.Steps = slices.Clone(s.Steps)
+	finished.Unseen = s.unseen()
+	for _, receiver := range s.receivers {
+		if receiver.overdue != nil && !receiver.isPassed() {
+			finished.Steps = append(finished.Steps, *receiver.overdue)
 		}
 	}
-	slices.SortStableFunc(told.Steps, func(a, b Step) int {
+	for i := range finished.Steps {
+		step := &finished.Steps[i]
+		step.ToProxy = step.ToProxy || t.model.Role(step.Server) == model.ProxyRole
+	}
+	slices.SortStableFunc(finished.Steps, func(a, b Step) int {
 		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Frame, b.Frame))
 	})
-	return told
+	return finished
 }

@@ -7,17 +7,17 @@ import (
 	"time"
 
 	"rmqsniff/capture"
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/record"
 )
 
 const (
 	// readyShare of the memory budget is for the copies of records that wait behind an open
 	// request. When it is used up, they overtake the request.
-	readyShare = budget.Results / 5
+	readyShare = bounded.Results / 5
 	// openShare is for the copies of open requests. When it is used up, a further request gives up
 	// its place in the order, and is judged in the end by the pipeline's own copy.
-	openShare = budget.Results / 2
+	openShare = bounded.Results / 2
 	// copyOverhead is about what the copy of a record takes besides its frame.
 	copyOverhead = 1 << 10
 )
@@ -49,7 +49,8 @@ type Queue struct {
 	// The entry is nil if there was no room for a copy.
 	open map[int64]*entry
 
-	memory                budget.Budget // that of the run
+	memory                *bounded.Pool // that of the run
+	share                 *bounded.Share
 	readyBytes, openBytes int
 }
 
@@ -82,7 +83,11 @@ func (q *Queue) Settled(r *record.Record) { q.resolve(r, nil) }
 
 // Progress implements record.Sink.
 func (q *Queue) Progress(report *record.Report) error {
-	q.memory = report.Memory
+	if q.share == nil {
+		q.memory = report.Memory
+		q.share = report.Memory.Share(bounded.Results)
+	}
+	q.share.Set(q.readyBytes + q.openBytes)
 	q.release(report.Now)
 	return nil
 }
@@ -91,7 +96,7 @@ func (q *Queue) await(request *record.Record) {
 	if q.open == nil {
 		q.open = map[int64]*entry{}
 	}
-	if q.openBytes > q.memory.For(openShare) {
+	if q.openBytes > q.memory.Bytes(openShare) {
 		q.open[request.Number] = nil
 		return
 	}
@@ -172,5 +177,5 @@ func (q *Queue) release(now capture.Time) {
 
 func (q *Queue) mustOvertake(open *entry, now capture.Time) bool {
 	waitedTooLong := q.Patience > 0 && now.Sub(open.record.Time) > q.Patience
-	return waitedTooLong || q.readyBytes > q.memory.For(readyShare)
+	return waitedTooLong || q.readyBytes > q.memory.Bytes(readyShare)
 }

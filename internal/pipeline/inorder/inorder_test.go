@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"rmqsniff/codec"
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/protocol/remoting"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/testkit/wiretest"
@@ -23,7 +23,7 @@ type driver struct {
 func newDriver(patience time.Duration) *driver {
 	d := &driver{}
 	d.Patience = patience
-	d.memory = budget.Least
+	d.memory = bounded.NewPool(bounded.Least)
 	d.Judge = func(r, _ *record.Record) Verdict {
 		switch {
 		case r.Type == record.Request && r.Outcome == record.Open:
@@ -94,7 +94,7 @@ func TestSlowRequestIsOvertakenAfterThePatience(t *testing.T) {
 	slow := d.add(1, record.Request, 0)
 	d.add(2, record.Oneway, 0)
 	d.expect(t)
-	_ = d.Progress(&record.Report{Memory: budget.Least, Now: slow.Time.Add(3 * time.Second)})
+	_ = d.Progress(&record.Report{Memory: bounded.NewPool(bounded.Least), Now: slow.Time.Add(3 * time.Second)})
 	d.expect(t, 2)
 	d.settle(slow, record.Unanswered)
 	d.expect(t, 2, 1)
@@ -103,15 +103,15 @@ func TestSlowRequestIsOvertakenAfterThePatience(t *testing.T) {
 func TestRecordsBehindARequestGoAheadAtTheLimit(t *testing.T) {
 	d := newDriver(0)
 	d.add(1, record.Request, 0)
-	d.add(2, record.Oneway, budget.Least.For(readyShare)/2)
+	d.add(2, record.Oneway, bounded.NewPool(bounded.Least).Bytes(readyShare)/2)
 	d.expect(t)
-	d.add(3, record.Oneway, budget.Least.For(readyShare)/2)
+	d.add(3, record.Oneway, bounded.NewPool(bounded.Least).Bytes(readyShare)/2)
 	d.expect(t, 2, 3)
 }
 
 func TestRequestsPastTheLimitAreNotCopiedAndGoAhead(t *testing.T) {
 	d := newDriver(0)
-	first := d.add(1, record.Request, budget.Least.For(openShare))
+	first := d.add(1, record.Request, bounded.NewPool(bounded.Least).Bytes(openShare))
 	copied := d.openBytes
 	second := d.add(2, record.Request, 100)
 	if d.openBytes != copied {

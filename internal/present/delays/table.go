@@ -92,7 +92,7 @@ func exchangeRow(e *latency.Exchange, clock *textfmt.Clock) row {
 	r["network_ms"] = table.Millis(e.InNetwork)
 	r["server_ms"] = table.Millis(e.InServer)
 	r["retransmissions"] = table.Int(int64(e.Retransmissions))
-	r["exact"] = table.Bool(e.Exact)
+	r["exact"] = table.Bool(e.IsExact())
 	r["text"] = table.String(e.Summary)
 	return r
 }

@@ -20,7 +20,7 @@ func appendJSON(dst []byte, f *doctor.Finding) []byte {
 	dst = append(dst, '}')
 
 	dst = appendText(dst, "summary", f.Summary)
-	dst = appendText(dst, "advice", f.Advice)
+	dst = appendText(dst, "advice", f.AdviceText())
 	dst = strconv.AppendInt(textfmt.AppendKey(dst, "count"), f.Count, 10)
 	dst = appendText(dst, "first", string(textfmt.AppendRFC3339(nil, f.First)))
 	dst = appendText(dst, "last", string(textfmt.AppendRFC3339(nil, f.Last)))
@@ -33,6 +33,13 @@ func appendJSON(dst []byte, f *doctor.Finding) []byte {
 
 	dst = appendText(dst, "filter", f.Filter)
 	dst = appendText(dst, "key", f.Key)
+	if len(f.Effects) > 0 {
+		dst = append(textfmt.AppendKey(dst, "effects"), '[')
+		for i := range f.Effects {
+			dst = appendJSON(textfmt.AppendComma(dst), &f.Effects[i])
+		}
+		dst = append(dst, ']')
+	}
 	return append(dst, '}')
 }
 

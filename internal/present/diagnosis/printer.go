@@ -4,9 +4,7 @@ package diagnosis
 import (
 	"bufio"
 	"fmt"
-	"strconv"
 	"strings"
-	"time"
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/insight/doctor"
@@ -22,6 +20,8 @@ type Printer struct {
 	JSON   bool
 	Time   textfmt.TimeFormat
 	Colour bool
+	// end is that of the capture, once it is known.
+	end capture.Time
 }
 
 var tones = [...]textfmt.Tone{
@@ -38,8 +38,11 @@ func (p *Printer) Finding(f *doctor.Finding, origin capture.Time) {
 		return
 	}
 	severity := tones[f.Severity].Paint(strings.ToUpper(f.Severity.String()), p.Colour)
-	fmt.Fprintf(p.Out, "\n%s  %s  %s\n", severity, p.bold(f.Rule), p.period(f.First, f.Last, origin))
+	fmt.Fprintf(p.Out, "\n%s  %s  %s\n", severity, p.bold(f.Rule), p.period(f, origin))
 	p.paragraph("  ", f.Summary)
+	for _, effect := range Effects(f) {
+		p.paragraph("  Effect:   ", effect)
+	}
 	p.advice(f)
 	if len(f.Evidence) > 0 {
 		p.paragraph("  Evidence: ", frameList(f.Evidence))
@@ -50,7 +53,7 @@ func (p *Printer) Finding(f *doctor.Finding, origin capture.Time) {
 // advice gives each command a line of its own, so that it can be copied whole.
 func (p *Printer) advice(f *doctor.Finding) {
 	label := "  Advice:   "
-	for _, step := range f.Steps() {
+	for _, step := range f.Advice {
 		if step.IsCommand {
 			fmt.Fprintf(p.Out, "%s  %s\n", label, textfmt.Escape(step.Text))
 		} else {
@@ -61,37 +64,31 @@ func (p *Printer) advice(f *doctor.Finding) {
 }
 
 // Explain writes what a rule means.
-func (p *Printer) Explain(rule doctor.Rule) {
+func (p *Printer) Explain(rule *doctor.Rule) {
 	fmt.Fprintf(p.Out, "%s (%s)\n", p.bold(rule.ID), rule.Severity)
-	p.paragraph("  ", rule.Meaning)
-	p.paragraph("  Fires:    ", rule.Fires)
+	p.paragraph("  ", rule.Meaning.String())
+	p.paragraph("  Fires:    ", rule.Fires.String())
 	if rule.Quiet != "" {
-		p.paragraph("  Quiet on: ", rule.Quiet)
+		p.paragraph("  Quiet on: ", rule.Quiet.String())
 	}
-	p.paragraph("  Advice:   ", rule.Advice)
+	if len(rule.Explains) > 0 {
+		p.paragraph("  Explains: ", strings.Join(rule.Effects(), ", "))
+	}
+	p.paragraph("  Advice:   ", rule.Advice.String())
 }
 
 func (p *Printer) bold(text string) string { return textfmt.Bold.Paint(text, p.Colour) }
 
 func (p *Printer) heading(text string) { fmt.Fprintf(p.Out, "\n%s\n", p.bold(text)) }
 
-func (p *Printer) period(first, last, origin capture.Time) string {
-	from := p.moment(first, origin)
-	to := p.moment(last, origin)
-	if from == to {
-		return from
-	}
-	return from + " to " + to
-}
-
-func (p *Printer) moment(t, origin capture.Time) string {
+func (p *Printer) period(f *doctor.Finding, origin capture.Time) string {
 	switch p.Time {
 	case textfmt.Local, textfmt.UTC:
-		return t.Std().In(p.Time.Zone()).Format(time.TimeOnly)
+		return Period(f, TimeLayout(origin, max(p.end, f.Last), p.Time.Zone()), p.Time.Zone())
 	case textfmt.Epoch:
-		return strconv.FormatInt(t.Std().Unix(), 10)
+		return fromTo(fmt.Sprint(f.First.Std().Unix()), fmt.Sprint(f.Last.Std().Unix()))
 	}
-	return fmt.Sprintf("%.1f s", t.Sub(origin).Seconds())
+	return fromTo(fmt.Sprintf("%.1f s", f.First.Sub(origin).Seconds()), fmt.Sprintf("%.1f s", f.Last.Sub(origin).Seconds()))
 }
 
 // paragraph writes text after a label. It breaks lines only at spaces, so that a name can still be searched for.

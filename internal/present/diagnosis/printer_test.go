@@ -10,6 +10,8 @@ import (
 
 	"rmqsniff/codec"
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/insight/doctor/rules"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/testkit/wiretest"
@@ -25,8 +27,9 @@ func feed(t *testing.T, c *wiretest.Capture, sink record.Sink) {
 
 func report(t *testing.T, c *wiretest.Capture, asJSON bool) string {
 	t.Helper()
-	d := doctor.New(doctor.Options{})
-	feed(t, c, d)
+	m := model.New(model.Options{})
+	d := doctor.New(m, rules.All(), 0)
+	feed(t, c, m)
 	var text strings.Builder
 	p := Printer{Out: bufio.NewWriter(&text), JSON: asJSON}
 	p.Report(d.Report())
@@ -101,8 +104,9 @@ func TestVerdictComesFirstAndSaysWhatCouldNotBeChecked(t *testing.T) {
 }
 
 func TestFindingsOfALiveRunAreFoldedToo(t *testing.T) {
-	d := doctor.New(doctor.Options{})
-	feed(t, refusals(codec.MessageIllegal, "too large", "a", "b", "c", "d", "e"), d)
+	m := model.New(model.Options{})
+	d := doctor.New(m, rules.All(), 0)
+	feed(t, refusals(codec.MessageIllegal, "too large", "a", "b", "c", "d", "e"), m)
 	var text strings.Builder
 	p := Printer{Out: bufio.NewWriter(&text)}
 	p.Findings(d.Findings(), 0)

@@ -8,15 +8,17 @@ import (
 	"rmqsniff/capture"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 )
 
 // tableRows keeps the report short, however large the installation.
 const tableRows = 12
 
-// Report writes the verdict, the findings, the ledger, and what was and was not checked. As JSON it writes only the findings.
+// Report writes the verdict, the findings, the overview, and what was and was not checked. As JSON it writes only the findings.
 func (p *Printer) Report(report *doctor.Report) {
 	origin := report.Coverage.First
+	p.end = report.Coverage.Last
 	if p.JSON {
 		p.Findings(report.Findings, origin)
 		return
@@ -27,7 +29,7 @@ func (p *Printer) Report(report *doctor.Report) {
 	}
 	p.paragraph("Capture: ", CaptureLine(report, p.Time.Zone()))
 	p.Findings(report.Findings, origin)
-	for _, part := range Ledger(report) {
+	for _, part := range Overview(report) {
 		p.table(part)
 	}
 	p.checks(&report.Coverage)
@@ -44,18 +46,18 @@ func (p *Printer) Findings(findings []doctor.Finding, origin capture.Time) {
 	for _, entry := range doctor.Fold(findings) {
 		p.Finding(&entry.Finding, origin)
 		if len(entry.Alike) > 0 {
-			p.paragraph("  Alike:    ", Alike(&entry)+" -T json lists them all.")
+			p.paragraph("  Alike:    ", prose.Sprintf("%s -T json lists them all.", Alike(&entry)))
 		}
 	}
 }
 
 // Alike says how many findings an entry stands for, and names some of their subjects.
 func Alike(entry *doctor.Entry) string {
-	var subjects []string
+	var subjects prose.List
 	for _, f := range entry.Alike {
-		subjects = append(subjects, subjectName(f.Subject))
+		subjects.Add(subjectName(f.Subject))
 	}
-	return fmt.Sprintf("There are %s findings of this kind. The others are about %s.", textfmt.Commas(len(entry.Alike)+1), list(subjects))
+	return prose.Sprintf("There are %d findings of this kind. The others are about %s.", len(entry.Alike)+1, subjects)
 }
 
 // subjectName names who is at fault in a word or two.
@@ -78,7 +80,7 @@ func (p *Printer) table(part Table) {
 	}
 	columns.Flush()
 	if len(part.Rows) > tableRows {
-		fmt.Fprintf(p.Out, "  and %s more\n", textfmt.Commas(len(part.Rows)-tableRows))
+		fmt.Fprintln(p.Out, " ", prose.Sprintf("and %d more", len(part.Rows)-tableRows))
 	}
 }
 

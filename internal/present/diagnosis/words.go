@@ -4,33 +4,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	"rmqsniff/capture"
+	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 )
-
-// shownNames is how many names a list in the report spells out.
-const shownNames = 5
-
-// list writes such as "a, b and c", and only counts what comes after the first few.
-func list(items []string) string {
-	last := len(items) - 1
-	switch {
-	case last < 1:
-		return strings.Join(items, "")
-	case last > shownNames:
-		return fmt.Sprintf("%s and %s more", strings.Join(items[:shownNames], ", "), textfmt.Commas(len(items)-shownNames))
-	default:
-		return strings.Join(items[:last], ", ") + " and " + items[last]
-	}
-}
-
-// listAfter writes a list after some words, or nothing if it is empty.
-func listAfter(words string, items []string) string {
-	if len(items) == 0 {
-		return ""
-	}
-	return words + list(items)
-}
 
 // joinGiven joins the parts that are not empty.
 func joinGiven(separator string, parts ...string) string {
@@ -41,12 +21,54 @@ func joinGiven(separator string, parts ...string) string {
 func frameList(frames []int64) string {
 	numbers := strings.Trim(fmt.Sprint(frames), "[]")
 	if len(frames) == 1 {
-		return "frame " + numbers
+		return prose.Sprintf("frame %s", numbers)
 	}
-	return "frames " + numbers
+	return prose.Sprintf("frames %s", numbers)
 }
 
 // showOption writes the option that applies a display filter, quoted for the shell.
 func showOption(filter string) string {
 	return "-Y '" + strings.ReplaceAll(textfmt.Escape(filter), "'", `'\''`) + "'"
+}
+
+// TimeLayout returns how times are written in a capture: with their date, unless it lies within one day.
+func TimeLayout(first, last capture.Time, zone *time.Location) string {
+	day := func(t capture.Time) string { return t.Std().In(zone).Format(time.DateOnly) }
+	if day(first) == day(last) {
+		return time.TimeOnly
+	}
+	return time.DateTime
+}
+
+// Period writes when a finding's evidence begins and ends.
+func Period(f *doctor.Finding, layout string, zone *time.Location) string {
+	return fromTo(f.First.Std().In(zone).Format(layout), f.Last.Std().In(zone).Format(layout))
+}
+
+func fromTo(from, to string) string {
+	if from == to {
+		return from
+	}
+	return prose.Sprintf("%s to %s", from, to)
+}
+
+// Effects says what a finding leads to, with a paragraph for each effect. Many of one kind share one.
+func Effects(f *doctor.Finding) []string {
+	var paragraphs []string
+	for _, entry := range doctor.Fold(f.Effects) {
+		text := entry.Rule + ": " + entry.Summary
+		if len(entry.Alike) > 0 {
+			text += " " + Alike(&entry)
+		}
+		paragraphs = append(paragraphs, text)
+	}
+	return paragraphs
+}
+
+// ifAny fills a list into a format, or writes nothing if it is empty.
+func ifAny(format prose.Format, names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return prose.Sprintf(format, prose.ListOf(names...))
 }

@@ -13,6 +13,7 @@ import (
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/insight/stats"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/testkit/recordtest"
@@ -59,7 +60,7 @@ func TestFiguresAreThoseOfTheRecordings(t *testing.T) {
 						max(sum.slowest, g.Latency.Max, g.Held.Max)}
 				}
 			}
-			recordtest.Run(t, recordtest.Sample(sample), c)
+			recordtest.Run(t, recordtest.Sample(sample), readBy(c))
 			if fmt.Sprint(got) != fmt.Sprint(want) || c.Unpaired != unpaired {
 				t.Errorf("%s, every %v: got %v and %d unpaired, want %v and %d", sample, c.Interval, got, c.Unpaired, want, unpaired)
 			}
@@ -73,7 +74,7 @@ func printed(t *testing.T, c *wiretest.Capture, collector stats.Collector, p Pri
 	var text strings.Builder
 	p.Out, p.Format, p.Time, p.By = bufio.NewWriter(&text), table.CSV, textfmt.Relative, collector.By
 	p.Sort, p.Series, collector.Report = cmp.Or(p.Sort, stats.FigureNamed("count")), collector.Interval > 0, p.Print
-	recordtest.Run(t, c.Input(), &collector)
+	recordtest.Run(t, c.Input(), readBy(&collector))
 	p.Finish()
 	p.Out.Flush()
 	lines := strings.Fields(text.String())
@@ -147,8 +148,9 @@ func TestPromptIntervalDoesNotWaitForOpenRequests(t *testing.T) {
 				reported += g.Count
 			}
 		}}
-		c.Record(request)
-		_ = c.Progress(&record.Report{First: request.Origin, Now: request.Time.Add(3 * time.Second)})
+		m := readBy(&c)
+		m.Record(request)
+		_ = m.Progress(&record.Report{First: request.Origin, Now: request.Time.Add(3 * time.Second)})
 		if reported != want {
 			t.Errorf("prompt %t: %d reported, want %d", prompt, reported, want)
 		}
@@ -160,7 +162,7 @@ func TestLiveRowsKeepTheirColumnsAndScale(t *testing.T) {
 	p := Printer{Out: bufio.NewWriter(&text), Time: textfmt.UTC, Sort: stats.FigureNamed("count"), Series: true, Live: true}
 	request := recordtest.Records(t, sendsToQueues(1).Input())[0]
 	for i, count := range []int64{1, 1023} {
-		groups := stats.NewGroups(nil)
+		groups := stats.NewGroups(nil, 1<<20)
 		for range count {
 			groups.Add(&field.Subject{Record: request})
 		}
@@ -186,4 +188,10 @@ func TestGroupsAreSortedAndTheRestIsOther(t *testing.T) {
 	expect(t, printed(t, c, collector, Printer{}, "queue_id", "count"), "10,3 9,2 2,1")
 	expect(t, printed(t, c, collector, Printer{Sort: stats.FigureNamed("name")}, "queue_id"), "2 9 10")
 	expect(t, printed(t, c, collector, Printer{Top: 1}, "queue_id", "count"), "10,3 other,3")
+}
+
+func readBy(c *stats.Collector) *model.Model {
+	m := model.New(model.Options{})
+	c.Read(m)
+	return m
 }

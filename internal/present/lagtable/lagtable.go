@@ -1,4 +1,4 @@
-// Package lagtable writes the ledger's lag as a table, queue by queue or in sums.
+// Package lagtable writes lag as a table, queue by queue or in sums.
 package lagtable
 
 import (
@@ -10,7 +10,8 @@ import (
 	"strings"
 
 	"rmqsniff/capture"
-	"rmqsniff/internal/insight/ledger"
+	"rmqsniff/internal/insight/lag"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/textfmt"
 )
@@ -67,12 +68,12 @@ var (
 )
 
 // Print writes the lag as it stands. A text table without rows is left out.
-func (p *Printer) Print(lag iter.Seq[ledger.QueueLag], at Moment) {
-	p.write(p.rows(lag, at.Now), at)
+func (p *Printer) Print(queues iter.Seq[lag.QueueLag], at Moment) {
+	p.write(p.rows(queues, at.Now), at)
 }
 
 // Preview writes to another writer the rows that fit into so many lines. If not all do, it takes the highest lags.
-func (p *Printer) Preview(out *bufio.Writer, lag iter.Seq[ledger.QueueLag], at Moment, lines int) {
+func (p *Printer) Preview(out *bufio.Writer, queues iter.Seq[lag.QueueLag], at Moment, lines int) {
 	room := max(1, lines-2) // less the heading, and the count of the rest
 	var shown []row
 	rest := 0
@@ -81,7 +82,7 @@ func (p *Printer) Preview(out *bufio.Writer, lag iter.Seq[ledger.QueueLag], at M
 		rest += len(shown) - room
 		shown = shown[:room]
 	}
-	for r := range p.rows(lag, at.Now) {
+	for r := range p.rows(queues, at.Now) {
 		shown = append(shown, r)
 		if len(shown) == 4*room {
 			keepHighest()
@@ -145,12 +146,12 @@ func (p *Printer) timeCell(at Moment) table.Cell {
 	return table.String(strings.Replace(text, ".000000", "", 1))
 }
 
-func (p *Printer) rows(lag iter.Seq[ledger.QueueLag], now capture.Time) iter.Seq[row] {
+func (p *Printer) rows(queues iter.Seq[lag.QueueLag], now capture.Time) iter.Seq[row] {
 	if len(p.By) > 0 {
-		return p.sumRows(lag)
+		return p.sumRows(queues)
 	}
 	return func(yield func(row) bool) {
-		for queue := range lag {
+		for queue := range queues {
 			if !yield(p.queueRow(&queue, now)) {
 				return
 			}
@@ -158,7 +159,7 @@ func (p *Printer) rows(lag iter.Seq[ledger.QueueLag], now capture.Time) iter.Seq
 	}
 }
 
-func (p *Printer) queueRow(q *ledger.QueueLag, now capture.Time) row {
+func (p *Printer) queueRow(q *lag.QueueLag, now capture.Time) row {
 	outlook, tone := q.Outlook(now)
 	cells := []table.Cell{
 		table.String(q.Group),
@@ -187,7 +188,7 @@ func (p *Printer) unknown() table.Cell {
 	return table.Cell{}
 }
 
-func (p *Printer) offset(o ledger.Offset) table.Cell {
+func (p *Printer) offset(o model.Offset) table.Cell {
 	if !o.Known {
 		return p.unknown()
 	}
@@ -195,7 +196,7 @@ func (p *Printer) offset(o ledger.Offset) table.Cell {
 	return table.Cell{Text: digits, Literal: digits}
 }
 
-func (p *Printer) lag(lag ledger.Offset, atLeast bool) table.Cell {
+func (p *Printer) lag(lag model.Offset, atLeast bool) table.Cell {
 	cell := p.offset(lag)
 	if lag.Known && atLeast && p.Format == table.Text {
 		cell.Text += "+"

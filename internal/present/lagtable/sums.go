@@ -7,22 +7,22 @@ import (
 	"slices"
 	"strings"
 
-	"rmqsniff/internal/insight/ledger"
+	"rmqsniff/internal/insight/lag"
 	"rmqsniff/internal/present/table"
 )
 
 // Key is something that lag can be summed by.
 type Key struct {
 	column table.Column
-	// in returns its place in a ledger.LagKey.
-	in func(*ledger.LagKey) *string
+	// in returns its place in a lag.Key.
+	in func(*lag.Key) *string
 }
 
 var keys = []Key{
-	{column: table.Column{Name: "group", Heading: "Group"}, in: func(k *ledger.LagKey) *string { return &k.Group }},
-	{column: table.Column{Name: "topic", Heading: "Topic"}, in: func(k *ledger.LagKey) *string { return &k.Topic }},
-	{column: table.Column{Name: "broker", Heading: "Broker"}, in: func(k *ledger.LagKey) *string { return &k.Broker }},
-	{column: table.Column{Name: "client", Heading: "Client"}, in: func(k *ledger.LagKey) *string { return &k.Client }},
+	{column: table.Column{Name: "group", Heading: "Group"}, in: func(k *lag.Key) *string { return &k.Group }},
+	{column: table.Column{Name: "topic", Heading: "Topic"}, in: func(k *lag.Key) *string { return &k.Topic }},
+	{column: table.Column{Name: "broker", Heading: "Broker"}, in: func(k *lag.Key) *string { return &k.Broker }},
+	{column: table.Column{Name: "client", Heading: "Client"}, in: func(k *lag.Key) *string { return &k.Client }},
 }
 
 // KeyNames lists what lag can be summed by.
@@ -68,21 +68,21 @@ func sumColumns(by []Key) []table.Column {
 	return slices.Concat(columns, figures, trendColumns, []table.Column{atLeastColumn})
 }
 
-func (p *Printer) keyOf(q *ledger.QueueLag) ledger.LagKey {
-	whole := ledger.LagKey{Group: q.Group, Topic: q.Topic, Broker: q.Broker, Client: q.Client}
-	var chosen ledger.LagKey
+func (p *Printer) keyOf(q *lag.QueueLag) lag.Key {
+	whole := lag.Key{Group: q.Group, Topic: q.Topic, Broker: q.Broker, Client: q.Client}
+	var chosen lag.Key
 	for _, key := range p.By {
 		*key.in(&chosen) = *key.in(&whole)
 	}
 	return chosen
 }
 
-func (p *Printer) sumRows(lag iter.Seq[ledger.QueueLag]) iter.Seq[row] {
+func (p *Printer) sumRows(queues iter.Seq[lag.QueueLag]) iter.Seq[row] {
 	var rows []row
-	for _, sum := range ledger.SumLag(lag, p.keyOf) {
+	for _, sum := range lag.Sums(queues, p.keyOf) {
 		var cells []table.Cell
 		for _, key := range p.By {
-			cells = append(cells, cmp.Or(table.String(*key.in(&sum.LagKey)), p.unknown()))
+			cells = append(cells, cmp.Or(table.String(*key.in(&sum.Key)), p.unknown()))
 		}
 		outlook, tone := sum.Outlook()
 		cells = append(cells,

@@ -7,7 +7,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/record"
 )
 
@@ -15,8 +15,8 @@ import (
 type figures struct {
 	record.Report
 	unpaired, folded int64
-	// forgotten is what the doctor and its ledger gave up.
-	forgotten []budget.Shortage
+	// forgotten is what the model and the doctor gave up.
+	forgotten []bounded.Shortage
 }
 
 var healthCounters = []struct {
@@ -113,7 +113,7 @@ func (f *figures) limits() map[string]int64 {
 func (f *figures) givenUp() map[string]int64 {
 	counts := map[string]int64{"open polls": 0}
 	for _, shortage := range slices.Concat(f.Shortages(), f.forgotten) {
-		counts[shortage.What] += shortage.Count
+		counts[string(shortage.What)] += shortage.Count
 	}
 	return counts
 }

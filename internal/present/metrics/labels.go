@@ -9,7 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"rmqsniff/capture"
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -50,8 +50,8 @@ type space struct {
 	folded int64
 }
 
-func newSpace(registry prometheus.Registerer, memory budget.Budget) *space {
-	return &space{registry: registry, limit: min(maxSeries, memory.For(budget.Results)/seriesCost)}
+func newSpace(registry prometheus.Registerer, memory *bounded.Pool) *space {
+	return &space{registry: registry, limit: min(maxSeries, memory.Bytes(bounded.Results)/seriesCost)}
 }
 
 // key is the values of a counter's labels. Those from the wire come last.

@@ -8,18 +8,17 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"rmqsniff/codec"
-	"rmqsniff/internal/budget"
-	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
 )
 
 // fewSeries is the limit with the least memory.
-var fewSeries = budget.Least.For(budget.Results) / seriesCost
+var fewSeries = bounded.NewPool(bounded.Least).Bytes(bounded.Results) / seriesCost
 
 func monitoredInLittleMemory(t *testing.T, c *wiretest.Capture, live bool) page {
 	registry := prometheus.NewRegistry()
-	recordtest.Run(t, c.Input(), New(registry, Options{Doctor: doctor.Options{Memory: budget.Least}, Live: live}))
+	recordtest.Run(t, c.Input(), New(registry, Options{Memory: bounded.NewPool(bounded.Least), Live: live}))
 	return scrape(t, registry)
 }
 

@@ -6,17 +6,22 @@
 package metrics
 
 import (
+	"time"
+
 	"github.com/prometheus/client_golang/prometheus"
 
-	"rmqsniff/internal/budget"
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/insight/doctor"
-	"rmqsniff/internal/record"
+	"rmqsniff/internal/insight/doctor/rules"
+	"rmqsniff/internal/model"
 )
 
 // Options say what a Monitor counts.
 type Options struct {
-	Doctor doctor.Options
+	Memory *bounded.Pool
+	// Slow is what the doctor counts as slow, or 0 for the usual.
+	Slow time.Duration
 	// Filter selects the exchanges that are counted, and the findings. It may be nil.
 	Filter *filter.Filter
 	// Live is set if the metrics are scraped while they grow.
@@ -25,8 +30,7 @@ type Options struct {
 
 // Monitor is a record.Sink that keeps the metrics.
 type Monitor struct {
-	record.Sinks
-	doctor  *doctor.Doctor
+	*model.Model
 	traffic *traffic
 	health  *health
 	state   *state
@@ -34,33 +38,26 @@ type Monitor struct {
 
 // New registers the metrics.
 func New(registry prometheus.Registerer, options Options) *Monitor {
-	d := doctor.New(options.Doctor)
-	d.Select(doctor.Selection(options.Filter))
-	series := newSpace(registry, options.Doctor.Memory)
-	series.live = options.Live
 	m := &Monitor{
-		doctor:  d,
-		traffic: newTraffic(series, options.Filter),
-		health:  newHealth(registry),
-		state:   &state{doctor: d},
+		Model:  model.New(model.Options{Memory: options.Memory, Select: options.Filter.Selection(), Forgets: true}),
+		health: newHealth(registry),
 	}
-	m.Sinks = record.Sinks{d, m.traffic}
+	m.state = &state{model: m.Model, doctor: doctor.New(m.Model, rules.All(), options.Slow)}
+	series := newSpace(registry, m.Memory)
+	series.live = options.Live
+	m.traffic = newTraffic(series, options.Filter)
+	m.Add(m.traffic, model.Counts)
+	m.OnProgress(m.publish)
 	registry.MustRegister(m.state)
 	return m
 }
 
-// Shortages says what the doctor and its ledger have given up for lack of memory.
-func (m *Monitor) Shortages() []budget.Shortage { return m.doctor.Cluster().Clock.Shortages() }
-
-// Progress implements record.Sink.
-func (m *Monitor) Progress(report *record.Report) error {
-	err := m.Sinks.Progress(report)
-	m.state.refresh(report.Final)
+func (m *Monitor) publish() {
+	m.state.refresh(m.Run.Final)
 	m.health.latest.Store(&figures{
-		Report:    *report,
+		Report:    m.Run,
 		unpaired:  m.traffic.unpaired,
 		folded:    m.traffic.space.folded + m.state.folded,
 		forgotten: m.Shortages(),
 	})
-	return err
 }

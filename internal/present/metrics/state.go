@@ -11,7 +11,9 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/insight/doctor"
-	"rmqsniff/internal/insight/ledger"
+	"rmqsniff/internal/insight/doctor/rules"
+	"rmqsniff/internal/insight/lag"
+	"rmqsniff/internal/model"
 )
 
 const (
@@ -37,8 +39,9 @@ var (
 		"The capture time of a finding's latest evidence.", []string{"rule", "severity", "topic", "group", "client_id", "address"}, nil)
 )
 
-// state publishes what the doctor and its ledger hold.
+// state publishes what the model and the doctor hold.
 type state struct {
+	model  *model.Model
 	doctor *doctor.Doctor
 	latest atomic.Pointer[[]prometheus.Metric]
 	due    time.Time
@@ -69,7 +72,7 @@ func (s *state) refresh(force bool) {
 	if !force && start.Before(s.due) {
 		return
 	}
-	findings := s.doctor.Findings()
+	findings := slices.Collect(doctor.WithEffects(s.doctor.Findings()))
 	metrics := slices.Concat(s.readers(), countFindings(findings), s.lastSeen(findings))
 	s.latest.Store(&metrics)
 	s.due = start.Add(max(refreshPause, refreshShare*time.Since(start)))
@@ -86,26 +89,29 @@ type reader struct{ group, topic, broker string }
 type backlog struct {
 	lag, unread int64
 	gone        bool
+	// passing is set if the group came and went within minutes.
+	passing bool
 }
 
 func (b backlog) plus(more backlog) backlog {
-	return backlog{lag: b.lag + more.lag, unread: b.unread + more.unread, gone: b.gone || more.gone}
+	return backlog{lag: b.lag + more.lag, unread: b.unread + more.unread, gone: b.gone || more.gone, passing: more.passing}
 }
 
-// worstFirst puts the backlogs that nobody works on before the largest.
+// worstFirst puts the backlogs that nobody works on before the largest, and those of passing groups last.
 func worstFirst(a, b backlog) int {
 	abandoned := func(b backlog) float64 { return oneIf(b.lag > 0 && (b.gone || b.unread > 0)) }
-	return cmp.Or(cmp.Compare(abandoned(b), abandoned(a)), cmp.Compare(b.lag, a.lag))
+	return cmp.Or(cmp.Compare(oneIf(a.passing), oneIf(b.passing)), cmp.Compare(abandoned(b), abandoned(a)), cmp.Compare(b.lag, a.lag))
 }
 
 func (s *state) readers() []prometheus.Metric {
 	backlogs := map[reader]backlog{}
-	for queue := range s.doctor.Cluster().EachLag() {
+	for queue := range lag.Rows(s.model) {
 		if !queue.Lag.Known {
 			continue
 		}
-		one := backlog{lag: queue.Lag.Value, gone: queue.Trend == ledger.Gone}
-		if queue.Trend == ledger.Unread {
+		one := backlog{lag: queue.Lag.Value, gone: queue.Trend == model.Gone}
+		one.passing = one.gone && s.model.Group(queue.Group).WasShortLived()
+		if queue.Trend == model.Unread {
 			one.unread = 1
 		}
 		who := reader{group: labelValue(queue.Group), topic: labelValue(queue.Topic), broker: labelValue(queue.Broker)}
@@ -154,7 +160,7 @@ type findingKind struct {
 // countFindings gives every rule a series, so that none is absent for being 0.
 func countFindings(findings []doctor.Finding) []prometheus.Metric {
 	counts := map[findingKind]float64{}
-	for _, rule := range doctor.Rules() {
+	for _, rule := range rules.All() {
 		counts[findingKind{rule: rule.ID, severity: rule.Severity}] = 0
 	}
 	for _, f := range findings {

@@ -7,6 +7,7 @@ import (
 
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/filter/field"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/record"
 )
 
@@ -19,7 +20,6 @@ var (
 
 // traffic counts exchanges, messages and what happens to connections.
 type traffic struct {
-	record.Ignore
 	filter  *filter.Filter
 	subject field.Subject
 
@@ -54,49 +54,49 @@ func newTraffic(s *space, selection *filter.Filter) *traffic {
 	}
 }
 
-// Record implements record.Sink.
-func (t *traffic) Record(r *record.Record) {
-	t.space.now = r.Time
+// Step implements model.Reader.
+func (t *traffic) Step(step *model.Step) {
+	r := cmp.Or(step.Record, step.Request)
+	t.space.now = max(t.space.now, r.Time)
 	switch {
-	case r.Request != nil:
-		t.answered(r)
-	case r.Type == record.Response:
+	case step.IsUnpaired():
 		t.unpaired++
 		if t.matches(r, nil) {
-			t.delivered(r)
+			t.carried(record.Delivered, r, step.Flow().Delivered)
+		}
+	case step.Request != nil:
+		if t.matches(step.Request, step.Response) {
+			t.exchange(&step.Exchange)
 		}
 	case r.Type == record.Request:
 		// A request that has to wait may lose its body, so its messages are counted now if the filter allows.
 		if r.Op.Action == record.Send && t.filter.SharedOnly() && t.matches(r, nil) {
 			t.sent(r)
 		}
-	case !t.matches(r, nil):
-	case r.Type == record.Oneway:
-		t.ended(r, r.Type.String(), false)
-	default:
+	case t.matches(r, nil):
 		t.events.add(key{r.Type.String(), r.Conn.Server.String()}, 1, eventWeight)
 	}
 }
 
-// Settled implements record.Sink.
-func (t *traffic) Settled(r *record.Record) {
-	if t.matches(r, nil) {
-		t.ended(r, r.Outcome.String(), r.Outcome == record.Unanswered)
+func (t *traffic) exchange(e *model.Exchange) {
+	switch {
+	case e.Response != nil:
+		t.answered(e)
+	case e.Request.Type == record.Oneway:
+		t.ended(e.Request, e.Request.Type.String(), false)
+	default:
+		t.ended(e.Request, e.Request.Outcome.String(), e.Request.HasFailed())
 	}
 }
 
 func (t *traffic) matches(r, response *record.Record) bool {
-	t.subject.Record = r
-	t.subject.Partner = response
-	return t.filter.Match(&t.subject)
+	return t.filter.MatchExchange(&t.subject, r, response)
 }
 
-func (t *traffic) answered(r *record.Record) {
-	if !t.matches(r.Request, r) {
-		return
-	}
+func (t *traffic) answered(e *model.Exchange) {
+	r := e.Response
 	failed := r.Status == record.Error
-	if r.Request.Outcome == record.Answered { // otherwise it came late, and its request has been counted
+	if e.Ends() {
 		t.ended(r.Request, r.Status.String(), failed)
 	}
 	times := t.latency
@@ -108,9 +108,7 @@ func (t *traffic) answered(r *record.Record) {
 	if failed {
 		t.failures.add(key{nameOrUnknown(r.Op.Name), nameOrUnknown(r.Name()), r.Topic}, 1, eventWeight)
 	}
-	if r.IsDelivery() {
-		t.delivered(r)
-	}
+	t.carried(record.Delivered, r, e.Flow().Delivered)
 }
 
 // ended counts a request by what became of it.
@@ -130,19 +128,12 @@ func (t *traffic) ended(request *record.Record, status string, failed bool) {
 
 // A message that passes through a proxy or a sidecar is counted on one hop only.
 func (t *traffic) sent(r *record.Record) {
-	if !r.Forwarded {
-		t.carried(record.Sent, r)
+	if !r.Repeats() {
+		t.carried(record.Sent, r, int64(len(r.Messages())))
 	}
 }
 
-func (t *traffic) delivered(r *record.Record) {
-	if !r.Relayed {
-		t.carried(record.Delivered, r)
-	}
-}
-
-func (t *traffic) carried(journey record.Journey, r *record.Record) {
-	messages := int64(len(r.Messages()))
+func (t *traffic) carried(journey record.Journey, r *record.Record, messages int64) {
 	if messages == 0 {
 		return
 	}

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"errors"
 	"hash/maphash"
 	"net/netip"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/record"
 )
 
@@ -22,9 +24,8 @@ var errTooManyNames = errors.New("the capture has over a million topics, groups 
 	"save what matches with -Y and -w, and make the page from that file")
 
 // audience knows which topics, groups and clients a filtered page may name: those that occur in a record
-// that matches. The servers are everybody's. It is a record.Sink. A nil audience may see everything.
+// that matches. The servers are everybody's. It is a model.Reader. A nil audience may see everything.
 type audience struct {
-	record.Ignore
 	matches func(*record.Record) bool
 	// names and hosts say of each that was seen whether it may be shown. A name is kept as its hash.
 	names   map[uint64]bool
@@ -38,8 +39,9 @@ func newAudience(matches func(*record.Record) bool) *audience {
 	return &audience{matches: matches, names: map[uint64]bool{}, hosts: map[netip.Addr]bool{}, seed: maphash.MakeSeed()}
 }
 
-// Record implements record.Sink.
-func (a *audience) Record(r *record.Record) {
+// Step implements model.Reader. A request may match only by what became of it.
+func (a *audience) Step(step *model.Step) {
+	r := cmp.Or(step.Record, step.Request)
 	isOwn := a.matches(r)
 	a.noteTopic(r.Topic, isOwn)
 	a.noteGroups(r, isOwn)
@@ -56,9 +58,6 @@ func (a *audience) Record(r *record.Record) {
 	a.noteHost(r.Conn.Server.Addr(), true)
 	a.noteBody(r, isOwn)
 }
-
-// Settled implements record.Sink. A request may match only by what became of it.
-func (a *audience) Settled(r *record.Record) { a.Record(r) }
 
 // noteGroups tests each group of a heartbeat by itself, since one process may work for several tenants.
 func (a *audience) noteGroups(r *record.Record, isOwn bool) {

@@ -6,11 +6,13 @@ import (
 	"slices"
 	"time"
 
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/insight/doctor/rules"
 	"rmqsniff/internal/insight/latency"
 	"rmqsniff/internal/insight/timeline"
-	"rmqsniff/internal/record"
+	"rmqsniff/internal/model"
 )
 
 const (
@@ -20,7 +22,9 @@ const (
 
 // Options say what a page is about.
 type Options struct {
-	Doctor doctor.Options
+	Memory *bounded.Pool
+	// Slow is what the doctor counts as slow, or 0 for the usual.
+	Slow time.Duration
 	// Filter selects the findings and the exchanges, and the page names no topic, group or client outside them. It may be nil.
 	Filter *filter.Filter
 }
@@ -38,13 +42,14 @@ type Contents struct {
 	Stories []Story
 
 	audience *audience
+	memory   *bounded.Pool
 	timeline timeline.Timeline
 	latency  latency.Result
 }
 
 // Collector is a record.Sink that gathers a page's contents.
 type Collector struct {
-	record.Sinks
+	*model.Model
 	audience *audience
 	doctor   *doctor.Doctor
 	timeline *timeline.Collector
@@ -53,17 +58,16 @@ type Collector struct {
 
 // NewCollector returns a Collector.
 func NewCollector(options Options) *Collector {
-	d := doctor.New(options.Doctor)
-	d.Select(doctor.Selection(options.Filter))
+	m := model.New(model.Options{Memory: options.Memory, Select: options.Filter.Selection()})
 	c := &Collector{
-		doctor:   d,
-		timeline: timeline.New(d.Cluster(), doctor.Selection(options.Filter)),
-		latency:  latency.New(options.Filter, slowestShown, options.Doctor.Memory),
+		Model:    m,
+		doctor:   doctor.New(m, rules.All(), options.Slow),
+		timeline: timeline.New(m),
+		latency:  latency.New(m, options.Filter, slowestShown),
 	}
-	c.Sinks = record.Sinks{c.doctor, c.timeline, c.latency}
 	if options.Filter != nil {
-		c.audience = newAudience(doctor.Selection(options.Filter))
-		c.Sinks = append(c.Sinks, c.audience)
+		c.audience = newAudience(options.Filter.Selection())
+		m.Add(c.audience, model.Counts)
 	}
 	return c
 }
@@ -74,7 +78,7 @@ func (c *Collector) Contents() *Contents {
 	if c.audience != nil {
 		c.audience.narrow(report)
 	}
-	return &Contents{Report: report, audience: c.audience, timeline: c.timeline.Timeline(), latency: c.latency.Result()}
+	return &Contents{Report: report, audience: c.audience, memory: c.Memory, timeline: c.timeline.Timeline(), latency: c.latency.Result()}
 }
 
 // Verdict returns the page's first line.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"rmqsniff/internal/insight/doctor"
-	"rmqsniff/internal/insight/ledger"
+	"rmqsniff/internal/insight/overview"
 	"rmqsniff/internal/insight/trace"
 )
 
@@ -13,27 +13,27 @@ import (
 
 // narrow leaves in a report's tables only the audience's topics, groups and clients.
 func (a *audience) narrow(report *doctor.Report) {
-	overview := &report.Overview
-	for _, server := range overview.Servers {
+	seen := &report.Overview
+	for _, server := range seen.Servers {
 		a.note(server.Name, true)
 		a.noteHost(server.Address.Addr(), true)
 	}
-	for _, topic := range overview.Topics {
+	for _, topic := range seen.Topics {
 		a.noteTopic(topic.Name, false)
 	}
-	for _, group := range overview.Groups {
+	for _, group := range seen.Groups {
 		a.note(group.Name, false)
 	}
 
-	overview.Topics = slices.DeleteFunc(overview.Topics, func(topic ledger.Topic) bool { return a.hides(topic.Name) })
-	overview.Groups = slices.DeleteFunc(overview.Groups, func(group ledger.Group) bool { return a.hides(group.Name) })
-	for i := range overview.Groups {
-		group := &overview.Groups[i]
-		group.Reads = slices.DeleteFunc(slices.Clone(group.Reads), func(reads ledger.GroupTopic) bool { return a.hides(reads.Topic) })
+	seen.Topics = slices.DeleteFunc(seen.Topics, func(topic overview.Topic) bool { return a.hides(topic.Name) })
+	seen.Groups = slices.DeleteFunc(seen.Groups, func(group overview.Group) bool { return a.hides(group.Name) })
+	for i := range seen.Groups {
+		group := &seen.Groups[i]
+		group.Reads = slices.DeleteFunc(slices.Clone(group.Reads), func(reads overview.Reads) bool { return a.hides(reads.Topic) })
 	}
-	overview.Clients = slices.DeleteFunc(overview.Clients, func(client ledger.Client) bool { return !a.hosts[client.Host] })
-	for i := range overview.Clients {
-		client := &overview.Clients[i]
+	seen.Clients = slices.DeleteFunc(seen.Clients, func(client overview.Client) bool { return !a.hosts[client.Host] })
+	for i := range seen.Clients {
+		client := &seen.Clients[i]
 		client.Produces = a.without(client.Produces)
 		client.Consumes = a.without(client.Consumes)
 	}

@@ -6,7 +6,6 @@ import (
 	"html/template"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"rmqsniff/capture"
@@ -65,9 +64,10 @@ type view struct {
 
 type findingView struct {
 	doctor.Entry
-	Number    int
-	Advice    []doctor.Step
-	AlikeText string
+	Number      int
+	EffectTexts []string
+	Period      string
+	AlikeText   string
 	// Story is the number of its message's story, or 0.
 	Story int
 }
@@ -99,7 +99,7 @@ func newView(c *Contents) *view {
 	}
 	v.addFindings(entries)
 	v.addStories()
-	for _, table := range diagnosis.Ledger(report) {
+	for _, table := range diagnosis.Overview(report) {
 		more := max(0, len(table.Rows)-maxTableRows)
 		table.Rows = table.Rows[:len(table.Rows)-more]
 		v.Ledger = append(v.Ledger, tableView{Table: table, More: more})
@@ -111,7 +111,8 @@ func newView(c *Contents) *view {
 
 func (v *view) addFindings(entries []doctor.Entry) {
 	for i, entry := range entries {
-		f := findingView{Entry: entry, Number: i + 1, Advice: entry.Steps()}
+		f := findingView{Entry: entry, Number: i + 1, EffectTexts: diagnosis.Effects(&entry.Finding)}
+		f.Period = diagnosis.Period(&entry.Finding, v.layout(), v.zone())
 		if v.audience.hides(entry.Filter) { // with a name taken out it would show something else
 			f.Filter = ""
 		}
@@ -135,14 +136,13 @@ func (v *view) addStories() {
 func (c *Contents) zone() *time.Location { return cmp.Or(c.Zone, time.Local) }
 
 // Clock writes a time of day.
-func (v *view) Clock(t capture.Time) string { return t.Std().In(v.zone()).Format(time.TimeOnly) }
+func (v *view) Clock(t capture.Time) string { return t.Std().In(v.zone()).Format(v.layout()) }
 
 // ExactClock writes a time of day to the millisecond.
 func (v *view) ExactClock(t capture.Time) string {
-	return t.Std().In(v.zone()).Format(time.TimeOnly + ".000")
+	return t.Std().In(v.zone()).Format(v.layout() + ".000")
 }
 
-// Period writes when a finding's evidence begins and ends.
-func (v *view) Period(first, last capture.Time) string {
-	return strings.Join(slices.Compact([]string{v.Clock(first), v.Clock(last)}), " to ")
+func (v *view) layout() string {
+	return diagnosis.TimeLayout(v.Report.Coverage.First, v.Report.Coverage.Last, v.zone())
 }

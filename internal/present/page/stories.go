@@ -5,6 +5,7 @@ import (
 
 	"rmqsniff/codec"
 	"rmqsniff/internal/insight/trace"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
 )
@@ -23,7 +24,7 @@ type Story struct {
 
 // Stories is a record.Sink that follows some messages.
 type Stories struct {
-	record.Sinks
+	*model.Model
 	audience *audience
 	names    []string
 	tracers  []*trace.Tracer // one for each name
@@ -33,14 +34,12 @@ type Stories struct {
 // NewStories returns a sink for the Messages. It keeps their bodies only if asked to.
 func (c *Contents) NewStories(withBodies bool) *Stories {
 	names := c.Messages()
-	s := &Stories{audience: c.audience, names: names, bodies: &bodies{wanted: names, byID: map[string]string{}}}
+	s := &Stories{Model: model.New(model.Options{Memory: c.memory}), audience: c.audience, names: names, bodies: &bodies{wanted: names, byID: map[string]string{}}}
 	for _, name := range names {
-		tracer := trace.New(name)
-		s.tracers = append(s.tracers, tracer)
-		s.Sinks = append(s.Sinks, tracer)
+		s.tracers = append(s.tracers, trace.New(s.Model, nil, name))
 	}
 	if withBodies {
-		s.Sinks = append(s.Sinks, s.bodies)
+		s.Add(s.bodies, model.Messages)
 	}
 	return s
 }
@@ -62,16 +61,17 @@ func (s *Stories) Result() []Story {
 
 // bodies keeps the start of the wanted messages' bodies.
 type bodies struct {
-	record.Ignore
 	wanted []string
 	byID   map[string]string
 }
 
-func (b *bodies) Record(r *record.Record) {
+func (b *bodies) Step(step *model.Step) {
 	const maxBodies = 500
-	messages := r.Messages()
-	for i := range messages {
-		m := &messages[i]
+	for i := range step.Moves {
+		m := step.Moves[i].Message()
+		if m == nil {
+			continue
+		}
 		id := string(record.OwnID(m))
 		if b.byID[id] != "" || len(b.byID) == maxBodies || !b.isWanted(m, id) {
 			continue

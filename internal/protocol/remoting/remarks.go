@@ -81,7 +81,7 @@ var (
 	// lackingPermission matches such as "the topic[orders] pulling message is forbidden".
 	lackingPermission = regexp.MustCompile(`the (broker|topic)\[.*\] (\w+) message is forbidden`)
 	notFound          = regexp.MustCompile(`(?i)not (exist|online|find|found)|no consumer for`)
-	missingGroup      = regexp.MustCompile(`group \[([^\]]+)\]|group not exist, (\S+)`)
+	missingGroup      = regexp.MustCompile(`group ?\[([^\]]+)\]|group not exist, (\S+)`)
 	deniedResource    = regexp.MustCompile(`(?i)\b(topic|group):([^\s,]+)`)
 	diskFigure        = regexp.MustCompile(`(CL|CQ|INDEX): *(-?\d+[.,]\d+)`)
 	firstNumber       = regexp.MustCompile(`\d+`)
@@ -113,7 +113,7 @@ func describeRefusal(reason record.Reason, remark []byte) record.Refusal {
 		refusal.Label = strings.Trim(sign.text, "[]")
 	case reason.IsAccessDenied():
 		refusal.Topic, refusal.Group = deniedNames(remark)
-	case reason == record.NoSuchGroup:
+	case reason == record.NoSuchGroup, reason == record.BroadcastDisabled:
 		refusal.Group = missingGroupName(remark)
 	case reason == record.StoreNotWritable:
 		refusal.Disks = diskUse(remark)

@@ -9,6 +9,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"rmqsniff/internal/history/query"
+	"rmqsniff/internal/insight/traffic"
 	"rmqsniff/tui/internal/keys"
 	"rmqsniff/tui/internal/table"
 	"rmqsniff/tui/internal/text"
@@ -19,7 +20,7 @@ import (
 type Model struct {
 	session *query.Session
 	ctx     view.Context
-	cluster view.Watch[query.Scope, query.Cluster]
+	cluster view.Watch[query.Scope, traffic.Cluster]
 	// levels begins with the overview. The last is the one shown.
 	levels []*level
 }

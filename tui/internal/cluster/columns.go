@@ -3,7 +3,7 @@ package cluster
 import (
 	"slices"
 
-	"rmqsniff/internal/insight/ledger"
+	"rmqsniff/internal/model"
 	cells "rmqsniff/internal/present/table"
 	"rmqsniff/tui/internal/grid"
 	"rmqsniff/tui/internal/table"
@@ -25,8 +25,8 @@ func words(title string, least, rank int, cell func(*row) string) table.Column[r
 }
 
 var (
-	inColumn      = figure("In", 8, func(r *row) cells.Cell { return cells.Int(r.In) })
-	outColumn     = figure("Out", 8, func(r *row) cells.Cell { return cells.Int(r.Out) })
+	inColumn      = figure("In", 8, func(r *row) cells.Cell { return cells.Int(r.Stored) })
+	outColumn     = figure("Out", 8, func(r *row) cells.Cell { return cells.Int(r.Delivered) })
 	errorsColumn  = figure("Errors", 7, func(r *row) cells.Cell { return cells.Int(r.Errors) })
 	membersColumn = figure("Members", 8, func(r *row) cells.Cell { return cells.Int(int64(r.count)) })
 	queuesColumn  = figure("Queues", 8, func(r *row) cells.Cell { return cells.Int(int64(r.count)) })
@@ -104,7 +104,7 @@ func queueColumns(of scope) []table.Column[row] {
 	)
 }
 
-func offsetCell(offset ledger.Offset) cells.Cell {
+func offsetCell(offset model.Offset) cells.Cell {
 	if !offset.Known {
 		return cells.Cell{}
 	}

@@ -3,8 +3,8 @@ package cluster
 import (
 	"time"
 
-	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/insight/traffic"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/layout"
 	"rmqsniff/tui/internal/table"
@@ -14,7 +14,7 @@ import (
 
 // source is what rows are made from.
 type source struct {
-	cluster *query.Cluster
+	cluster *traffic.Cluster
 	clock   view.Clock
 	slow    time.Duration
 	// findings holds the doctor's warnings and errors, by the group, topic or address at fault.
@@ -23,13 +23,12 @@ type source struct {
 
 func findingsBySubject(ctx view.Context) map[string][]*doctor.Finding {
 	bySubject := map[string][]*doctor.Finding{}
-	for i := range ctx.Diagnosis.Findings {
-		f := &ctx.Diagnosis.Findings[i]
+	for f := range doctor.WithEffects(ctx.Diagnosis.Findings) {
 		if f.Severity == doctor.Info || !ctx.Scope.Range.Overlaps(f.First, f.Last) {
 			continue
 		}
 		for _, key := range []string{"group " + f.Subject.Group, "topic " + f.Subject.Topic, "address " + f.Subject.Address} {
-			bySubject[key] = append(bySubject[key], f)
+			bySubject[key] = append(bySubject[key], &f)
 		}
 	}
 	return bySubject
@@ -78,7 +77,7 @@ func (l *level) focused() *pane { return l.panes[l.focus] }
 
 func (l *level) step(by int) { l.focus = (l.focus + by + len(l.panes)) % len(l.panes) }
 
-func (l *level) fill(ctx view.Context, cluster *query.Cluster, version int) {
+func (l *level) fill(ctx view.Context, cluster *traffic.Cluster, version int) {
 	wanted := filling{version: version, diagnosis: ctx.Diagnosis, clock: ctx.Clock}
 	if wanted == l.filled {
 		return

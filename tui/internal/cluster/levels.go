@@ -1,6 +1,6 @@
 package cluster
 
-import "rmqsniff/internal/history/query"
+import "rmqsniff/internal/insight/traffic"
 
 // overview is the first level.
 func overview() *level {
@@ -47,16 +47,16 @@ func groupLevel(group string) *level {
 		rows:    func(from source) []row { return memberRows(from, group) },
 		table:   newTable(memberColumns(), "Lag"),
 	}
-	queues := queuePane("Queues of "+group, ofGroup, func(q *query.Queue) bool { return q.Group == group })
+	queues := queuePane("Queues of "+group, ofGroup, func(q *traffic.Queue) bool { return q.Group == group })
 	return &level{panes: []*pane{members, queues}}
 }
 
 // queueLevel has the queues that pass a test.
-func queueLevel(title string, of scope, test func(*query.Queue) bool) *level {
+func queueLevel(title string, of scope, test func(*traffic.Queue) bool) *level {
 	return &level{panes: []*pane{queuePane(title, of, test)}}
 }
 
-func queuePane(title string, of scope, test func(*query.Queue) bool) *pane {
+func queuePane(title string, of scope, test func(*traffic.Queue) bool) *pane {
 	return &pane{
 		title:   title,
 		noun:    "queue",

@@ -3,14 +3,14 @@ package cluster
 import (
 	"cmp"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 
 	"rmqsniff/internal/filter"
-	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/insight/doctor"
-	"rmqsniff/internal/insight/ledger"
+	"rmqsniff/internal/insight/lag"
+	"rmqsniff/internal/insight/traffic"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/view"
@@ -19,17 +19,17 @@ import (
 // row is one of any of the tables.
 type row struct {
 	name string
-	query.Traffic
+	traffic.Traffic
 	// count is that of a group's members, or of a member's queues.
 	count           int
 	hasLag, atLeast bool
-	lag             ledger.Offset
+	lag             model.Offset
 	// note begins with what is wrong, because a narrow screen cuts off its end.
 	note string
 	tone textfmt.Tone
 	// frames is a filter for the row's frames. A queue's row has queue in its place.
 	frames string
-	queue  *query.Queue
+	queue  *traffic.Queue
 	// below, if set, makes the level that Enter leads to.
 	below func() *level
 }
@@ -41,8 +41,9 @@ func (r *row) filter() string {
 		return r.frames
 	}
 	broker := filter.Equal("broker", q.Broker)
-	if _, err := netip.ParseAddrPort(q.Broker); err == nil {
-		broker = filter.Equal("server", q.Broker)
+	address, hasAddress := model.AddressInLabel(q.Broker)
+	if hasAddress {
+		broker = filter.Equal("server", address.String())
 	}
 	queue := fmt.Sprintf("%s && queue_id == %d && %s", filter.Equal("topic", q.Topic), q.Queue, broker)
 	if q.Group == "" {
@@ -60,17 +61,17 @@ func (r *row) remark(tone textfmt.Tone, words string) {
 	r.tone = max(r.tone, tone)
 }
 
-func newRow(from source, name string, traffic query.Traffic, frames string) row {
-	r := row{name: name, Traffic: traffic, frames: frames}
-	if traffic.Errors > 0 {
+func newRow(from source, name string, figures traffic.Traffic, frames string) row {
+	r := row{name: name, Traffic: figures, frames: frames}
+	if figures.Errors > 0 {
 		r.tone = textfmt.Bad
-	} else if traffic.P99 >= from.slow {
+	} else if figures.P99 >= from.slow {
 		r.tone = textfmt.Warn
 	}
 	return r
 }
 
-func (r *row) setBacklog(b query.Backlog) {
+func (r *row) setBacklog(b lag.Sum) {
 	r.hasLag = b.Queues > 0
 	r.lag = b.Lag
 	r.atLeast = b.AtLeast
@@ -82,18 +83,18 @@ func (r *row) setBacklog(b query.Backlog) {
 }
 
 // trendOf says what is notable about some queues' lag, or returns "".
-func trendOf(b query.Backlog) string {
+func trendOf(b lag.Sum) string {
 	outlook, _ := b.Outlook()
 	switch b.Trend {
-	case ledger.Unread:
+	case model.Unread:
 		return "nobody reads " + record.Count(b.Unread, "queue")
-	case ledger.Stuck:
+	case model.Stuck:
 		return "a queue is stuck"
-	case ledger.Gone, ledger.Refused, ledger.Silent:
+	case model.Gone, model.Refused, model.Silent:
 		return outlook
-	case ledger.Rising:
+	case model.Rising:
 		return "lag " + outlook
-	case ledger.Falling:
+	case model.Falling:
 		if b.Lag.Value > 0 {
 			return "lag " + outlook
 		}
@@ -131,11 +132,7 @@ func groupRows(from source) []row {
 		r.below = func() *level { return groupLevel(g.Name) }
 		r.setBacklog(g.Backlog)
 		r.cite(from.findings["group "+g.Name])
-		for _, m := range g.Members {
-			if m.Left == 0 {
-				r.count++
-			}
-		}
+		r.count = g.Members
 		verb := "reads"
 		if g.Pops {
 			verb = "pops"
@@ -153,12 +150,12 @@ func topicRows(from source) []row {
 	for _, t := range from.cluster.Topics {
 		r := newRow(from, t.Name, t.Traffic, filter.Equal("topic", t.Name))
 		r.below = func() *level {
-			return queueLevel("Queues of topic "+t.Name, ofTopic, func(q *query.Queue) bool { return q.Topic == t.Name })
+			return queueLevel("Queues of topic "+t.Name, ofTopic, func(q *traffic.Queue) bool { return q.Topic == t.Name })
 		}
 		r.setBacklog(t.Backlog)
 		r.cite(from.findings["topic "+t.Name])
 		r.remark(textfmt.Plain, listed("read by", t.Readers))
-		if len(t.Readers) == 0 && t.In > 0 && t.Out == 0 {
+		if len(t.Readers) == 0 && t.Stored > 0 && t.Delivered == 0 {
 			r.remark(textfmt.Plain, "no reader seen")
 		}
 		rows = append(rows, r)
@@ -170,9 +167,9 @@ func serverRows(from source) []row {
 	var rows []row
 	for _, s := range from.cluster.Servers {
 		r := newRow(from, s.Label, s.Traffic, filter.Equal("server", s.Address.String()))
-		if s.In+s.Out > 0 {
+		if s.Stored+s.Delivered > 0 {
 			r.below = func() *level {
-				return queueLevel("Queues on "+s.Label, ofBroker, func(q *query.Queue) bool { return q.Broker == s.Broker })
+				return queueLevel("Queues on "+s.Label, ofBroker, func(q *traffic.Queue) bool { return q.Broker == s.Broker })
 			}
 		}
 		r.cite(from.findings["address "+s.Address.String()])
@@ -212,7 +209,7 @@ func clientRows(from source) []row {
 			r.remark(textfmt.Plain, c.Host.String())
 		}
 		for _, program := range c.Programs {
-			if c.Process == "" { // the ledger does not tell the processes of a host apart
+			if c.Process == "" { // the model does not tell the processes of a host apart
 				r.remark(textfmt.Plain, listed("sends as", program.Produces))
 				r.remark(textfmt.Plain, listed("reads as", program.Consumes))
 				r.remark(textfmt.Plain, strings.TrimSpace(program.Language+" "+program.Release))
@@ -224,24 +221,24 @@ func clientRows(from source) []row {
 }
 
 func memberRows(from source, group string) []row {
-	place := slices.IndexFunc(from.cluster.Groups, func(g query.ConsumerGroup) bool { return g.Name == group })
+	place := slices.IndexFunc(from.cluster.Groups, func(g traffic.Group) bool { return g.Name == group })
 	if place < 0 {
 		return nil
 	}
 	var rows []row
-	for _, m := range from.cluster.Groups[place].Members {
+	for _, m := range from.cluster.Groups[place].Consumers {
 		rows = append(rows, memberRow(from, group, m))
 	}
 	return rows
 }
 
-func memberRow(from source, group string, m query.Member) row {
+func memberRow(from source, group string, m traffic.Member) row {
 	frames := filter.And(filter.Equal("group", group), view.OneOf("conn", m.Connections))
 	r := newRow(from, m.Name, m.Traffic, frames)
-	r.count = m.Queues
-	if m.Queues > 0 {
+	r.count = m.Backlog.Queues
+	if r.count > 0 {
 		r.below = func() *level {
-			return queueLevel("Queues of "+m.Name+" in "+group, ofMember, func(q *query.Queue) bool {
+			return queueLevel("Queues of "+m.Name+" in "+group, ofMember, func(q *traffic.Queue) bool {
 				return q.Group == group && q.Client == m.Name
 			})
 		}
@@ -259,19 +256,19 @@ func memberRow(from source, group string, m query.Member) row {
 	return r
 }
 
-func queueRows(from source, test func(*query.Queue) bool) []row {
+func queueRows(from source, test func(*traffic.Queue) bool) []row {
 	var rows []row
 	for i := range from.cluster.Queues {
 		q := &from.cluster.Queues[i]
 		if !test(q) {
 			continue
 		}
-		r := row{queue: q, Traffic: query.Traffic{In: q.In, Out: q.Out}, lag: q.Lag, atLeast: q.AtLeast}
+		r := row{queue: q, Traffic: traffic.Traffic{Flow: q.Flow}, lag: q.Lag, atLeast: q.AtLeast}
 		r.hasLag = q.Lag.Known || q.Client != ""
 		switch {
-		case r.hasLag || q.Trend != ledger.NoTrend:
+		case r.hasLag || q.Trend != model.NoTrend:
 			r.note, r.tone = q.Outlook(from.cluster.Now)
-		case q.Out == 0:
+		case q.Delivered == 0:
 			r.note = "no reader seen"
 		}
 		rows = append(rows, r)

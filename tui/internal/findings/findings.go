@@ -3,12 +3,14 @@ package findings
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
 	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/present/diagnosis"
 	"rmqsniff/tui/internal/keys"
 	"rmqsniff/tui/internal/layout"
 	"rmqsniff/tui/internal/pager"
@@ -108,7 +110,7 @@ func (m *Model) Update(msg tea.Msg) view.Action {
 		return m.showEvidence(m.table.Selected())
 	case keys.Pressed(msg, k.Copy):
 		f := m.selected()
-		return view.Copy{Text: fmt.Sprintf("%s %s: %s\nAdvice: %s\nFilter: %s\n", f.Severity, f.Rule, f.Summary, f.Advice, f.Filter)}
+		return view.Copy{Text: fmt.Sprintf("%s %s: %s\nAdvice: %s\nFilter: %s\n", f.Severity, f.Rule, strings.Join(append([]string{f.Summary}, diagnosis.Effects(f)...), "\nEffect: "), f.AdviceText(), f.Filter)}
 	case m.table.Area().Clicked(msg):
 		m.report.Focused = false
 	}

@@ -15,9 +15,14 @@ import (
 // explain returns the whole text of a finding.
 func (m *Model) explain(f *doctor.Finding, width int) []text.Line {
 	captioned := func(label, words string) []text.Line { return text.Paragraph(caption(label), text.Plain, words, width) }
+	var effects []text.Line
+	for _, effect := range diagnosis.Effects(f) {
+		effects = append(effects, captioned("Effect", effect)...)
+	}
 	return slices.Concat(
 		text.Paragraph(text.Blank(2), text.Plain, f.Summary, width),
 		[]text.Line{nil},
+		effects,
 		advice(f, width),
 		captioned("Evidence", m.evidence(f)),
 		captioned("Filter", f.Filter),
@@ -32,7 +37,7 @@ func caption(label string) text.Line {
 func advice(f *doctor.Finding, width int) []text.Line {
 	var lines []text.Line
 	label := "Advice"
-	for _, step := range f.Steps() {
+	for _, step := range f.Advice {
 		style := text.Plain
 		if step.IsCommand {
 			style = text.Bold
@@ -78,7 +83,7 @@ func (m *Model) coverage(width int) []text.Line {
 func checks(all []doctor.Check, width int) []text.Line {
 	widest := 0
 	for _, check := range all {
-		widest = max(widest, text.Width(check.Section))
+		widest = max(widest, text.Width(string(check.Section)))
 	}
 	all = slices.Clone(all)
 	slices.SortStableFunc(all, func(a, b doctor.Check) int { return cmp.Compare(a.State, b.State) })
@@ -96,7 +101,7 @@ func checks(all []doctor.Check, width int) []text.Line {
 			state = text.New(text.Dim, "?")
 			style = text.Dim
 		}
-		caption := text.Join(text.Blank(2), state.Fit(4), text.New(text.Bold, check.Section).Fit(widest+2))
+		caption := text.Join(text.Blank(2), state.Fit(4), text.New(text.Bold, string(check.Section)).Fit(widest+2))
 		lines = append(lines, text.Paragraph(caption, style, summary, width)...)
 	}
 	return lines

@@ -24,12 +24,12 @@ func (r Request) startReport(session *query.Session, path string) *query.Job[que
 	isPart := session.StillReadingFile()
 	findings := session.Diagnosis()
 	return session.SaveDocument(path, r.reportName(), func(out io.Writer, replay query.Replayer) error {
-		collector := page.NewCollector(page.Options{Doctor: session.DoctorOptions(), Filter: r.ReportFilter})
+		collector := page.NewCollector(page.Options{Memory: session.Memory(), Slow: session.Slow(), Filter: r.ReportFilter})
 		replay(collector)
 		contents := collector.Contents()
 		if r.ReportFilter == nil {
 			contents.Report = findings // the session's doctor has seen the packets too, which a replay lacks
-		} else if len(findings.Replicas) > 0 {
+		} else if len(findings.Overview.Replicas) > 0 {
 			coverage := &contents.Report.Coverage
 			coverage.Unjudged = append(coverage.Unjudged, lacksReplication)
 		}

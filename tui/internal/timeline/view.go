@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"rmqsniff/internal/insight/ledger"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/chart"
 	"rmqsniff/tui/internal/layout"
@@ -55,7 +55,7 @@ func (m *Model) barStyle(slot int) text.Style {
 }
 
 func (m *Model) peakLabel(peak int64) string {
-	isKnown := func(sum ledger.Offset) bool { return sum.Known }
+	isKnown := func(sum model.Offset) bool { return sum.Known }
 	switch {
 	case m.measure == lag && !m.lag.Done():
 		return "reading…"

@@ -1,0 +1,110 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"rmqsniff/internal/model"
+	"rmqsniff/internal/prose"
+)
+
+// Rule is one kind of incident: what it means, what it reads, and what it explains.
+type Rule struct {
+	ID string
+	// Severity is the usual one. Fires says when a finding has another.
+	Severity Severity
+	// Breaks is the check that a warning or an error of this rule fails. A rule about the capture itself has none.
+	Breaks Section
+	// Meaning is a sentence on what is wrong.
+	Meaning prose.Format
+	// Fires is what the packets must show, and Quiet what looks the same and is no fault.
+	Fires, Quiet prose.Format
+	// Advice is what to do in general. It has no command, because a command needs a finding's names.
+	Advice prose.Format
+
+	// Requires is how much of the model the rule reads.
+	Requires model.Depth
+	// Explains says which other findings are effects of this rule's.
+	Explains []Link
+	// Watch is called once, before the first record. It subscribes to what the rule needs.
+	Watch func(*Pass)
+}
+
+// Link says when a finding is the effect of another. The two must also be close in time, and the cause more than a notice.
+type Link struct {
+	// Effects is the ids of the effect's rules.
+	Effects []string
+	// Same is what the two must have in common.
+	Same Shared
+	// Variant, if set, is the effect's. A rule explains its own findings only across variants, or through a proxy.
+	Variant Variant
+	// Covers is the least ratio of the cause's count to the effect's.
+	Covers float64
+	// Lasts is how long the cause must have lasted.
+	Lasts time.Duration
+}
+
+// Shared is a set of things that two findings are both about.
+type Shared uint8
+
+// What findings can have in common.
+const (
+	Group Shared = 1 << iota
+	Topic
+	Server
+	Client
+	// Proxy is for an effect about a proxy that is a client in the cause, which is not about a proxy itself.
+	Proxy
+)
+
+// Variant tells apart the findings of one rule that call for different advice, or have different causes. It is often empty.
+type Variant string
+
+// Validate reports a rule that is listed twice, a link to a rule that is not listed, and links that form a cycle.
+func Validate(rules []*Rule) error {
+	byID := map[string]*Rule{}
+	for _, rule := range rules {
+		if byID[rule.ID] != nil {
+			return fmt.Errorf("the rule %s is listed twice", rule.ID)
+		}
+		byID[rule.ID] = rule
+	}
+	var err error
+	for _, rule := range rules {
+		err = cmp.Or(err, validateEffects(byID, []string{rule.ID}))
+	}
+	return err
+}
+
+// validateEffects follows the links from the last rule of a chain.
+func validateEffects(byID map[string]*Rule, chain []string) error {
+	rule := byID[chain[len(chain)-1]]
+	var err error
+	for _, link := range rule.Explains {
+		for _, effect := range link.Effects {
+			isOwn := effect == rule.ID && (link.Variant != "" || link.Same&Proxy != 0)
+			switch {
+			case byID[effect] == nil || link.Same == 0:
+				return fmt.Errorf("%s explains %s, which is not listed or shares nothing with it", rule.ID, effect)
+			case isOwn:
+			case slices.Contains(chain, effect):
+				return fmt.Errorf("rules explain each other: %s and %s", strings.Join(chain, ", "), effect)
+			default:
+				err = cmp.Or(err, validateEffects(byID, append(slices.Clone(chain), effect)))
+			}
+		}
+	}
+	return err
+}
+
+// Effects returns the ids of the rules whose findings this one's may explain.
+func (r *Rule) Effects() []string {
+	var ids []string
+	for _, link := range r.Explains {
+		ids = append(ids, link.Effects...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(ids)))
+}

@@ -1,0 +1,78 @@
+// Package delivery has the rules about messages that come at the wrong time, or again and again.
+package delivery
+
+import (
+	"net/netip"
+	"time"
+
+	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/insight/doctor/show"
+	"rmqsniff/internal/model"
+)
+
+// TimerStalled is the rule timer-stalled.
+var TimerStalled = &doctor.Rule{
+	ID:       "timer-stalled",
+	Severity: doctor.Error,
+	Breaks:   doctor.Reading,
+	Meaning:  "A broker stores timer messages, and does not put them into their queues when they are due.",
+	Fires: "Three or more timer messages of a topic are 10 s overdue, and pulls show that their queues have not grown. " +
+		"For delay levels, whose lengths an operator may have changed, it is only information.",
+	Quiet: "Messages that are not yet due, and queues that nobody in the capture pulls.",
+	Advice: "The consumers are not at fault. On the broker, check that timerStopEnqueue is false, look in store.log for errors of " +
+		"TimerMessageStore, and check its clock. Do not send the messages again: they are stored, and come when the timer runs.",
+	Requires: model.Messages,
+	Watch:    watchStalledTimers,
+}
+
+const (
+	// timerSlack is how far from its due time a message may come. The timer's own precision is 1 s.
+	timerSlack = 10 * time.Second
+	minOverdue = 3
+)
+
+// overdueTimers is the timer messages of a topic that have not come. Its count is of those that were followed.
+type overdueTimers struct {
+	doctor.Evidence
+	server    netip.AddrPort
+	longest   time.Duration
+	hasTimers bool // and not only delay levels
+}
+
+func watchStalledTimers(p *doctor.Pass) {
+	cases := doctor.NewCases(p, func(topic string, sum *overdueTimers) { sum.report(p, topic) })
+	p.OnReview(func() {
+		byTopic := map[string]overdueTimers{}
+		for timer, absentAt := range p.AbsentTimers() {
+			late := absentAt.Sub(timer.Due)
+			if late < timerSlack {
+				continue
+			}
+			sum := byTopic[timer.Set.Topic]
+			sum.Add(timer.Stored)
+			sum.Last = max(sum.Last, absentAt)
+			sum.server = timer.Server
+			sum.longest = max(sum.longest, late)
+			sum.hasTimers = sum.hasTimers || !timer.IsLevel
+			byTopic[timer.Set.Topic] = sum
+		}
+		for topic, sum := range byTopic {
+			if sum.Count >= minOverdue {
+				*cases.Open(topic) = sum
+			}
+		}
+	})
+}
+
+func (sum *overdueTimers) report(p *doctor.Pass, topic string) {
+	f := p.Report(&sum.Evidence, doctor.Subject{Topic: topic, Address: sum.server.String()})
+	f.Server = sum.server
+	f.Say("%s stored timer messages for topic %s, and did not deliver them when they were due.", p.Name(sum.server), topic)
+	f.Say("At least %d messages were overdue, by up to %s, while pulls found nothing new in their queues.", sum.Count, sum.longest)
+	if !sum.hasTimers {
+		f.Say("That holds only if the broker's messageDelayLevel has its default lengths.")
+		f.Severity = doctor.Info
+	}
+	f.Offer("This shows whether the queues have grown since:", "topicStatus -t %s", topic)
+	f.Filter = show.All(show.Is("topic", topic), "(send || pull)")
+}

@@ -1,0 +1,80 @@
+package refusals
+
+import (
+	"cmp"
+	"net/netip"
+	"strings"
+
+	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/insight/doctor/show"
+	"rmqsniff/internal/model"
+	"rmqsniff/internal/prose"
+	"rmqsniff/internal/record"
+)
+
+// UnsupportedRequest is the rule unsupported-request.
+var UnsupportedRequest = &doctor.Rule{
+	ID:       "unsupported-request",
+	Severity: doctor.Warning,
+	Breaks:   doctor.Answers,
+	Meaning:  "A client makes a request that the server does not know.",
+	Fires:    "A request is answered REQUEST_CODE_NOT_SUPPORTED.",
+	Advice: "Use a client or mqadmin of the server's release, or upgrade the server. " +
+		"If the request is an old one, check that the client does not have a broker's address for a name server's, or the reverse.",
+	Requires: model.Timing,
+	Watch:    watchUnsupported,
+}
+
+type unsupportedKey struct {
+	server  netip.AddrPort
+	request record.RequestKind
+}
+
+type unsupportedUse struct {
+	Refused
+	clientRelease, serverRelease string
+	// isCall is set for a gRPC method, which has a name and no code.
+	isCall bool
+}
+
+func watchUnsupported(p *doctor.Pass) {
+	cases := doctor.NewCases(p, func(key unsupportedKey, sum *unsupportedUse) { sum.report(p, key) })
+	p.OnRefusal(func(r *record.Record, refusal *record.Refusal) bool {
+		key := unsupportedKey{server: r.Conn.Server}
+		switch {
+		case refusal.Reason != record.Unsupported:
+			return false
+		case refusal.Request != nil:
+			key.request = *refusal.Request
+		case r.Request != nil:
+			key.request = record.RequestKind{Code: r.RequestCode, Name: r.Op.Name}
+		default:
+			return true
+		}
+		sum := cases.Open(key)
+		sum.Take(p, r)
+		sum.serverRelease = r.Release()
+		sum.isCall = model.IsFromSDK(r)
+		if r.Request != nil {
+			sum.clientRelease = strings.TrimSpace(r.Request.SenderLanguage() + " " + r.Request.Release())
+		}
+		return true
+	})
+}
+
+func (sum *unsupportedUse) report(p *doctor.Pass, key unsupportedKey) {
+	request := key.request
+	unknown := prose.Sprintf("unknown")
+	f := sum.Report(p, doctor.Subject{Address: key.server.String()}, show.At("server", key.server))
+	f.Distinguish(request.Code)
+	if sum.isCall {
+		f.Say("%s does not implement a method (%s) that %s called %d {time|times}.", p.Name(key.server), cmp.Or(request.Name, unknown), sum.Hosts, sum.Count)
+		f.AdviseInstead("Upgrade the proxy, or do without that method. The protocol defines more methods than any release implements.")
+		return
+	}
+	f.Say("%s, of release %s, does not support request %s (%s), which %s (%s) made %d {time|times}.", p.Name(key.server),
+		cmp.Or(sum.serverRelease, unknown), request.Code, cmp.Or(request.Name, unknown), sum.Hosts, cmp.Or(sum.clientRelease, unknown), sum.Count)
+	if request.Since != "" {
+		f.Say("The request came with release %s.", request.Since)
+	}
+}

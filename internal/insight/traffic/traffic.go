@@ -1,0 +1,152 @@
+// Package traffic adds to the overview of an installation what went through each of its parts.
+package traffic
+
+import (
+	"cmp"
+	"net/netip"
+	"time"
+
+	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/stats"
+	"rmqsniff/internal/model"
+	"rmqsniff/internal/record"
+)
+
+// Traffic is the figures of one part of a cluster.
+type Traffic struct {
+	// Records counts those that concern the part.
+	Records int64
+	model.Flow
+	// Errors counts the refusals, the requests that got no response and the failures to connect.
+	Errors int64
+	// P99 is of the latencies, polls aside. It is 0 if there are none.
+	P99 time.Duration
+}
+
+type tally struct {
+	Traffic
+	latencies stats.Times
+}
+
+// sum adds up some tallies, which may be nil.
+func sum(tallies ...*tally) Traffic {
+	var all tally
+	for _, t := range tallies {
+		if t != nil {
+			all.Records += t.Records
+			all.Add(t.Flow)
+			all.Errors += t.Errors
+			all.latencies.Merge(&t.latencies)
+		}
+	}
+	all.P99 = all.latencies.Percentile(99)
+	return all.Traffic
+}
+
+func (t *tally) count(step *model.Step, flow model.Flow) {
+	t.Add(flow)
+	if step.HasFailed() {
+		t.Errors++
+	}
+	if step.Record == nil {
+		return
+	}
+	t.Records++
+	latency, answered := step.Record.Elapsed()
+	if answered && !step.Record.Poll {
+		t.latencies.Add(latency)
+	}
+}
+
+type clientKey struct {
+	host    netip.Addr
+	process string
+}
+
+type memberKey struct {
+	group string
+	conn  int64
+}
+
+// queueKey is a queue, and the group that its messages went to. For the messages that went in, group is empty.
+type queueKey struct {
+	group string
+	model.Queue
+	server netip.AddrPort
+}
+
+// Counter is a model.Reader that counts records by each part of the cluster that they concern.
+type Counter struct {
+	model   *model.Model
+	counts  func(*record.Record) bool
+	servers *bounded.Table[netip.AddrPort, tally]
+	topics  *bounded.Table[string, tally]
+	groups  *bounded.Table[string, tally]
+	clients *bounded.Table[clientKey, tally]
+	members *bounded.Table[memberKey, tally]
+	queues  *bounded.Table[queueKey, int64]
+	// serverNames has the names of the servers that have one.
+	serverNames *bounded.Table[netip.AddrPort, string]
+}
+
+// New returns a Counter of the records that pass a test.
+func New(m *model.Model, counts func(*record.Record) bool) *Counter {
+	shelf := m.NewShelf(bounded.Results, "their figures are missing")
+	c := &Counter{
+		model:       m,
+		counts:      counts,
+		servers:     bounded.NewTable[netip.AddrPort, tally](shelf, "servers", bounded.Forever),
+		topics:      bounded.NewTable[string, tally](shelf, "topics", bounded.Forever),
+		groups:      bounded.NewTable[string, tally](shelf, "groups", bounded.Forever),
+		clients:     bounded.NewTable[clientKey, tally](shelf, "clients", bounded.Forever),
+		members:     bounded.NewTable[memberKey, tally](shelf, "group members", bounded.Forever),
+		queues:      bounded.NewTable[queueKey, int64](shelf, "queues", bounded.Forever),
+		serverNames: bounded.NewTable[netip.AddrPort, string](shelf, "servers", bounded.Forever),
+	}
+	m.Add(c, model.Topology)
+	return c
+}
+
+// Step implements model.Reader.
+func (c *Counter) Step(step *model.Step) {
+	r := cmp.Or(step.Record, step.Request)
+	if !c.counts(r) {
+		return
+	}
+	conn := r.Conn
+	c.servers.Touch(conn.Server).count(step, step.ServerFlow())
+	c.clients.Touch(clientKey{host: conn.Client.Addr(), process: conn.Process}).count(step, step.ClientFlow())
+	if conn.ServerName != "" {
+		*c.serverNames.Touch(conn.Server) = conn.ServerName
+	}
+	if r.Group != "" {
+		c.groups.Touch(r.Group).count(step, step.ClientFlow())
+		c.members.Touch(memberKey{group: r.Group, conn: conn.Number}).count(step, step.ClientFlow())
+	}
+	if r.Topic != "" {
+		flow := step.Flow()
+		c.topics.Touch(r.Topic).count(step, flow)
+		c.countInQueues(r, flow)
+	}
+}
+
+func (c *Counter) countInQueues(r *record.Record, flow model.Flow) {
+	queue := queueKey{Queue: model.Queue{Topic: r.Topic, Broker: r.Broker, ID: r.QueueID}, server: r.Conn.Server}
+	if flow.Delivered > 0 && r.Group != "" { // the group is not known if the request was missed
+		queue.group = r.Group
+		for _, message := range r.Messages() {
+			queue.ID = message.QueueID
+			*c.queues.Touch(queue)++
+		}
+	}
+	if flow.Stored == 0 {
+		return
+	}
+	place, known := r.StoredAt(0)
+	if known && place.QueueID >= 0 {
+		queue.ID = int32(place.QueueID)
+	}
+	if queue.ID != record.NoQueue {
+		*c.queues.Touch(queue) += flow.Stored
+	}
+}

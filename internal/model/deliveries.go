@@ -1,0 +1,213 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+	"unsafe"
+
+	"rmqsniff/capture"
+	"rmqsniff/codec"
+	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/record"
+	"rmqsniff/internal/textfmt"
+)
+
+const (
+	// maxName is how much of a message's key is kept.
+	maxName = 47
+	// LongestWork is how long a pulled message is awaited. A listener may take 15 minutes over it.
+	LongestWork  = 20 * time.Minute
+	deliveryCost = int(unsafe.Sizeof(Delivery{}) + unsafe.Sizeof(&Delivery{}))
+)
+
+// State is what a group has done with a message that it was given.
+type State uint8
+
+// The states.
+const (
+	Working State = iota
+	Done
+	DoneLate // it was acknowledged after its lease had run out, so it comes again
+	Returned
+	Dead
+)
+
+// Delivery is a message that a group has been given. A pointer to it may be kept.
+type Delivery struct {
+	// Mark is that of the frame that brought it. Its Frame is 0 if that is not in the capture.
+	Mark
+	ID MessageID
+	// Group is empty if the poll is not in the capture. Topic is the one to which the message was first sent.
+	Group, Topic string
+	// Conn is the consumer's own, where that is in the capture.
+	Conn *record.Conn
+	// Offset is its place in its queue, and logOffset that in the commit log.
+	Offset, logOffset int64
+	// Due is when it comes again: at the end of its lease, or after it was handed back. It is 0 for neither.
+	Due capture.Time
+	// Invisible is the length of its lease. It is 0 if the message was pulled.
+	Invisible time.Duration
+	// lostBytes is how many of the consumer's the capture had lost until then.
+	lostBytes int64
+	// Retries is its reconsume count. Lapses counts the leases that have run out before this one.
+	Retries, Lapses int32
+	State           State
+	// Extended is set once its lease has been changed. A consumer hands a popped message back in the same way.
+	Extended bool
+	FromSDK  bool
+
+	nameSize uint8
+	name     [maxName]byte
+}
+
+// Name returns what an operator would search for: its keys, or else its id.
+func (d *Delivery) Name() string { return string(d.name[:d.nameSize]) }
+
+func (d *Delivery) setName(candidates ...[]byte) {
+	for _, name := range candidates {
+		if d.nameSize == 0 {
+			d.nameSize = uint8(copy(d.name[:], textfmt.Head(name, maxName)))
+		}
+	}
+}
+
+// deliver fills in the move of a message that a consumer is given.
+func (m *Model) deliver(step *Step, move *Move, message *codec.Message, lease record.Lease) {
+	r := move.Record
+	d := &Delivery{
+		Mark:      m.Mark(r),
+		ID:        move.ID,
+		Group:     r.Group,
+		Topic:     r.Topic,
+		Conn:      r.Conn,
+		Offset:    message.QueueOffset,
+		logOffset: message.CommitOffset,
+		lostBytes: r.Conn.FromClient.LostBytes,
+		Retries:   message.ReconsumeTimes,
+	}
+	d.setName(move.Traits.Keys, move.Traits.ID)
+	if len(move.Traits.FirstTopic) > 0 {
+		d.Topic = record.KeepName(string(move.Traits.FirstTopic))
+	}
+	move.Delivery = d
+	if move.Index == 0 && !move.Repeat && r.Type == record.Response && !codec.IsSystemTopic(r.Topic) {
+		move.Birth = m.bornBeforeStore(message, &move.Traits, r)
+	}
+	if r.IsPopped() {
+		m.lease(move, message, lease)
+		return
+	}
+	// A pull that was already held when the capture began has no request, but a retry topic names its group.
+	topicsGroup, isRetryTopic := strings.CutPrefix(r.Topic, codec.RetryPrefix)
+	if isRetryTopic {
+		d.Group = cmp.Or(d.Group, topicsGroup)
+	}
+	if d.Retries > 0 && !move.Repeat {
+		move.Earlier = m.unfinishedOf(d.ID, d.Group)
+	}
+	if step.Position.Exists() {
+		m.keepInWork(step.Position, move)
+	} else if isRetryTopic && !r.Forwarded {
+		m.keepUnfinished(d)
+	}
+}
+
+func (m *Model) unfinishedOf(id MessageID, group string) *Delivery {
+	if m.unfinished.Len() == 0 {
+		return nil
+	}
+	kept := m.unfinished.Get(id.in(group))
+	if kept == nil {
+		return nil
+	}
+	return *kept
+}
+
+func (m *Model) keepUnfinished(d *Delivery) {
+	key := d.ID.in(d.Group)
+	if m.unfinished.Get(key) == nil && !m.unfinished.Charge(deliveryCost, bounded.Routine) {
+		return
+	}
+	kept := m.unfinished.Admit(key, bounded.Routine)
+	if kept == nil {
+		m.unfinished.Refund(deliveryCost)
+		return
+	}
+	*kept = d
+}
+
+// searchWork returns the index that the message at an offset has, or would have.
+func (h *history) searchWork(offset int64) (int, bool) {
+	if len(h.work) == 0 || h.work[len(h.work)-1].Offset < offset {
+		return len(h.work), false
+	}
+	return slices.BinarySearchFunc(h.work, offset, func(d *Delivery, offset int64) int { return cmp.Compare(d.Offset, offset) })
+}
+
+// keepInWork holds a pulled message until a commit passes it. A broadcasting group sends none.
+func (m *Model) keepInWork(p Position, move *Move) {
+	h := p.place.history
+	if h == nil || p.Reading.Group.Broadcasts {
+		return
+	}
+	i, isRepeat := h.searchWork(move.Delivery.Offset)
+	if isRepeat {
+		move.Earlier = h.work[i]
+		h.work[i] = move.Delivery
+	} else if m.unfinished.Charge(deliveryCost, bounded.Routine) {
+		h.work = slices.Insert(h.work, i, move.Delivery)
+	}
+}
+
+// InWork returns the message at an offset, if the group has been given it and has not committed it. Otherwise it returns nil.
+func (p Position) InWork(offset int64) *Delivery {
+	h := p.place.history
+	if h == nil {
+		return nil
+	}
+	i, found := h.searchWork(offset)
+	if !found {
+		return nil
+	}
+	return h.work[i]
+}
+
+// finishCommitted finishes the messages that a commit has passed.
+func (m *Model) finishCommitted(r *record.Record, step *Step) {
+	h := step.Position.place.history
+	if h == nil {
+		return
+	}
+	passed, _ := h.searchWork(step.Position.place.committed)
+	for _, d := range h.work[:passed] {
+		if d.State != Working {
+			continue
+		}
+		d.State = Done
+		if d.Retries > 0 {
+			m.unfinished.Delete(d.ID.in(d.Group))
+		}
+		move := step.move(Finished, r)
+		move.ID = d.ID
+		move.Delivery = d
+	}
+	m.dropWork(h, passed)
+}
+
+// dropWork lets go of a place's first messages.
+func (m *Model) dropWork(h *history, count int) {
+	m.unfinished.Refund(count * deliveryCost)
+	clear(h.work[:count])
+	h.work = h.work[count:]
+}
+
+// dropOldWork lets go of the messages for which no commit is to be expected any more.
+func (m *Model) dropOldWork(h *history) {
+	old := 0
+	for old < len(h.work) && m.Now().Sub(h.work[old].Time) > LongestWork {
+		old++
+	}
+	m.dropWork(h, old)
+}

@@ -1,0 +1,76 @@
+package run
+
+import (
+	"cmp"
+
+	"rmqsniff/internal/record"
+)
+
+// flusher flushes standard output when the source may have to wait, and stops the run if output fails.
+type flusher struct {
+	record.Ignore
+	*Run
+}
+
+func (flusher) Record(*record.Record) {}
+
+func (f flusher) Progress(report *record.Report) error {
+	mayWait := report.Idle && f.Source.Streaming()
+	if !report.Final && !f.LineBuffered && !mayWait {
+		f.bar.show(report)
+		return f.bar.failure()
+	}
+	if f.Flush != nil {
+		f.Flush()
+	}
+	return cmp.Or(f.Out.Flush(), f.bar.failure())
+}
+
+// dropAlarm tells of the first drop at once, as a live capture may have hours to go.
+type dropAlarm struct {
+	record.Ignore
+	raised bool
+}
+
+func (*dropAlarm) Record(*record.Record) {}
+
+func (a *dropAlarm) Progress(report *record.Report) error {
+	if !a.raised && report.Capture.Dropped > 0 {
+		a.raised = true
+		Say("the kernel has begun to drop packets, so frames will be missing")
+	}
+	return nil
+}
+
+// caption names the zone and the date before the first time of day is printed.
+type caption struct {
+	record.Ignore
+	run  *Run
+	done bool
+}
+
+func (c *caption) Record(r *record.Record) {
+	if c.done || r.Hidden {
+		return
+	}
+	c.done = true
+	text := c.run.Time.Caption(r.Time)
+	if text != "" {
+		c.run.bar.erase()
+		Say("%s", text)
+	}
+}
+
+// AtEnd is a sink that prints a result when the source has ended, ahead of the warnings.
+type AtEnd func()
+
+func (AtEnd) Record(*record.Record)  {}
+func (AtEnd) Settled(*record.Record) {}
+func (AtEnd) Ended(*record.Conn)     {}
+
+func (finish AtEnd) Progress(report *record.Report) error {
+	if report.Final {
+		finish()
+	}
+	return nil
+}
