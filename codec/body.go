@@ -133,7 +133,7 @@ func parseSettings(b []byte) *Value {
 	for line := range strings.Lines(string(b)) {
 		line = strings.TrimRight(line, "\r\n")
 		key, value, _ := strings.Cut(line, "=")
-		if key != "" && len(settings.Items) < maxValues {
+		if key != "" && len(settings.Items) < MaxValues {
 			settings.add(key, stringValue(value))
 		}
 	}

@@ -69,6 +69,9 @@ func compressionOf(sysFlag int32, body []byte) string {
 // inflater decompresses the parts of one frame, and holds their sum to maxInflated.
 type inflater struct {
 	produced int
+	// unpacked counts what the application had compressed. That has a sum of its own, so
+	// that what Body gives does not depend on whether it was asked for.
+	unpacked int
 }
 
 // inflate decompresses b. On failure it returns what came out before, which at

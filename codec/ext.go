@@ -53,7 +53,7 @@ func (c *Command) unescaped(t *text) []byte {
 		}
 		// The copy is no longer than the original, so it fits at the same offset.
 		room := c.scratch[t.Start:t.Start]
-		content := appendUnescaped(room, c.raw[t.Start:t.End])
+		content := AppendUnescaped(room, c.raw[t.Start:t.End])
 		t.unescapedSize = int32(len(content))
 	}
 	return c.scratch[t.Start : t.Start+t.unescapedSize]

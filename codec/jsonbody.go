@@ -7,8 +7,8 @@ import (
 
 // The limits of a structured body. Past either, parsing stops with ErrLimit.
 const (
-	maxDepth  = 128
-	maxValues = 2_000_000
+	MaxDepth  = 128
+	MaxValues = 2_000_000
 )
 
 // ParseJSON parses JSON as RocketMQ writes it: keys may be numbers or objects,
@@ -57,8 +57,8 @@ func (p *bodyParser) value(depth int) Value {
 		p.fail("the text ends early")
 	}
 	p.values++
-	if p.err == nil && p.values > maxValues {
-		p.err = fmt.Errorf("%w: JSON has more than %d values", ErrLimit, maxValues)
+	if p.err == nil && p.values > MaxValues {
+		p.err = fmt.Errorf("%w: JSON has more than %d values", ErrLimit, MaxValues)
 	}
 	if p.err != nil {
 		return Value{}
@@ -85,7 +85,7 @@ func (p *bodyParser) quoted() Value {
 	p.off = end + 1
 	content := p.buf[start:end]
 	if hasEscapes {
-		content = appendUnescaped(nil, content)
+		content = AppendUnescaped(nil, content)
 	}
 	return stringValue(string(content))
 }
@@ -113,8 +113,8 @@ func (p *bodyParser) word() Value {
 // members reads an object or an array, from its opening bracket to closer.
 func (p *bodyParser) members(kind ValueKind, closer byte, depth int) Value {
 	container := Value{Kind: kind}
-	if depth > maxDepth {
-		p.err = fmt.Errorf("%w: JSON is nested deeper than %d levels", ErrLimit, maxDepth)
+	if depth > MaxDepth {
+		p.err = fmt.Errorf("%w: JSON is nested deeper than %d levels", ErrLimit, MaxDepth)
 		return container
 	}
 

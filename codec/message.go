@@ -39,6 +39,7 @@ type Message struct {
 	inflater     *inflater // shared by the messages of a frame
 	inflatedFrom string    // the format of the body as sent, once decompression has been tried
 	salvaged     []byte
+	unpacked     *Unpacked // once Unpacked has been asked for
 	err          error
 }
 

@@ -44,10 +44,10 @@ func (c *Content) Add(m Message, payload Payload) error {
 
 // compressionFlagsOf returns the sysFlag bits for a compressed body.
 func compressionFlagsOf(body []byte) int32 {
-	switch {
-	case bytes.HasPrefix(body, []byte(lz4Magic)):
+	switch formatByMagic(body) {
+	case formatLZ4:
 		return sysCompressed | lz4Kind<<sysCodecShift
-	case bytes.HasPrefix(body, []byte(zstdMagic)):
+	case formatZstd:
 		return sysCompressed | zstdKind<<sysCodecShift
 	}
 	return sysCompressed

@@ -13,7 +13,7 @@ import (
 type resolver struct {
 	root      *Value
 	enclosing []*Value
-	work      int // held to maxValues, since references to references double a body at each step
+	work      int // held to MaxValues, since references to references double a body at each step
 	err       error
 }
 
@@ -101,8 +101,8 @@ func cutPathName(path string) (name, rest string) {
 
 func (r *resolver) spend(work, depth int) {
 	r.work += work
-	if r.work > maxValues || depth > maxDepth {
-		r.err = fmt.Errorf("%w: $ref expands past %d values or %d levels", ErrLimit, maxValues, maxDepth)
+	if r.work > MaxValues || depth > MaxDepth {
+		r.err = fmt.Errorf("%w: $ref expands past %d values or %d levels", ErrLimit, MaxValues, MaxDepth)
 	}
 }
 

@@ -37,7 +37,7 @@ func (c *Content) decodeRegistration(b []byte) (*Value, error) {
 }
 
 // registrationReader reads the many small texts of one body, and holds the number
-// of values in all of them to maxValues.
+// of values in all of them to MaxValues.
 type registrationReader struct {
 	cursor
 	values int

@@ -27,7 +27,7 @@ var traceLayouts = map[string][]string{
 // the body decides.
 func (m *Message) TraceRecords() *Value {
 	body, err := m.Body()
-	if err != nil || len(body) > maxValues {
+	if err != nil || len(body) > MaxValues {
 		return nil
 	}
 	text, isTerminated := bytes.CutSuffix(body, []byte(endOfTraceRecord))

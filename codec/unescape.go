@@ -11,9 +11,9 @@ var shortEscapes = [256]byte{'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\
 
 const unicodeEscapeSize = len(`\u0000`)
 
-// appendUnescaped appends a JSON string's content. The result is shorter than s if
+// AppendUnescaped appends a JSON string's content. The result is shorter than s if
 // s holds an escape. An unknown escape stands for its own character.
-func appendUnescaped(dst, s []byte) []byte {
+func AppendUnescaped(dst, s []byte) []byte {
 	for {
 		backslash := bytes.IndexByte(s, '\\')
 		if backslash < 0 || backslash == len(s)-1 {
@@ -73,7 +73,7 @@ func escapedOffsets(s []byte) []int32 {
 	var room [utf8.UTFMax]byte
 	for i := 0; i < len(s); {
 		size := writtenSize(s[i:])
-		for range appendUnescaped(room[:0], s[i:i+size]) {
+		for range AppendUnescaped(room[:0], s[i:i+size]) {
 			offsets = append(offsets, int32(i))
 		}
 		i += size

@@ -19,7 +19,7 @@ var flow = [][]string{
 	{"capture", "internal/files"},
 	{"reassembly", "internal/textfmt", "internal/names"},
 	{"internal/prose"},
-	{"internal/bounded"},
+	{"internal/bounded", "internal/payload"},
 	{"internal/record"},
 	{"internal/protocol"},
 	{"internal/pipeline", "internal/redact"},
