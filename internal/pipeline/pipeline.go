@@ -15,6 +15,7 @@ import (
 	"rmqsniff/codec"
 	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/names"
+	"rmqsniff/internal/payload"
 	"rmqsniff/internal/pipeline/bothends"
 	"rmqsniff/internal/protocol/tls"
 	"rmqsniff/internal/record"
@@ -32,6 +33,8 @@ type Options struct {
 	Names *names.Book
 	// Keys, if set, is a key log with which TLS is read.
 	Keys *tls.KeyFile
+	// Bodies, if set, knows the character set and the protobuf types of messages' bodies.
+	Bodies *payload.Decoder
 	// Host names where the capture was made.
 	Host string
 	// Captured, if set, sees every packet. Placed sees those of TCP connections, with

@@ -28,7 +28,7 @@ type stream struct {
 }
 
 func (p *pipeline) newStream(tcp *reassembly.Conn) reassembly.Stream {
-	s := &stream{pipeline: p, tcp: tcp, conn: &record.Conn{Serial: tcp.Serial}}
+	s := &stream{pipeline: p, tcp: tcp, conn: &record.Conn{Serial: tcp.Serial, Bodies: p.options.Bodies}}
 	s.assignRoles(nil, 0)
 	return s
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/payload"
 	"rmqsniff/reassembly"
 )
 
@@ -23,6 +24,9 @@ type Conn struct {
 	// ClientName and ServerName name the two addresses. Process is the local process that
 	// owns the socket, in a live capture. Each is empty if it is not known.
 	ClientName, ServerName, Process string
+
+	// Bodies reads the bodies of its messages, as the user has asked. It may be nil.
+	Bodies *payload.Decoder
 
 	Protocol reassembly.Protocol
 	// Encrypted is set if it is read with a key log. Protocol is then what the TLS carries.

@@ -33,7 +33,7 @@ func Millis(count int64) time.Duration {
 // It includes any difference between the producer's clock and the capture's.
 func Age(m *codec.Message, seen capture.Time) (time.Duration, bool) {
 	born, known := FromMillis(m.BornTime)
-	return seen.Sub(born), known
+	return seen.Sub(born), known && seen != 0 // a frame without packets has no time
 }
 
 // Wait returns how long a delivered message could have been delivered before r. For a
@@ -57,5 +57,5 @@ func (r *Record) Wait(m *codec.Message) (time.Duration, bool) {
 
 func (r *Record) since(epochMillis int64) (time.Duration, bool) {
 	at, known := FromMillis(epochMillis)
-	return r.Time.Sub(at), known
+	return r.Time.Sub(at), known && r.Time != 0
 }

@@ -21,6 +21,12 @@ type Node struct {
 	// Children and Block, of which at most one is set, are what the node unfolds to.
 	Children func() []Node
 	Block    func() *Block
+	// Parts, if set, is what Block shows, as a tree. The browser shows that.
+	Parts func() []Node
+	// Data is set on a node of such a tree, to its value.
+	Data *codec.Value
+	// Original is set on the node of a body.
+	Original *Original
 	// Minor nodes begin folded in the browser.
 	Minor bool
 	// Header is set on the node that unfolds to the frame's header.
@@ -33,6 +39,15 @@ type Node struct {
 type Block struct {
 	Text   []byte // valid UTF-8
 	Binary []byte // shown as hex
+}
+
+// Original is a body as its sender gave it.
+type Original struct {
+	Bytes []byte
+	// Extension is the ending for a file that holds them.
+	Extension string
+	// IsWhole is false if they are cut or damaged.
+	IsWhole bool
 }
 
 // Leaf is a node that shows a field under its own name.
