@@ -64,7 +64,8 @@ func (p *parser) quotedSearch(text string) test {
 // presence tests that a field has a value, and for a boolean, that it is true.
 func (p *parser) presence(f *field.Field) test {
 	p.use(f.Traits)
-	counts := func(v field.Value) bool { return f.Kind != field.Bool || v.Num != 0 }
+	p.filter.fields = append(p.filter.fields, f)
+	counts := func(v field.Value) bool { return (f.Kind != field.Bool || v.Num != 0) && !v.IsNullOrFalse() }
 	return func(s *field.Subject) bool { return slices.ContainsFunc(s.Get(f), counts) }
 }
 

@@ -28,6 +28,9 @@ func (p *parser) check(f *field.Field, operator, literal token) check {
 	if p.err != nil {
 		return nil
 	}
+	if f.Is(field.Path) && !operator.is(contains, matches) {
+		return p.atPath(f, operator, literal)
+	}
 	_, key, hasKey := strings.Cut(f.Name, ".")
 	if hasKey && codec.IsSecretName([]byte(key)) {
 		p.hint("%s is masked, so comparing it needs --show-secrets", f.Name)

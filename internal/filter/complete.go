@@ -13,7 +13,7 @@ import (
 type Completion struct {
 	// Start is where the word that is being typed begins.
 	Start int
-	// Field is set if that is one of its values.
+	// Field is set if that is one of its values. The paths into bodies are the values of field.BodyPaths.
 	Field *field.Field
 
 	typed string
@@ -84,8 +84,11 @@ func (c *Completion) chooseWords(before typedTokens) {
 		// A test is complete, and only && or || can follow.
 	case strings.HasPrefix(strings.ToLower(c.typed), "header."):
 		c.words = field.HeaderNames()
+	case strings.HasPrefix(strings.TrimPrefix(strings.ToLower(c.typed), field.MessagePrefix), field.BodyPrefix):
+		c.Field = field.BodyPaths
+		c.typed = c.typed[strings.Index(strings.ToLower(c.typed), field.BodyPrefix):]
 	case c.typed != "":
-		c.words = slices.Concat(field.Names(), []string{"header.", "property.", "ext."}, codeNames())
+		c.words = slices.Concat(field.Names(), []string{field.BodyPrefix, "header.", "property.", "ext."}, codeNames())
 	}
 }
 

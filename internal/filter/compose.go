@@ -38,7 +38,7 @@ func Quoted(text string) string {
 }
 
 // Equal returns an expression that tests a field for a value.
-func Equal(field, value string) string { return field + " == " + Quote(value) }
+func Equal(field, value string) string { return Quote(field) + " == " + Quote(value) }
 
 // And joins two expressions, of which either may be blank.
 func And(a, b string) string {

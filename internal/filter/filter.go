@@ -24,6 +24,7 @@ type Filter struct {
 	names      []*soughtName
 	sharedOnly bool
 	hints      []string
+	fields     []*field.Field // those that it reads
 }
 
 // Compile parses an expression, after Unwrap. Times of day in it are in zone. It returns nil
@@ -65,7 +66,7 @@ func (f *Filter) MatchNow(s *field.Subject) (matches, known bool) {
 	if !isOpen(s.Record) || !f.Needs(field.Late) || f.hides(s) {
 		return f.Match(s), true
 	}
-	return f.root.holdsWhileOpen(s)
+	return f.root.holdsWhileOpen(s, needsOutcome)
 }
 
 func isOpen(r *record.Record) bool { return r.Type == record.Request && r.Outcome == record.Open }

@@ -14,10 +14,13 @@ const sendPatience = time.Second
 // MessageGate returns a sink that hands each matching message to emit: that of a
 // send once its result is known, with the response as Partner.
 func (f *Filter) MessageGate(emit func(*field.Subject)) record.Sink {
-	var s field.Subject
+	var s, judged field.Subject
 	return &inorder.Queue{
 		Patience: sendPatience,
-		Judge:    judgeMessages,
+		Judge: func(r, _ *record.Record) inorder.Verdict {
+			judged.Record = r
+			return f.judgeMessages(&judged)
+		},
 		Emit: func(r, response *record.Record) {
 			s.Record = r
 			s.Partner = response
@@ -26,16 +29,36 @@ func (f *Filter) MessageGate(emit func(*field.Subject)) record.Sink {
 	}
 }
 
-// judgeMessages passes the records that carry messages. A request that sends them waits for its result.
-func judgeMessages(r, _ *record.Record) inorder.Verdict {
+// judgeMessages passes the records that carry messages. A request that sends them waits for its result,
+// unless none of them can match whatever that is. Waiting takes a copy, which costs more than most filters.
+func (f *Filter) judgeMessages(s *field.Subject) inorder.Verdict {
+	r := s.Record
 	sends := r.IsRequest() && (r.Op.Action == record.Send || r.Op.Action == record.PushReply)
 	switch {
+	case sends && isOpen(r) && f.rulesOutMessages(s):
+		return inorder.Skip
 	case sends && isOpen(r):
 		return inorder.Wait
 	case sends || len(r.Messages()) > 0:
 		return inorder.Pass
 	}
 	return inorder.Skip
+}
+
+func (f *Filter) rulesOutMessages(send *field.Subject) bool {
+	if f == nil {
+		return false
+	}
+	messages := send.Messages()
+	for i := range messages {
+		send.Message = &messages[i]
+		send.Index = i
+		holds, known := f.root.holdsWhileOpen(send, needsAnswer)
+		if holds || !known {
+			return false
+		}
+	}
+	return true
 }
 
 // EachMessage calls visit with the subject narrowed to each of its messages that matches.

@@ -16,6 +16,8 @@ type node struct {
 	operands []*node
 	// traits are those of any field that the expression reads.
 	traits field.Trait
+	// needsAnswer is set if the answer to a send may decide whether one of its messages passes.
+	needsAnswer bool
 }
 
 // combine joins operands. Those that need not decode a frame's bytes are put first,
@@ -25,6 +27,7 @@ func combine(operator kind, operands ...*node) *node {
 	var deep []*node
 	for _, operand := range operands {
 		n.traits |= operand.traits
+		n.needsAnswer = n.needsAnswer || operand.needsAnswer
 		if operand.traits&field.Deep != 0 {
 			deep = append(deep, operand)
 		} else {
@@ -57,22 +60,25 @@ func (n *node) holds(s *field.Subject) bool {
 	return n.test(s)
 }
 
+func needsOutcome(n *node) bool { return n.traits&field.Late != 0 }
+func needsAnswer(n *node) bool  { return n.needsAnswer }
+
 // holdsWhileOpen is holds for a request that still awaits its response. The result is not
-// known if it depends on a field that gets its value only then.
-func (n *node) holdsWhileOpen(s *field.Subject) (holds, known bool) {
+// known if it depends on a test that must wait for that.
+func (n *node) holdsWhileOpen(s *field.Subject, mustWait func(*node) bool) (holds, known bool) {
 	switch {
-	case n.traits&field.Late == 0:
+	case !mustWait(n):
 		return n.holds(s), true
 	case n.test != nil:
 		return false, false
 	case n.operator == not:
-		holds, known = n.operands[0].holdsWhileOpen(s)
+		holds, known = n.operands[0].holdsWhileOpen(s, mustWait)
 		return !holds, known
 	}
 	decisive := n.operator == or // one true operand settles an "or", and one false operand an "and"
 	allKnown := true
 	for _, operand := range n.operands {
-		holds, known = operand.holdsWhileOpen(s)
+		holds, known = operand.holdsWhileOpen(s, mustWait)
 		if known && holds == decisive {
 			return decisive, true
 		}

@@ -118,7 +118,8 @@ func (p *parser) term() *node {
 	}
 	p.testTraits = 0
 	test := p.test()
-	return &node{test: test, traits: p.testTraits}
+	isInSend := p.testTraits&(field.Shared|field.Each|field.Path) != 0 && p.testTraits&(field.Late|field.Placed) == 0
+	return &node{test: test, traits: p.testTraits, needsAnswer: !isInSend}
 }
 
 func (p *parser) group() *node {
@@ -159,10 +160,11 @@ func (p *parser) atComparison() bool {
 
 func (p *parser) comparison() test {
 	name := p.next()
-	f, err := field.Lookup(name.plain())
+	f, err := lookUpCompared(name)
 	if err != nil {
 		return p.fail(name, "%v", err)
 	}
+	p.filter.fields = append(p.filter.fields, f)
 	p.use(f.Traits)
 	p.hintAtField(f)
 	negated := p.accept(not)

@@ -2,6 +2,7 @@ package filter
 
 import (
 	"bytes"
+	"slices"
 
 	"rmqsniff/codec"
 	"rmqsniff/internal/filter/field"
@@ -14,8 +15,11 @@ type needle []byte
 func (p *parser) search(text string) test {
 	p.use(field.Deep)
 	n := needle(text)
+	texts := field.DecodedTexts()
+	p.filter.fields = append(p.filter.fields, texts)
 	return func(s *field.Subject) bool {
-		return n.inRecord(s.Record, s.Message) || s.Partner != nil && n.inRecord(s.Partner, nil)
+		isAsSent := n.inRecord(s.Record, s.Message) || s.Partner != nil && n.inRecord(s.Partner, nil)
+		return isAsSent || slices.ContainsFunc(s.Get(texts), func(v field.Value) bool { return n.in(v.Text) })
 	}
 }
 

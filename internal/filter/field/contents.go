@@ -179,8 +179,8 @@ var contentFields = []*Field{
 		Name:   "body_error",
 		Kind:   Text,
 		Traits: Deep,
-		Help:   "Why the body could not be decoded",
-		get:    ofFrame(func(s *Subject) { s.addError(s.BodyError()) }),
+		Help:   "Why the body, or that of a message in it, could not be decoded",
+		get:    ofFrame((*Subject).addBodyError),
 	},
 	{
 		Name:   "body_text",

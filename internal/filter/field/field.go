@@ -7,6 +7,8 @@ import (
 	"cmp"
 	"net/netip"
 	"slices"
+
+	"rmqsniff/codec"
 )
 
 // Kind is a field's type, and says which part of a Value is set.
@@ -78,6 +80,10 @@ const (
 	Undeclared
 	// Signed fields are lengths of time that are below 0 when another host's clock is ahead.
 	Signed
+	// Placed fields say where a message is stored, which for a send only its answer knows.
+	Placed
+	// Path fields are paths into a body.
+	Path
 )
 
 // Field is a named value of a record or of a message.
@@ -90,6 +96,9 @@ type Field struct {
 	Values []string
 
 	get getter
+	// paths and unread are set on a field that looks into bodies. They hold what it has met there.
+	paths  *pathWatch
+	unread *unread
 }
 
 // A getter adds a field's values to the subject: none, one or several.
@@ -97,6 +106,9 @@ type getter func(*Subject)
 
 // Is reports whether the field has any of those traits.
 func (f *Field) Is(t Trait) bool { return f.Traits&t != 0 }
+
+// IsKeyed reports whether the field only stands for a family, as header.NAME does in All. It cannot be read.
+func (f *Field) IsKeyed() bool { return f.get == nil }
 
 // Value is one value of a field.
 type Value struct {
@@ -107,11 +119,14 @@ type Value struct {
 	Result bool
 	// GRPC marks a code as gRPC's, whose results share some numbers with Remoting's.
 	GRPC bool
+	// InMessage marks a part of a message's body. Type is then its type, and Num the whole part of a number.
+	InMessage bool
+	Type      codec.ValueKind
 }
 
 // Compare orders two values of one field.
 func Compare(a, b Value) int {
-	return cmp.Or(cmp.Compare(a.Num, b.Num), a.Addr.Compare(b.Addr), bytes.Compare(a.Text, b.Text))
+	return cmp.Or(cmp.Compare(a.Num, b.Num), a.Addr.Compare(b.Addr), compareNumbers(&a, &b), bytes.Compare(a.Text, b.Text))
 }
 
 // recordFields has the order of the keys in a record's JSON.

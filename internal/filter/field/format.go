@@ -1,11 +1,13 @@
 package field
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"rmqsniff/capture"
+	"rmqsniff/codec"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
 )
@@ -32,6 +34,9 @@ func (k Kind) AppendText(dst []byte, v *Value) []byte {
 func (k Kind) appendJSON(dst []byte, v *Value) []byte {
 	switch k {
 	case Text, Loose:
+		if v.InMessage && v.Type != codec.String {
+			return append(dst, v.Text...)
+		}
 		return textfmt.AppendJSON(dst, v.Text)
 	case Time, Address, IP:
 		dst = append(dst, '"')
@@ -74,6 +79,9 @@ type member struct {
 func members(fields []*Field) []member {
 	var list []member
 	for _, f := range fields {
+		if f.Name == dataBesideBody.Name {
+			f = dataBesideBody
+		}
 		key := `"` + strings.TrimPrefix(f.Name, MessagePrefix) + `":`
 		list = append(list, member{field: f, key: key})
 	}
@@ -130,6 +138,16 @@ func (s *Subject) AppendMessageJSON(dst []byte) []byte {
 	return append(dst, "}\n"...)
 }
 
+// membersBesideBody are those of a message's line that do not repeat its body.
+var membersBesideBody = slices.DeleteFunc(slices.Concat(carrierMembers, messageMembers), func(m member) bool {
+	return slices.Contains([]string{"message.body", "message.body_base64", "message.data", "message.salvaged_base64", "message.trace_records"}, m.field.Name)
+})
+
+// AppendMessageWithoutBody appends all else of AppendMessageJSON to the JSON object that dst ends in.
+func (s *Subject) AppendMessageWithoutBody(dst []byte) []byte {
+	return s.appendMembers(dst, membersBesideBody)
+}
+
 // appendMembers appends the fields that have a value to the JSON object that dst ends in.
 func (s *Subject) appendMembers(dst []byte, list []member) []byte {
 	for i := range list {
@@ -175,7 +193,7 @@ func (s *Subject) appendMessages(dst []byte) []byte {
 		return dst
 	}
 	if s.inner == nil {
-		s.inner = &Subject{}
+		s.inner = &Subject{decoded: s.latestBody()}
 	}
 	s.inner.Record = s.Record
 	dst = append(dst, '[')

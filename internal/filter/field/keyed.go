@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"rmqsniff/codec"
-	"rmqsniff/internal/textfmt"
 	"rmqsniff/internal/textfmt/spelling"
 )
 
@@ -18,6 +17,7 @@ const headerPrefix = "header."
 type keyedFamily struct {
 	Field
 	prefixes []string // the first is the usual one
+	// getterOf is nil for a Path.
 	getterOf func(key string) getter
 }
 
@@ -56,11 +56,19 @@ var keyedFamilies = []*keyedFamily{
 		Field: Field{
 			Name:   "body.PATH",
 			Kind:   Loose,
-			Traits: Deep | List,
-			Help:   "Part of a structured body, through any lists, such as body.queueDatas.perm",
+			Traits: Deep | List | Path,
+			Help:   "Part of a message's body, or else of a structured body, such as body.user.id or body.queueDatas.perm",
 		},
-		prefixes: []string{"body."},
-		getterOf: bodyByPath,
+		prefixes: []string{BodyPrefix},
+	},
+	{
+		Field: Field{
+			Name:   "message.body.PATH",
+			Kind:   Loose,
+			Traits: Deep | Each | Path,
+			Help:   "Part of a message's decoded body, through any lists and into JSON in a string, such as message.body.lines.sku",
+		},
+		prefixes: []string{"message.body.", "message.data."},
 	},
 }
 
@@ -68,6 +76,10 @@ var keyedFamilies = []*keyedFamily{
 func (family *keyedFamily) field(key string) (*Field, error) {
 	f := family.Field
 	f.Name = family.prefixes[0] + key
+	if f.Is(Path) {
+		f.readPath(key)
+		return &f, nil
+	}
 	f.get = family.getterOf(key)
 	if family.prefixes[0] != headerPrefix {
 		return &f, nil
@@ -114,32 +126,6 @@ func propertyByName(name string) getter {
 		}
 		s.addBytes(last)
 	})
-}
-
-func bodyByPath(dotted string) getter {
-	path := strings.Split(dotted, ".")
-	return ofFrame(func(s *Subject) { s.addAtPath(s.Structure(), path) })
-}
-
-// addAtPath adds what v has at the path, in every element of any list on the way.
-func (s *Subject) addAtPath(v *codec.Value, path []string) {
-	switch {
-	case v == nil:
-	case v.Kind == codec.Array:
-		for i := range v.Items {
-			s.addAtPath(&v.Items[i], path)
-		}
-	case len(path) > 0:
-		for i := range v.Keys {
-			if strings.EqualFold(v.Keys[i].Text, path[0]) {
-				s.addAtPath(&v.Items[i], path[1:])
-			}
-		}
-	case v.Kind == codec.Object:
-		s.addAppended(textfmt.AppendValue(s.scratch, v))
-	default:
-		s.addText(v.Text)
-	}
 }
 
 // headerTypes is the type of every field of a known header class, by its long name.

@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/payload"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
 )
@@ -93,7 +94,7 @@ var messageFields = []*Field{
 	{
 		Name:   "message.queue_id",
 		Kind:   Number,
-		Traits: Deep | Each,
+		Traits: Deep | Each | Placed,
 		Help:   "A stored message's queue",
 		get: ofPlaced(func(s *Subject, p record.Placement) {
 			if p.QueueID != record.NoQueue {
@@ -104,7 +105,7 @@ var messageFields = []*Field{
 	{
 		Name:   "message.queue_offset",
 		Kind:   Number,
-		Traits: Deep | Each,
+		Traits: Deep | Each | Placed,
 		Help:   "Its place in that queue; a half or delayed send has none yet",
 		get: ofPlaced(func(s *Subject, p record.Placement) {
 			if p.QueueOffset >= 0 {
@@ -115,7 +116,7 @@ var messageFields = []*Field{
 	{
 		Name:   "message.offset_id",
 		Kind:   Text,
-		Traits: Deep | Each | Fold,
+		Traits: Deep | Each | Fold | Placed,
 		Help:   "Its broker and its place in the commit log",
 		get:    ofPlaced(func(s *Subject, p record.Placement) { s.addBytes(p.OffsetID) }),
 	},
@@ -238,14 +239,26 @@ var messageFields = []*Field{
 		get:    ofMessage(func(s *Subject, m *codec.Message) { s.addIfBinary(bodyOf(m)) }),
 	},
 	{
+		Name:   "message.format",
+		Kind:   Text,
+		Traits: Deep | Each | Fold,
+		Help:   "What its body is, under any compression",
+		Values: payload.FormatNames,
+		get:    ofBody(func(s *Subject, body *payload.Body) { s.addText(body.Format.String()) }),
+	},
+	{
+		Name:   "message.data",
+		Kind:   Object,
+		Traits: Deep | Each,
+		Help:   "Its body, decoded; a whole line of JSON has this only where body is not already that",
+		get:    ofBody((*Subject).addData),
+	},
+	{
 		Name:   "message.body_error",
 		Kind:   Text,
 		Traits: Deep | Each,
-		Help:   "Why its body is cut, or is shown as it was sent",
-		get: ofMessage(func(s *Subject, m *codec.Message) {
-			_, err := m.Body()
-			s.addError(err)
-		}),
+		Help:   "Why its body is cut, or is not decoded whole",
+		get:    ofBody(func(s *Subject, body *payload.Body) { s.addError(body.Err) }),
 	},
 	{
 		Name:   "message.salvaged_base64",

@@ -21,6 +21,7 @@ type Subject struct {
 	Unconfirmed *Unconfirmed
 
 	inner        *Subject // reads the messages within a record's JSON
+	decoded      *decodedBody
 	knownHeaders []record.Header
 	values       []Value
 	scratch      []byte // holds the text of values that are not in the frame as they stand
