@@ -36,7 +36,9 @@ type rankedRow struct {
 	number int64
 	// text is a place in ranking.texts.
 	text int32
-	key  Key
+	// fraction is what a number in a body has after its point.
+	fraction float32
+	key      Key
 }
 
 // ranking gathers the rows of a listing that is not in the order of time.
@@ -79,7 +81,9 @@ func (r *ranking) add(key Key, s *field.Subject) {
 	case BySize:
 		row.number = int64(ExchangeSize(s))
 	default:
-		row.number, row.text = r.fieldRank(s)
+		values := s.Shown(r.field)
+		row.number, row.text = r.fieldRank(values)
+		row.fraction = fractionOf(values)
 	}
 	r.rows = append(r.rows, row)
 }
@@ -97,9 +101,8 @@ func latencyRank(s *field.Subject) int64 {
 	return int64(elapsed)
 }
 
-func (r *ranking) fieldRank(s *field.Subject) (number int64, text int32) {
+func (r *ranking) fieldRank(values []field.Value) (number int64, text int32) {
 	const ofText, ofNothing = -beyondAll, -beyondAll - 1
-	values := s.Shown(r.field)
 	if len(values) == 0 {
 		return ofNothing, 0
 	}
@@ -107,6 +110,9 @@ func (r *ranking) fieldRank(s *field.Subject) (number int64, text int32) {
 	case field.Number, field.Size, field.Duration, field.Millis, field.Time, field.Bool:
 		return values[0].Num, 0
 	case field.Loose:
+		if values[0].IsNumberInMessage() {
+			return max(values[0].Num, ofText+1), 0
+		}
 		number, err := strconv.ParseInt(string(values[0].Text), 10, 64)
 		if err == nil {
 			return number, 0
@@ -126,11 +132,21 @@ func (r *ranking) fieldRank(s *field.Subject) (number int64, text int32) {
 	return ofText, place
 }
 
+func fractionOf(values []field.Value) float32 {
+	if len(values) == 0 || !values[0].IsNumberInMessage() {
+		return 0
+	}
+	number, _ := strconv.ParseFloat(string(values[0].Text), 64) // out of range it is infinite, and still in order
+	return float32(number - float64(values[0].Num))
+}
+
 func (r *ranking) sorted() []Key {
 	slices.SortFunc(r.rows, func(a, b rankedRow) int {
 		switch {
 		case a.number != b.number:
 			return cmp.Compare(b.number, a.number)
+		case a.fraction != b.fraction:
+			return cmp.Compare(b.fraction, a.fraction)
 		case a.text != b.text:
 			return cmp.Compare(r.texts[a.text], r.texts[b.text])
 		}

@@ -37,7 +37,7 @@ type sorted struct {
 
 // Add considers the subject's Message.
 func (s *Sorter) Add(subject *field.Subject) {
-	s.kept.largestFirst = s.By.Kind.IsNumeric()
+	s.kept.by = s.By
 	s.seen++
 	entry := sorted{serial: s.seen, index: subject.Index, unconfirmed: subject.Unconfirmed}
 	values := subject.Shown(s.By)
@@ -101,8 +101,8 @@ func (s *Sorter) Shortage() (bounded.Shortage, bool) {
 
 // lastOnTop is a heap whose top is the message that would be listed last.
 type lastOnTop struct {
-	entries      []*sorted
-	largestFirst bool
+	entries []*sorted
+	by      *field.Field
 }
 
 // compare gives the order of the list. A message without the field comes last.
@@ -113,11 +113,7 @@ func (h *lastOnTop) compare(a, b *sorted) int {
 	case b.hasValue && !a.hasValue:
 		return 1
 	}
-	order := field.Compare(a.value, b.value)
-	if h.largestFirst {
-		order = -order
-	}
-	return cmp.Or(order, cmp.Compare(a.serial, b.serial))
+	return cmp.Or(h.by.Order(a.value, b.value), cmp.Compare(a.serial, b.serial))
 }
 
 func (h *lastOnTop) Len() int           { return len(h.entries) }

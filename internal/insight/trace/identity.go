@@ -24,6 +24,15 @@ func Names(r, response *record.Record, i int) []string {
 	return names
 }
 
+// Want adds to what is traced, from the next record on.
+func (t *Tracer) Want(names ...string) {
+	for _, name := range names {
+		if t.skipped == 0 && !slices.Contains(t.wanted, name) {
+			t.wanted = append(t.wanted, name)
+		}
+	}
+}
+
 // Found returns the ids of the messages found so far. Traced again from the start,
 // they also bring in what happened before an offset id came to be.
 func (t *Tracer) Found() []string { return t.found }
