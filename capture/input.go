@@ -20,6 +20,8 @@ type Input struct {
 	Reader io.Reader
 	// Snaplen, if it is above 0, cuts each packet to that many bytes.
 	Snaplen int
+	// Convert, if set, is given the input's bytes, decompressed, and returns a capture that it makes of them.
+	Convert func(io.Reader) io.Reader
 }
 
 // String returns the name by which messages call the input.
@@ -127,7 +129,7 @@ func (in Input) open(m *metadata) (*file, error) {
 		f.closers = append(f.closers, func() { opened.Close() })
 	}
 
-	err := f.readHeader()
+	err := f.readHeader(in.Convert)
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errCutHeader
 	}
@@ -148,10 +150,13 @@ const (
 	pzstdMagic = "\x50\x2a\x4d\x18"
 )
 
-func (f *file) readHeader() error {
+func (f *file) readHeader(convert func(io.Reader) io.Reader) error {
 	err := f.unpack()
 	if err != nil {
 		return err
+	}
+	if convert != nil {
+		f.unpacked = bufio.NewReaderSize(convert(f.unpacked), readBuffer)
 	}
 	magic, err := f.unpacked.Peek(magicSize)
 	switch {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"rmqsniff/codec"
 )
 
 const (
@@ -70,6 +72,8 @@ func explainStart(start []byte) string {
 
 	headerAt := findHeader(start)
 	switch {
+	case new(codec.Command).Probe(start) == codec.Yes:
+		return "it is RocketMQ's frames without packets; read it with --bytes FILE"
 	case headerAt > 0 && isText(start[:headerAt]):
 		return fmt.Sprintf("%d bytes of text, such as a login banner, come before the capture; skip them: tail -c +%d FILE | rmqsniff -r -", headerAt, headerAt+1)
 	case bytes.Contains(start, []byte("\r\n\r\r\r\n")):
