@@ -50,7 +50,7 @@ func TestTheListIsEnlargedAndScrolledSideways(t *testing.T) {
 
 func TestASendShowsItsHeaderAndItsBodyAtOnce(t *testing.T) {
 	d := openSample(t, "demo", 120, 30).press(":", "315", "enter")
-	d.shows("producerGroup checkout", "queueId 0", "flag 0", `"id": "order-1028"`)
+	d.shows("producerGroup checkout", "queueId 0", "flag 0", `id     "order-1028"`)
 	d.press("enter", "enter").shows("producerGroup (a)")
 }
 

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"rmqsniff/capture"
 	"rmqsniff/codec"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/record/words"
@@ -20,7 +19,7 @@ func bodyNodes(r *record.Record, outline *record.Outline) []words.Node {
 	}
 	messages := r.Messages()
 	for i := range messages {
-		node := messageNode(&messages[i], r.Time)
+		node := messageNode(r, &messages[i])
 		node.Minor = i > 0
 		node.Message = i + 1
 		if len(messages) > 1 {
@@ -32,19 +31,27 @@ func bodyNodes(r *record.Record, outline *record.Outline) []words.Node {
 	if structure != nil {
 		summary := words.Node{Label: "summary", Value: string(r.AppendSummary(nil))}
 		body := words.Node{
-			Label: "Body",
-			Value: strings.TrimSpace(outline.BodyName + " " + textfmt.Size(r.BodySize())),
-			Span:  outline.BodySpan,
-			Block: valueBlock(structure),
-			Minor: len(messages) > 0, // they are shown above
+			Label:    "Body",
+			Value:    strings.TrimSpace(outline.BodyName + " " + textfmt.Size(r.BodySize())),
+			Span:     outline.BodySpan,
+			Block:    valueBlock(structure),
+			Parts:    func() []words.Node { return partsOf(structure) },
+			Original: frameBody(r),
+			Minor:    len(messages) > 0, // they are shown above
 		}
 		nodes = append(nodes, summary, body)
 	}
 	raw := r.RawBody()
 	if len(raw) > 0 {
-		nodes = append(nodes, bytesNode("Raw body", raw).At(outline.BodySpan))
+		node := bytesNode("Raw body", raw).At(outline.BodySpan)
+		node.Original = frameBody(r)
+		nodes = append(nodes, node)
 	}
 	return nodes
+}
+
+func frameBody(r *record.Record) *words.Original {
+	return &words.Original{Bytes: r.BodyBytes(), Extension: ".bin", IsWhole: !r.Incomplete()}
 }
 
 func faultNode(err error) words.Node {
@@ -59,7 +66,7 @@ func bytesNode(label string, content []byte) words.Node {
 	}
 }
 
-func messageNode(m *codec.Message, seen capture.Time) words.Node {
+func messageNode(r *record.Record, m *codec.Message) words.Node {
 	content, _ := m.Body() // MessageTree shows the error
 	size := textfmt.Size(len(content))
 	format := m.Compression()
@@ -75,6 +82,6 @@ func messageNode(m *codec.Message, seen capture.Time) words.Node {
 		Label:    "Message",
 		Value:    strings.Join(title, "  "),
 		Span:     m.Span,
-		Children: func() []words.Node { return MessageTree(m, seen) },
+		Children: func() []words.Node { return MessageTree(r, m) },
 	}
 }

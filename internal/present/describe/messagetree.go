@@ -6,20 +6,21 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/codec"
+	"rmqsniff/internal/payload"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/textfmt"
 )
 
-// MessageTree returns everything about a message, its body first. seen is the time of its frame.
-func MessageTree(m *codec.Message, seen capture.Time) []words.Node {
-	nodes := contentNodes(m)
+// MessageTree returns everything about a message, its body first. r is its frame.
+func MessageTree(r *record.Record, m *codec.Message) []words.Node {
+	nodes := contentNodes(m, r.Conn.Bodies.Decode(m))
 	nodes = append(nodes,
 		messageField("topic", string(m.Topic)).Noted(words.Topic(string(m.Topic))),
 		messageField("id", string(m.ID())),
 		messageField("sent_id", string(m.SentID())).Noted("the producer's; the broker appended the batch's"),
 		messageField("trace_id", m.TraceID()))
-	nodes = append(nodes, ageNode(m, seen))
+	nodes = append(nodes, ageNode(m, r.Time))
 	if m.Stored {
 		nodes = append(nodes, storedNodes(m)...)
 	}
@@ -47,11 +48,14 @@ func ageNode(m *codec.Message, seen capture.Time) words.Node {
 	return node
 }
 
-func contentNodes(m *codec.Message) []words.Node {
-	content, err := m.Body()
-	nodes := []words.Node{bytesNode("body", content).At(m.BodySpan)}
-	if err != nil {
-		nodes = append(nodes, faultNode(err))
+func contentNodes(m *codec.Message, body payload.Body) []words.Node {
+	nodes := []words.Node{decodedBodyNode(m, &body)}
+	if body.Err != nil {
+		fault := faultNode(body.Err)
+		if body.IsWhole() {
+			fault.Tone = textfmt.Dim
+		}
+		nodes = append(nodes, fault)
 	}
 	salvaged := m.Salvaged()
 	if len(salvaged) > 0 {

@@ -69,8 +69,7 @@ func (p *messageLines) Print(s *field.Subject) {
 	if len(keys) > keysBytes {
 		keys = textfmt.Head(keys, keysBytes) + "…"
 	}
-	body, _ := m.Body() // a body that does not decompress is shown as it was sent
-	p.preview = describe.AppendPreview(p.preview[:0], body, p.previewLimit)
+	p.preview = describe.AppendPreview(p.preview[:0], describe.Readable(m, s.Decoded(m)), p.previewLimit)
 
 	row := p.beginRow(r)
 	row.Tone = describe.MessageTone(m)

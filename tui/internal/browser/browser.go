@@ -16,6 +16,7 @@ import (
 	"rmqsniff/tui/internal/cluster"
 	"rmqsniff/tui/internal/column"
 	"rmqsniff/tui/internal/commands"
+	"rmqsniff/tui/internal/comparison"
 	"rmqsniff/tui/internal/connections"
 	"rmqsniff/tui/internal/filterbar"
 	"rmqsniff/tui/internal/findings"
@@ -232,6 +233,8 @@ func (m *Model) do(action view.Action) {
 		m.commands.Reveal(0)
 	case view.Refine:
 		m.narrow(m.current, action.Filter)
+	case view.Compare:
+		m.visit(comparison.New(m.session, action))
 	case view.ShowStory:
 		m.visit(story.New(m.session, action.Message))
 	}

@@ -32,7 +32,7 @@ func (m *Model) keys() keyMap {
 		Codes:  keys.New("pick request codes to show", "c"),
 		Pause:  keys.When(m.ctx.Live || m.pausedAt != 0, keys.New("live: pause the screen, or resume; the capture goes on", " ")),
 		Time:   keys.New("time as local, UTC, relative or delta", "T"),
-		Save:   keys.New("save the view as packets, JSON, CSV or the report", "w"),
+		Save:   keys.New("save packets, JSON, CSV, the report, or a body", "w"),
 		Help:   keys.New("this help", "?", "f1"),
 		Quit:   keys.New("go back; from the first view, quit", "q"),
 	}

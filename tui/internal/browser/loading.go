@@ -26,15 +26,15 @@ func (m *Model) Awaits(msg tea.KeyMsg) bool {
 		return m.picker.Awaits(msg) || m.session.StillReadingFile() && m.isFirstLook()
 	}
 	k := m.keys()
-	if key.Matches(msg, k.Save) {
-		return m.isFirstLook()
+	loader, hasParts := m.current.(view.Loader)
+	if key.Matches(msg, k.Save) { // the cursor may be about to be in a body
+		return m.isFirstLook() || hasParts && loader.Awaits(msg)
 	}
 	if keys.Among(msg, k.all()...) || msg.Paste {
 		return false
 	}
 	tally := m.current.Tally()
 	isBlank := tally.Percent == 0 || tally.Shown == 0 && tally.Percent < 100
-	loader, hasParts := m.current.(view.Loader)
 	return isBlank || m.isFirstLook() || hasParts && loader.Awaits(msg)
 }
 

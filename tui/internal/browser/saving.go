@@ -24,6 +24,7 @@ func (m *Model) askToSaveAll() {
 	request := m.saveRequest()
 	request.Listing = &query.Listing{}
 	request.Report = false
+	request.Body = nil
 	request.ReportFilter = nil
 	request.ReportFilterText = ""
 	m.do(m.saver.Ask(request))

@@ -6,6 +6,7 @@ import (
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/record"
+	"rmqsniff/tui/internal/comparison"
 	"rmqsniff/tui/internal/keys"
 	"rmqsniff/tui/internal/list"
 	"rmqsniff/tui/internal/story"
@@ -128,10 +129,13 @@ func (m *Model) switchTo(tab view.View) {
 
 func (m *Model) isOnTab() bool { return slices.Contains(m.tabs, m.current) }
 
-// filterApplies reports whether the view obeys the filter. Findings and stories are of all the traffic.
+// filterApplies reports whether the view obeys the filter. Findings, stories and comparisons do not.
 func (m *Model) filterApplies() bool {
-	_, isStory := m.current.(*story.Model)
-	return m.current != m.findings && !isStory
+	switch m.current.(type) {
+	case *story.Model, *comparison.Model:
+		return false
+	}
+	return m.current != m.findings
 }
 
 // goWhereFilterApplies visits the commands, unless the view obeys the filter.

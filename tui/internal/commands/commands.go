@@ -108,7 +108,7 @@ func (m *Model) Reveal(number int64) {
 }
 
 // Export implements view.View.
-func (m *Model) Export() view.Export { return m.list.Export() }
+func (m *Model) Export() view.Export { return m.explorer.Export() }
 
 type keyMap struct {
 	Open, Trace, Unit, Partner key.Binding

@@ -5,6 +5,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"rmqsniff/internal/history/query"
+	"rmqsniff/internal/record/words"
 	"rmqsniff/tui/internal/hexdump"
 	"rmqsniff/tui/internal/keys"
 	"rmqsniff/tui/internal/layout"
@@ -67,6 +68,14 @@ func (m *Model) Message(number int64) int {
 		return current.Message()
 	}
 	return 0
+}
+
+// Body returns the body that the cursor is in, if a pane has the keys, or else nil.
+func (m *Model) Body() *words.Original {
+	if !m.Focused() {
+		return nil
+	}
+	return m.trees[m.current].Body()
 }
 
 // SelectedField returns the name of the field under the cursor, if msg asks to make it a column.

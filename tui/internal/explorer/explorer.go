@@ -44,6 +44,13 @@ func (m *Model) OnList() bool { return !m.List.Empty() && !m.Detail.Focused() }
 
 func (m *Model) showsPanes() bool { return !m.Enlarged || m.Detail.Focused() }
 
+// Export says what saving can write: the body under the cursor, or else the list.
+func (m *Model) Export() view.Export {
+	export := m.List.Export()
+	export.Body = m.Detail.Body()
+	return export
+}
+
 // Leave stops the work that nobody would see, and frees what it has decoded.
 func (m *Model) Leave() {
 	m.List.Leave()

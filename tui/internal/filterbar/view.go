@@ -15,13 +15,22 @@ func (m *Model) Line(width int) text.Line {
 	case e == nil && m.text == "":
 		return text.Join(slash, text.New(text.Dim, "filter: 310, send, a key, topic == orders…"))
 	case e == nil:
-		return text.Join(slash, text.New(text.Bold, m.text))
+		return text.Join(slash, text.New(text.Bold, m.text), m.note())
 	case e.untouched:
 		return text.Join(slash, text.New(text.Reverse, m.text))
 	case e.mistake != nil:
 		return text.Join(slash, e.input.MarkedLine(room, e.mistake.Start, max(e.mistake.End, e.mistake.Start+1)))
 	}
 	return text.Join(slash, e.input.Line(room))
+}
+
+// note says if the filter has met bodies that it could not read, or names a path that none has.
+func (m *Model) note() text.Line {
+	notes := m.Filter().Notes()
+	if len(notes) == 0 {
+		return nil
+	}
+	return text.New(text.Warn, "  ! "+notes[0])
 }
 
 // Advice returns what helps with the typing, to stand under the bar.

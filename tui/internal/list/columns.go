@@ -62,8 +62,8 @@ func (m *Model) ToggleColumn(name string) view.Action {
 	return view.Say(text.Plain, "took away the column "+c.Name)
 }
 
-func (m *Model) complete(typed string) string {
-	return column.Complete(typed, column.Names(m.set.Standard)...)
+func (m *Model) completer() func(string) string {
+	return column.Completer(m.session, column.Names(m.set.Standard)...)
 }
 
 func (m *Model) askForColumns() view.Action {
@@ -81,9 +81,9 @@ func (m *Model) askForColumns() view.Action {
 	return view.Ask{
 		Label:   "Columns:",
 		Value:   strings.Join(names, ","),
-		Hint:    "any fields, such as message.keys or header.queueId; none gives the standard columns",
+		Hint:    "any fields, such as message.keys or body.user.id; none gives the standard columns",
 		Accept:  accept,
-		Tab:     m.complete,
+		Tab:     m.completer(),
 		TabHint: "complete",
 	}
 }
@@ -102,5 +102,5 @@ func (m *Model) askForOrder() view.Action {
 		}
 		return nil, err
 	}
-	return view.Ask{Label: "Sort by:", Hint: "a column or any field", Accept: accept, Tab: m.complete, TabHint: "complete"}
+	return view.Ask{Label: "Sort by:", Hint: "a column or any field", Accept: accept, Tab: m.completer(), TabHint: "complete"}
 }

@@ -18,6 +18,7 @@ type KeyMap struct {
 	Sort, SortByField          key.Binding
 	Columns                    key.Binding
 	Mark, NextMark, OnlyMarked key.Binding
+	Compare                    key.Binding
 	Zero                       key.Binding
 }
 
@@ -38,6 +39,7 @@ func (m *Model) Keys() KeyMap {
 		Mark:          keys.When(works, keys.New("mark the row, or take its mark away", "m")),
 		NextMark:      keys.When(works && len(m.marks) > 0, keys.New("the next marked row", "'")),
 		OnlyMarked:    keys.When(works && len(m.marks) > 0, keys.New("show only the marked rows", "M")),
+		Compare:       keys.When(works, keys.New("compare two marked rows, field by field", "d")),
 		Zero:          keys.When(works, keys.New("count time from this row, or stop that", "0")),
 		Copy:          keys.When(works, keys.New("copy the row", "y")),
 	}
@@ -47,13 +49,14 @@ func (m *Model) Keys() KeyMap {
 func (k KeyMap) All() []key.Binding {
 	return []key.Binding{
 		k.NextError, k.PreviousError, k.Find, k.NextHit, k.PreviousHit, k.GoTo,
-		k.Sort, k.SortByField, k.Columns, k.Mark, k.NextMark, k.OnlyMarked, k.Zero, k.Copy,
+		k.Sort, k.SortByField, k.Columns, k.Mark, k.NextMark, k.OnlyMarked, k.Compare, k.Zero, k.Copy,
 	}
 }
 
 // Hints lists the keys for the footer, with a view's own among them in the order in which they matter.
 func (k KeyMap) Hints(own ...key.Binding) []key.Binding {
-	hints := []key.Binding{keys.Hint(k.NextHit, "next hit"), keys.Hint(k.OnlyMarked, "only marked"), keys.Hint(k.NextError, "error")}
+	compare := keys.When(k.OnlyMarked.Enabled(), keys.Hint(k.Compare, "compare"))
+	hints := []key.Binding{keys.Hint(k.NextHit, "next hit"), compare, keys.Hint(k.OnlyMarked, "only marked"), keys.Hint(k.NextError, "error")}
 	hints = append(hints, own...)
 	return append(hints, keys.Hint(k.Sort, "sort"), keys.Hint(k.Find, "find"), keys.Hint(k.Columns, "columns"), keys.Hint(k.Mark, "mark"))
 }
@@ -86,6 +89,8 @@ func (m *Model) press(msg tea.KeyMsg) view.Action {
 		return m.goToNextMark()
 	case key.Matches(msg, k.OnlyMarked):
 		return view.Refine{Filter: m.markedFilter()}
+	case key.Matches(msg, k.Compare):
+		return m.compareMarked()
 	case key.Matches(msg, k.Zero):
 		m.Hold()
 		return view.SetZero{Time: m.SelectedTime()}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"rmqsniff/internal/history/query"
 	"rmqsniff/tui/internal/text"
 	"rmqsniff/tui/internal/view"
 )
@@ -30,6 +31,23 @@ func (m *Model) goToNextMark() view.Action {
 		}
 	}
 	return view.Say(text.Warn, "no marked row is among these rows")
+}
+
+// compareMarked compares the two marked rows, or the one with the selected row.
+func (m *Model) compareMarked() view.Action {
+	rows := slices.Sorted(maps.Keys(m.marks))
+	selected, _ := m.Selected()
+	if len(rows) == 1 && rows[0] != selected {
+		rows = append(rows, selected)
+	}
+	switch {
+	case len(rows) < 2:
+		return view.Say(text.Plain, "mark two rows with m, and then d compares them")
+	case len(rows) > 2:
+		return view.Say(text.Warn, "more than two rows are marked; ' goes to a mark, and m takes it away")
+	}
+	m.Hold()
+	return view.Compare{Unit: m.unit, Keys: [2]query.Key(rows)}
 }
 
 // markedFilter returns a filter for the records of the marked rows.

@@ -129,6 +129,6 @@ func size(r *column.Row) cells.Cell {
 
 func preview(r *column.Row) cells.Cell {
 	const previewBytes = 400
-	body, _ := r.Message.Body()
+	body := describe.Readable(r.Message, r.Decoded(r.Message))
 	return cells.String(string(describe.AppendPreview(nil, body, previewBytes)))
 }

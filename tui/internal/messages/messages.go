@@ -63,7 +63,7 @@ func (m *Model) BackHint() string { return m.explorer.BackHint() }
 func (m *Model) Back() { m.explorer.Back() }
 
 // Export implements view.View.
-func (m *Model) Export() view.Export { return m.list.Export() }
+func (m *Model) Export() view.Export { return m.explorer.Export() }
 
 type keyMap struct {
 	Trace, Frames, Read key.Binding

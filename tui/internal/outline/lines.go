@@ -35,7 +35,7 @@ func (o *Outline) add(nodes []*Node, indent int) {
 
 	for _, n := range nodes {
 		switch {
-		case len(o.Lines) >= maxLines:
+		case len(o.Lines) >= o.limit:
 			return
 		case !n.Unfolds():
 			o.addLeaf(n, indent, labelWidth)
@@ -44,10 +44,9 @@ func (o *Outline) add(nodes []*Node, indent int) {
 			o.addDigest(n, indent+2*marker)
 		case n.Children != nil:
 			o.put(n, Open, indent, text.NewPiece(n.Value))
-			o.add(n.loadChildren(), indent+marker)
+			o.add(n.loadChildren(), min(indent+marker, o.Width/2))
 		default:
-			o.put(n, Open, indent, text.NewPiece(n.Value))
-			o.addBody(n, indent+2*marker)
+			o.addOpenBody(n, indent)
 		}
 	}
 }
@@ -61,6 +60,9 @@ func (o *Outline) addLeaf(n *Node, indent, labelWidth int) {
 	first := len(o.Lines)
 	for piece := range text.Wrap(n.Value, o.Width-valueColumn) {
 		o.put(n, Value, valueColumn, piece)
+		if len(o.Lines) >= o.limit {
+			break
+		}
 	}
 	if len(o.Lines) == first {
 		o.put(n, Value, valueColumn, text.Piece{})

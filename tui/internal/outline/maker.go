@@ -27,7 +27,7 @@ func (m *Maker) Make(request Request) *Outline {
 	if request.Source != m.source {
 		m.load(request.Source)
 	}
-	o := &Outline{Request: request, Raw: m.raw, Summary: m.summary}
+	o := &Outline{Request: request, Raw: m.raw, Summary: m.summary, limit: maxLines}
 	o.add(m.roots, 0)
 	if len(o.Lines) >= maxLines {
 		o.put(&Node{}, Omission, 0, text.NewPiece(tooLong))
@@ -49,7 +49,7 @@ func (m *Maker) load(source Source) {
 		}
 	case err == nil && source.Message < len(r.Messages()):
 		m.raw = r.Raw()
-		m.roots = adopt(nil, describe.MessageTree(&r.Messages()[source.Message], r.Time))
+		m.roots = adopt(nil, describe.MessageTree(r, &r.Messages()[source.Message]))
 	default:
 		gone := words.Node{Label: "gone", Value: "its packets are no longer held", Tone: textfmt.Dim}
 		m.roots = adopt(nil, []words.Node{gone})

@@ -62,6 +62,8 @@ type Outline struct {
 	Raw     []byte
 	Summary string
 	Lines   []Line
+	// limit is the number of lines at which laying out stops.
+	limit int
 }
 
 // Node is a words.Node with its place in the tree.
@@ -72,6 +74,8 @@ type Node struct {
 	// Body is the result of Block. It is set before the node is first laid out open.
 	Body     *words.Block
 	children []*Node
+	// twin shows the same body as it was sent.
+	twin *Node
 	// digested is set on a header that shows its fields packed into lines while it is shut.
 	digested bool
 	// digestLine is the text of a line of such a digest.
@@ -112,7 +116,7 @@ const marker = 2
 // Text draws the line for a pane of that width.
 func (l *Line) Text(width int) text.Line {
 	indent := text.Blank(int(l.indent))
-	style := text.OfTone(l.Tone)
+	style := l.valueStyle()
 	switch l.Part {
 	case Leaf:
 		if l.noteFits(width) {
@@ -136,12 +140,12 @@ func (l *Line) leaf() text.Line {
 		text.Blank(int(l.indent)+marker),
 		text.New(text.Accent, l.Label),
 		text.Blank(2+int(l.pad)),
-		l.piece.In(text.OfTone(l.Tone)),
+		l.piece.In(l.valueStyle()),
 	)
 }
 
 func (l *Line) heading() text.Line {
-	return text.Join(text.New(text.Bold, l.Label), text.Blank(2), l.piece.In(text.OfTone(l.Tone)), l.note())
+	return text.Join(text.New(text.Bold, l.Label), text.Blank(2), l.piece.In(l.valueStyle()), l.note())
 }
 
 func (l *Line) note() text.Line { return text.New(text.Dim, "  "+l.Node.Note) }

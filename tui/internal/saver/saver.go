@@ -40,6 +40,9 @@ func (m *Model) Ask(request Request) view.Action {
 	if m.job != nil {
 		return view.Say(text.Warn, "still saving "+m.path)
 	}
+	if request.Body != nil {
+		return m.askForBody(request, "body"+request.Body.Extension)
+	}
 	return m.prompt(request, "Save "+request.subject()+" to:", request.Stem+request.formats()[0])
 }
 
@@ -65,17 +68,22 @@ func (m *Model) accept(request Request, typed string) (view.Action, error) {
 		m.partial = m.session.StillReadingFile() || lacksRows
 		return nil
 	}
-	if !exists {
-		return save(), nil
-	}
 	askAgain := func() view.Action { return m.prompt(request, "Save to:", typed) }
+	return confirmed(path, exists, save, askAgain), nil
+}
+
+// confirmed saves at once, or asks first if that would replace a file.
+func confirmed(path string, exists bool, save, askAgain func() view.Action) view.Action {
+	if !exists {
+		return save()
+	}
 	return view.Confirm{
 		Question: path + " exists. Overwrite it?",
 		Answers: []view.Answer{
 			{Key: keys.New("overwrite", "y", "Y"), Do: save},
 			{Key: keys.New("another name", "n", "N"), Do: askAgain},
 		},
-	}, nil
+	}
 }
 
 // check returns the path that a typed name stands for, or why nothing can be saved there.

@@ -97,7 +97,7 @@ func (m *Model) Update(msg tea.Msg) view.Action {
 			Label:   "Group by:",
 			Hint:    "fields, such as topic,queue_id or client_ip,result",
 			Accept:  m.regroupByTyped,
-			Tab:     func(typed string) string { return column.Complete(typed) },
+			Tab:     column.Completer(m.session),
 			TabHint: "complete",
 		}
 	}

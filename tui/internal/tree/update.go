@@ -8,7 +8,9 @@ import (
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
+	"rmqsniff/codec"
 	"rmqsniff/internal/filter"
+	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/keys"
 	"rmqsniff/tui/internal/outline"
@@ -23,6 +25,7 @@ type KeyMap struct {
 	// ShowAll is for the owner to act on, by zooming.
 	ShowAll          key.Binding
 	Include, Exclude key.Binding
+	Original         key.Binding
 	// Column is for the owner of the list to act on.
 	Column key.Binding
 }
@@ -34,13 +37,14 @@ func (m *Model) Keys() KeyMap {
 	inCutBody := (line.Part == outline.Body || line.Part == outline.Omission) && !m.shown.WholeBodies
 	onField := focused && line.Field != ""
 	return KeyMap{
-		Unfold:  keys.When(focused && line.IsShut(), keys.New("unfold", "enter", "right", "l")),
-		Fold:    keys.When(focused && line.Part == outline.Open, keys.New("fold", "enter", "left", "h")),
-		Climb:   keys.When(focused, keys.New("go to the line above that holds this one", "left", "h")),
-		ShowAll: keys.When(focused && inCutBody, keys.New("show the whole body", "enter")),
-		Include: keys.When(onField, keys.New("add the selected field to the filter", "=")),
-		Column:  keys.When(onField, keys.New("make the selected field a column, or take it away", "C")),
-		Exclude: keys.When(onField, keys.New("hide the rows with this value", "!")),
+		Unfold:   keys.When(focused && line.IsShut(), keys.New("unfold", "enter", "right", "l")),
+		Fold:     keys.When(focused && line.Part == outline.Open, keys.New("fold", "enter", "left", "h")),
+		Climb:    keys.When(focused, keys.New("go to the line above that holds this one", "left", "h")),
+		ShowAll:  keys.When(focused && inCutBody, keys.New("show the whole body", "enter")),
+		Original: keys.When(focused && line.BodyAbove() != nil, keys.New("show bodies as they were sent, or decoded", "o")),
+		Include:  keys.When(onField, keys.New("add the selected field to the filter", "=")),
+		Column:   keys.When(onField, keys.New("make the selected field a column, or take it away", "C")),
+		Exclude:  keys.When(onField, keys.New("hide the rows with this value", "!")),
 	}
 }
 
@@ -52,12 +56,13 @@ func (k KeyMap) Hints() []key.Binding {
 		keys.Hint(k.ShowAll, "show all"),
 		keys.Hint(k.Include, "filter by"),
 		keys.Hint(k.Column, "column"),
+		keys.Hint(k.Original, "original"),
 	}
 }
 
 // All lists the keys for the help page.
 func (k KeyMap) All() []key.Binding {
-	return []key.Binding{k.Unfold, k.Fold, k.Include, k.Exclude, k.Column}
+	return []key.Binding{k.Unfold, k.Fold, k.Include, k.Exclude, k.Column, k.Original}
 }
 
 // Update takes keys, and the mouse within the pane.
@@ -82,6 +87,9 @@ func (m *Model) Update(msg tea.Msg) view.Action {
 		m.toggle()
 	case key.Matches(pressed, k.Climb):
 		m.climb()
+	case key.Matches(pressed, k.Original):
+		m.chosen = m.Selected().BodyAbove().Path
+		m.folds = m.folds.WithOriginal(!m.folds.ShowsOriginal())
 	case key.Matches(pressed, k.Include):
 		return view.Refine{Filter: expression(m.Selected().Node)}
 	case key.Matches(pressed, k.Exclude):
@@ -124,7 +132,27 @@ func expression(n *outline.Node) string {
 	if isTime { // no other record takes exactly as long
 		return n.Field + " >= " + n.Literal
 	}
+	if n.Data != nil {
+		return filter.Equal(n.Field, plainText(n.Data))
+	}
 	return filter.Equal(n.Field, cmp.Or(n.Literal, n.Value))
+}
+
+// plainText returns the content of a string, and any other part of a body as JSON.
+func plainText(v *codec.Value) string {
+	if v.Kind == codec.String {
+		return v.Text
+	}
+	return string(textfmt.AppendValue(nil, v))
+}
+
+// Body returns the body that the cursor is in, or nil.
+func (m *Model) Body() *words.Original {
+	body := m.Selected().BodyAbove()
+	if body == nil {
+		return nil
+	}
+	return body.Original
 }
 
 // Message returns the place in its record of the message that the cursor is in, or 0.
@@ -141,12 +169,17 @@ func (m *Model) Copy() view.Action {
 	const enough = 1 << 17 // more than a clipboard takes
 	line := m.Selected()
 	switch {
+	case line.Data != nil:
+		return view.Copy{Text: textfmt.Head(plainText(line.Data), enough)}
 	case line.Block == nil:
 		return view.Copy{Text: cmp.Or(line.Node.Value, line.Label)}
 	case line.Part == outline.Shut:
 		return view.Say(text.Plain, "open it to copy it")
 	}
 	body := line.Node.Body
+	if body == nil { // it is shown as a tree
+		body = line.Block()
+	}
 	binary := body.Binary[:min(len(body.Binary), enough)]
 	return view.Copy{Text: string(textfmt.Head(body.Text, enough)) + hex.EncodeToString(binary)}
 }

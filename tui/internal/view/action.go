@@ -61,6 +61,12 @@ type Refine struct{ Filter string }
 // ShowStory opens the story of a message.
 type ShowStory struct{ Message query.Key }
 
+// Compare opens the comparison of two rows.
+type Compare struct {
+	Unit query.Unit
+	Keys [2]query.Key
+}
+
 // ShowLadder opens the ladder of the frames that a filter selects, with that filter in place of the user's.
 type ShowLadder struct {
 	Filter string
@@ -84,6 +90,7 @@ type Exit struct {
 }
 
 func (ShowLadder) isAction() {}
+func (Compare) isAction()    {}
 func (SetRange) isAction()   {}
 func (SetZero) isAction()    {}
 func (SaveAll) isAction()    {}

@@ -61,7 +61,7 @@ func (c Context) Empty(area layout.Rect, rows string, done bool) string {
 	case !done || stillReading:
 		return layout.Sentences(area, text.Dim, "Looking…")
 	case filter != nil:
-		return layout.Sentences(area, text.Plain, slices.Concat([]string{"No " + rows + " match the filter."}, filter.Hints())...)
+		return layout.Sentences(area, text.Plain, slices.Concat([]string{"No " + rows + " match the filter."}, filter.Notes(), filter.Hints())...)
 	case c.Scope.Range != query.Range{}:
 		return layout.Sentences(area, text.Plain, "No "+rows+" in this range of time.")
 	}

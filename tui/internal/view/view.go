@@ -10,6 +10,7 @@ import (
 
 	"rmqsniff/internal/history/query"
 	cells "rmqsniff/internal/present/table"
+	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -40,6 +41,8 @@ type Export struct {
 	Sheet *Sheet
 	// Report says that the report is the nearest to what the view shows.
 	Report bool
+	// Body is set if the cursor is in one. Then that is what is saved.
+	Body *words.Original
 }
 
 // Sheet is a table to be saved as CSV.

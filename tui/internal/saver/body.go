@@ -1,0 +1,33 @@
+package saver
+
+import (
+	"errors"
+
+	"rmqsniff/internal/files"
+	"rmqsniff/tui/internal/view"
+)
+
+// askForBody is Ask for the body under the cursor. Its bytes are saved whatever the name ends in.
+func (m *Model) askForBody(request Request, name string) view.Ask {
+	label := "Save this body to:"
+	if !request.Body.IsWhole {
+		label = "Save this cut or damaged body to:"
+	}
+	accept := func(typed string) (view.Action, error) {
+		path, exists, err := m.check(typed)
+		if err == nil && exists && files.HoldsCapture(path) {
+			err = errors.New("that file holds a capture; give another name")
+		}
+		if err != nil {
+			return nil, err
+		}
+		save := func() view.Action {
+			m.job = m.session.SaveBytes(path, request.Body.Bytes)
+			m.path = path
+			m.partial = false
+			return nil
+		}
+		return confirmed(path, exists, save, func() view.Action { return m.askForBody(request, typed) }), nil
+	}
+	return view.Ask{Label: label, Value: name, Hint: "for the packets, press w in the list", Accept: accept}
+}
