@@ -27,6 +27,7 @@ type flags struct {
 	host        string
 	keyLog      string
 	keys        *tls.KeyFile // the opened keyLog, or nil
+	bodies      bodyFlags
 
 	format, time choice
 	lineBuffered bool
@@ -35,7 +36,7 @@ type flags struct {
 // register adds the flags to a command, with the formats that it can print.
 func (f *flags) register(cmd *cobra.Command, formats ...table.Format) {
 	f.command = cmd
-	cmd.PreRunE = f.openKeyLog
+	cmd.PreRunE = f.openAids
 	set := cmd.Flags()
 	set.SortFlags = false
 	f.registerSource(cmd)
@@ -48,6 +49,7 @@ func (f *flags) register(cmd *cobra.Command, formats ...table.Format) {
 	}
 	set.BoolVar(&f.showSecrets, "show-secrets", false, "do not mask credentials")
 	set.StringVar(&f.keyLog, "keylog", "", "read TLS with the secrets in this key log `FILE`")
+	f.bodies.register(cmd)
 	set.StringVar(&f.host, "host", "", "the `NAME` in the host field (default: this machine's, with -i)")
 	set.Var(&f.memory, "memory", "the most that all tables may take (default 1GiB, or half of a container's limit)")
 	set.Var(&f.maxFrame, "max-frame", "show only the header of a larger frame (default 64MiB)")
@@ -75,12 +77,12 @@ func (f *flags) registerOutput(cmd *cobra.Command, formats []table.Format) {
 	complete(cmd, "time", f.time.offered)
 }
 
-// openKeyLog comes before the source is opened, as --user may then give up the right to read it.
-func (f *flags) openKeyLog(*cobra.Command, []string) error {
-	if f.keyLog == "" {
-		return nil
+// openAids reads the .proto files and opens the key log. That comes before the source is opened, as --user may then give up the right to.
+func (f *flags) openAids(*cobra.Command, []string) error {
+	err := f.bodies.open()
+	if err != nil || f.keyLog == "" {
+		return err
 	}
-	var err error
 	f.keys, err = tls.OpenKeyFile(f.keyLog)
 	return err
 }

@@ -21,6 +21,7 @@ type messagesFlags struct {
 	sort     string
 	top      int
 	unstored bool
+	save     string
 }
 
 func newMessages() *cobra.Command {
@@ -33,17 +34,21 @@ func newMessages() *cobra.Command {
 
 --unstored lists, once each, the messages that were sent and that no try is known to have stored.
 Stored is "no" if every try was refused and the capture would have shown another, and "unknown" otherwise.
-With -T json each has its body and its properties, for sending it again.`,
+
+--save writes each listed message's body to a file, exactly as the application gave it. The file index.jsonl
+beside them has their topics, keys and properties, for sending them again.`,
 		Example: `  rmqsniff messages --demo -Y 'topic == orders && tags == paid'
+  rmqsniff messages --demo -Y 'body.id == order-1007' -e event,body.cents
   rmqsniff messages -e keys,body -Y send broker.pcap
   rmqsniff messages --sort body_length --top 5 broker.pcap
-  rmqsniff messages --unstored -T json client.pcap`,
+  rmqsniff messages --unstored --save again client.pcap`,
 		RunE: f.run,
 	}
 	set := cmd.Flags()
 	set.StringVar(&f.sort, "sort", "", "sort by a `FIELD`, such as body_length or age: numbers largest first, the rest smallest first")
 	set.IntVar(&f.top, "top", 0, "with --sort, show only the first `N`")
 	set.BoolVar(&f.unstored, "unstored", false, "list the messages that may have to be sent again")
+	set.StringVar(&f.save, "save", "", "write the bodies as files into the folder `DIR`, with an index")
 	f.register(cmd, table.Text, table.JSON, table.CSV, table.Fields)
 	f.registerFields(cmd)
 	completeFields(cmd, "sort")
@@ -66,6 +71,9 @@ func (f *messagesFlags) chooseMessageStyle(cmd *cobra.Command) (printer.Style, e
 	}
 	if err != nil {
 		return style, usageError("%w", err)
+	}
+	if style.SortedBy != nil {
+		f.bodies.watch(style.SortedBy)
 	}
 	if f.printsAtEnd() {
 		warnUnused(cmd, "with --sort or --unstored, which print at the end", "line-buffered")
@@ -90,6 +98,16 @@ func (f *messagesFlags) run(cmd *cobra.Command, args []string) error {
 		s.Flush = out.Flush
 	}
 	listing := messageListing{session: s, out: out, reasons: map[string]int{}}
+	sinks := record.Sinks{run.AtEnd(listing.finish)}
+	var saving *bodySaving
+	if f.save != "" {
+		saving, err = startSavingBodies(f.save, s, out)
+		if err != nil {
+			return err
+		}
+		listing.out = saving
+		sinks = append(sinks, saving)
+	}
 	if style.SortedBy != nil {
 		listing.sorter = &messages.Sorter{By: style.SortedBy, Top: f.top, Memory: s.Pipeline.Memory.Share(bounded.Sole)}
 	}
@@ -99,11 +117,11 @@ func (f *messagesFlags) run(cmd *cobra.Command, args []string) error {
 		listing.unstored = messages.NewUnstored(listing.model, s.Filter)
 		source = listing.model
 	}
-	err = s.Feed(record.Sinks{source, run.AtEnd(listing.finish)})
+	err = s.Feed(append(record.Sinks{source}, sinks...))
 	if err == nil {
 		listing.explain()
 	}
-	return err
+	return saving.finish(err)
 }
 
 // messageListing passes messages to the printer, through a sorter if there is one.
@@ -149,7 +167,7 @@ func (l *messageListing) explain() {
 		if isShort {
 			say("%s", shortage)
 		}
-		if *s.Counted > 0 && !l.sorter.FoundValues() {
+		if *s.Counted > 0 && !l.sorter.FoundValues() && !l.sorter.By.Is(field.Path) { // a path has a note of its own
 			say("no message has the field %s, so the list is not sorted; try body_length or age", l.sorter.By.Name)
 		}
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"slices"
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/files"
@@ -44,6 +45,8 @@ func (f *flags) protectInputs(source *capture.Source, flag, name string) error {
 		return usageError("%s %s would overwrite an input", flag, name)
 	case files.Same(path, f.keyLog):
 		return usageError("%s %s would overwrite an input, the file of --keylog", flag, name)
+	case slices.ContainsFunc(f.bodies.protos, func(proto string) bool { return files.Same(path, proto) }):
+		return usageError("%s %s would overwrite an input, a file of --proto", flag, name)
 	case files.Same(path, f.namesFile):
 		return usageError("%s %s would overwrite an input, the file of --names", flag, name)
 	}

@@ -32,6 +32,7 @@ func (p *printing) chooseStyle(cmd *cobra.Command, lookUp func(string) (*field.F
 	if err != nil {
 		return printer.Style{}, usageError("%w", err)
 	}
+	p.bodies.watch(fields...)
 	format := p.outputFormat()
 	if len(fields) > 0 && !cmd.Flags().Changed("format") {
 		format = table.Fields

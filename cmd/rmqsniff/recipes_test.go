@@ -51,6 +51,18 @@ var answers = []struct{ question, pattern string }{
 		pattern:  `^(.* SERVICE_NOT_AVAILABLE 3 no .*\n){20}$`,
 	},
 	{
+		question: "How do I get these messages back?",
+		pattern:  `^(order-\d+\n){20}{"frame":.*"stored":"no",.*"file":"\d+-1.json"}\n$`,
+	},
+	{
+		question: "How do I get dead letters back?",
+		pattern:  `^order-1007\n{"id":"order-1007","item":"café crème",.*}$`,
+	},
+	{
+		question: "Which message has the order with this id?",
+		pattern:  `(?s)^sent order-1007 \d+\n(delivered order-1007 \d+\n){3}order-1007 topic orders .*moved to %DLQ%billing`,
+	},
+	{
 		question: "What happened to this order?",
 		pattern:  `(?s)sent to orders(.*delivered to billing.*sent back){3}.*moved to %DLQ%billing \(inferred`,
 	},
@@ -130,20 +142,21 @@ func readRecipes(t *testing.T, name string) []recipe {
 
 func TestEveryRecipeAnswersItsQuestionInBothLanguages(t *testing.T) {
 	clitest.Need(t, "head")
-	english := readRecipes(t, "docs/recipes.md")
-	chinese := readRecipes(t, "docs/recipes.zh-CN.md")
-	enterCheckout(t)
-
 	blanks := regexp.MustCompile(`[ \t]+`)
-	for i, answer := range answers {
-		if english[i].question != answer.question {
-			t.Fatalf("recipe %d asks %q, and its answer is for %q", i+1, english[i].question, answer.question)
-		}
-		for _, r := range []recipe{english[i], chinese[i]} {
-			got := blanks.ReplaceAllString(clitest.Run(t, "", "sh", "-ec", r.commands), " ")
-			if !regexp.MustCompile(answer.pattern).MatchString(got) {
-				t.Errorf("%s\n%.3000s\nwant %s", r.question, got, answer.pattern)
+	for _, page := range []string{"docs/recipes.md", "docs/recipes.zh-CN.md"} {
+		t.Run(page, func(t *testing.T) { // each in a checkout of its own, as recipes make files
+			recipes := readRecipes(t, page)
+			enterCheckout(t)
+			for i, answer := range answers {
+				r := recipes[i]
+				if page == "docs/recipes.md" && r.question != answer.question {
+					t.Fatalf("recipe %d asks %q, and its answer is for %q", i+1, r.question, answer.question)
+				}
+				got := blanks.ReplaceAllString(clitest.Run(t, "", "sh", "-ec", r.commands), " ")
+				if !regexp.MustCompile(answer.pattern).MatchString(got) {
+					t.Errorf("%s\n%.3000s\nwant %s", r.question, got, answer.pattern)
+				}
 			}
-		}
+		})
 	}
 }

@@ -33,7 +33,7 @@ Times, sizes, ports, codes, offsets and TCP's behaviour stay, so the doctor find
 With --keylog, so it does inside TLS, which is then written unencrypted. Without a key, TLS is blanked.`,
 		Example: `  rmqsniff redact broker.pcap -w public.pcapng
   rmqsniff redact --demo -w public.pcapng --map private.tsv`,
-		PreRunE: f.openKeyLog,
+		PreRunE: f.openAids,
 		RunE:    func(cmd *cobra.Command, args []string) error { return f.run(args) },
 	}
 	f.command = cmd

@@ -18,11 +18,14 @@ import (
 // unless a record that is no frame comes before it.
 func TestScripts(t *testing.T) {
 	binary := clitest.Binary(t)
+	bodies, err := filepath.Abs("testdata/bodies")
+	clitest.Check(t, err)
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", filepath.Dir(binary)+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Setenv("SAMPLES", filepath.Dir(wiretest.Sample("demo")))
+			env.Setenv("BODIES", bodies)
 			env.Setenv("TZ", "UTC")
 			return nil
 		},

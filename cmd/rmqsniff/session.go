@@ -49,7 +49,7 @@ func (f *flags) start(args []string) (*session, error) {
 
 // canReopen reports whether the source can be read a second time.
 func (s *session) canReopen() bool {
-	return !s.Source.Streaming() && !slices.Contains(s.flags.files(s.args), "-")
+	return !s.Source.Streaming() && !slices.Contains(s.flags.files(s.args), "-") && s.flags.bytes == ""
 }
 
 // reopen opens the source for a second reading. Its options have none of the hooks of -w and -c.
@@ -63,5 +63,6 @@ func (f *flags) compileFilter() (*filter.Filter, error) {
 	if err != nil {
 		return nil, &exitError{status: exitUsage, err: err}
 	}
+	f.bodies.filters = append(f.bodies.filters, compiled)
 	return compiled, nil
 }

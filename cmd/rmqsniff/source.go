@@ -19,7 +19,7 @@ import (
 )
 
 func (f *flags) hasSource(args []string) bool {
-	return f.demo || f.iface != "" || len(f.files(args)) > 0
+	return f.demo || f.bytes != "" || f.iface != "" || len(f.files(args)) > 0
 }
 
 // files returns the paths that are given with -r and as arguments.
@@ -120,6 +120,9 @@ func (f *flags) showsProcesses() bool {
 
 func (f *flags) openPackets(args []string) (source *capture.Source, name string, err error) {
 	switch {
+	case f.bytes != "":
+		source, err = f.openBytes(args)
+		return source, f.bytes, err
 	case f.iface != "":
 		source, err = f.openLive(args)
 		return source, f.iface, err
@@ -170,6 +173,7 @@ func (f *flags) runOptions() pipeline.Options {
 		Memory:      bounded.NewPool(f.memory.budget()),
 		Names:       f.book,
 		Keys:        f.keys,
+		Bodies:      &f.bodies.decoder,
 		Host:        f.host,
 		Duration:    time.Duration(f.duration),
 	}

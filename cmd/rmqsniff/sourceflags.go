@@ -14,6 +14,7 @@ import (
 type sourceFlags struct {
 	reads         []string
 	demo          bool
+	bytes         string
 	iface         string
 	captureFilter string
 	snaplen       int
@@ -30,6 +31,7 @@ func (f *flags) registerSource(cmd *cobra.Command) {
 	set := cmd.Flags()
 	set.StringArrayVarP(&f.reads, "read", "r", nil, "read this capture `FILE`; - is standard input")
 	set.BoolVar(&f.demo, "demo", false, "read the real capture that is built in")
+	set.Func("bytes", "read Remoting frames that stand in this `FILE` one after another, without packets", f.setBytes)
 	set.FuncP("interface", "i", "capture live on `IFACE`, or on any", f.setInterface)
 	set.StringVarP(&f.captureFilter, "capture-filter", "f", "", "with -i, capture only what this tcpdump `EXPR` selects")
 	set.IntVarP(&f.snaplen, "snaplen", "s", 0, "keep `N` bytes of each packet; 0 is all")
@@ -37,6 +39,9 @@ func (f *flags) registerSource(cmd *cobra.Command) {
 	set.BoolVarP(&f.noPromiscuous, "no-promiscuous", "p", false, "with -i, leave the interface out of promiscuous mode")
 	set.StringVar(&f.user, "user", "", "give up root and run as `NAME` once the capture is open")
 	set.StringVar(&f.namesFile, "names", "", "show the names that this `FILE` gives to addresses, in the format of /etc/hosts")
+	if needsTimes[cmd.Name()] {
+		hideFlags(cmd, "bytes")
+	}
 	complete(cmd, "interface", interfaceNames)
 }
 

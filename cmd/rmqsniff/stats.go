@@ -78,6 +78,7 @@ func (f *statsFlags) grouping() ([]*field.Field, *stats.Figure, error) {
 	if err != nil {
 		return nil, nil, usageError("%w", err)
 	}
+	f.bodies.watch(by...)
 	sort := stats.FigureNamed(f.sort)
 	sortsByKey := slices.ContainsFunc(by, func(key *field.Field) bool {
 		return strings.EqualFold(key.Name, f.sort) || strings.EqualFold(key.Name, field.MessagePrefix+f.sort)

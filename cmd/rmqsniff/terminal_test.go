@@ -192,7 +192,7 @@ func TestTheBrowserEndsWhenItsTerminalIsGone(t *testing.T) {
 
 func TestTheTimelineLeadsToAPeakAndNarrowsToARange(t *testing.T) {
 	s := onTerminal(t, nil, "--demo", "-t", "utc").shows("385 exchanges", "max 1.57 s")
-	s.press("}").shows("Request 315", "producerGroup checkout", `"id": "order-1028"`)
+	s.press("}").shows("Request 315", "producerGroup checkout", `"order-1028"`)
 	s.press("rjjr").shows("17:18:32 to 17:18:34", " 3 exchanges")
 	s.press("q").shows("385 exchanges").press("bbb").shows(" lag ").press("q").leavesItAsItWas()
 }

@@ -9,6 +9,7 @@ import (
 
 	"rmqsniff/codec"
 	"rmqsniff/internal/filter"
+	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/insight/trace"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/pipeline"
@@ -28,8 +29,9 @@ func newTrace() *cobra.Command {
 		Short: "Tell one message's story, from its send to its last delivery",
 		Long: `Follow a message by its key, its UNIQ_KEY, an offset id or a trace id: sends, storage, the
 transaction, deliveries, acknowledgements and commits, retries, and the dead-letter topic.
+In place of the key, a test such as 'body.id == order-1007' picks messages by what is in them.
 -Y selects the steps that are printed. On live traffic the story is told when the capture stops.`,
-		Example: "  rmqsniff trace order-1007 --demo",
+		Example: "  rmqsniff trace order-1007 --demo\n  rmqsniff trace 'body.id == order-1007' --demo",
 		RunE:    f.run,
 	}
 	f.register(cmd, table.Text, table.JSON, table.CSV, table.Fields)
@@ -39,12 +41,34 @@ transaction, deliveries, acknowledgements and commits, retries, and the dead-let
 // unquoted drops what comes along when a key is pasted from a log or a chat.
 func unquoted(key string) string { return strings.Trim(strings.TrimSpace(key), `"'“”‘’`) }
 
+// bodyTest returns the filter that trace is given in place of a key, or nil if that is a key.
+func (f *traceFlags) bodyTest(wanted string) (*filter.Filter, error) {
+	mayBeTest := strings.Contains(wanted, field.BodyPrefix) && strings.ContainsAny(wanted, " =<>~＝")
+	if !mayBeTest {
+		return nil, nil
+	}
+	test, err := filter.Compile(wanted, f.timeFormat().Zone())
+	if err != nil {
+		return nil, &exitError{status: exitUsage, err: err}
+	}
+	f.bodies.filters = append(f.bodies.filters, test)
+	return test, nil
+}
+
 func (f *traceFlags) run(cmd *cobra.Command, args []string) error {
 	hasKey := len(args) > 0 && unquoted(args[0]) != "" && !strings.Contains(args[0], ".pcap")
 	if !hasKey || !f.hasSource(args[1:]) {
-		return usageError("give a message's key or id and then a source, as in: rmqsniff trace order-1007 broker.pcap")
+		if !strings.Contains(f.filter, field.BodyPrefix) || !f.hasSource(args) {
+			return usageError("give a message's key or id and then a source, as in: rmqsniff trace order-1007 broker.pcap")
+		}
+		args = slices.Insert(args, 0, f.filter) // without a key, the test of a body can only be meant to pick the messages
+		f.filter = ""
 	}
 	wanted, files := unquoted(args[0]), args[1:]
+	test, err := f.bodyTest(args[0])
+	if err != nil {
+		return err
+	}
 	warnUnused(cmd, "on trace, which tells the story at the end", "line-buffered")
 	f.warnTimeInJSON(cmd)
 	s, err := f.start(files)
@@ -60,6 +84,7 @@ func (f *traceFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	m := model.New(model.Options{Memory: s.Pipeline.Memory})
 	tracer := trace.New(m, s.Filter, names...)
+	tracer.Pick = test
 
 	found, hasSteps := false, false
 	finish := func() {
@@ -74,7 +99,11 @@ func (f *traceFlags) run(cmd *cobra.Command, args []string) error {
 	if found && !hasSteps {
 		s.sayNoMatch("step of the story")
 	}
-	if !found && err == nil {
+	switch {
+	case found || err != nil:
+	case test != nil:
+		say("no message in the capture passes the test %s", args[0])
+	default:
 		say("no message in the capture has the key or id %s; to look for part of one, or in bodies: rmqsniff messages -Y '%s'",
 			wanted, filter.Quoted(wanted))
 	}

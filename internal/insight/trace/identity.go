@@ -24,15 +24,6 @@ func Names(r, response *record.Record, i int) []string {
 	return names
 }
 
-// Want adds to what is traced, from the next record on.
-func (t *Tracer) Want(names ...string) {
-	for _, name := range names {
-		if t.skipped == 0 && !slices.Contains(t.wanted, name) {
-			t.wanted = append(t.wanted, name)
-		}
-	}
-}
-
 // Found returns the ids of the messages found so far. Traced again from the start,
 // they also bring in what happened before an offset id came to be.
 func (t *Tracer) Found() []string { return t.found }
@@ -61,9 +52,24 @@ func (t *Tracer) wants(move *model.Move, ids [][]byte) bool {
 	if message == nil {
 		return wanted
 	}
-	wanted = wanted || t.wantsID([]byte(message.TraceID())) || t.wantsID(move.BatchID())
+	wanted = wanted || t.wantsID([]byte(message.TraceID())) || t.wantsID(move.BatchID()) || t.picks(move)
 	// RocketMQ's own trace records have the keys and ids of the messages that they are about.
 	return wanted && message.TraceRecords() == nil
+}
+
+// picks reports whether a move's message passes Pick.
+func (t *Tracer) picks(move *model.Move) bool {
+	if t.Pick == nil {
+		return false
+	}
+	t.picked.Record = move.Carrier
+	t.picked.Message = move.Message()
+	t.picked.Index = move.Index
+	t.picked.Partner = nil
+	if move.Record != move.Carrier { // it answers a send
+		t.picked.Partner = move.Record
+	}
+	return t.Pick.Match(&t.picked)
 }
 
 // storyOf returns the story that a move belongs to, or nil.

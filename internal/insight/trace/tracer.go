@@ -25,6 +25,9 @@ const stepBytes = 1 << 10
 
 // Tracer is a model.Reader that collects the stories of some messages.
 type Tracer struct {
+	// Pick, if it is set before the first record, adds the messages that pass it.
+	Pick *filter.Filter
+
 	model   *model.Model
 	filter  *filter.Filter
 	share   *bounded.Share
@@ -37,8 +40,8 @@ type Tracer struct {
 	dropped int64 // steps for which there was no memory
 	skipped int64 // sightings of messages that got no story
 	// cancel is the latest record of a client that gave up on a call.
-	cancel  *record.Record
-	subject field.Subject
+	cancel          *record.Record
+	subject, picked field.Subject
 }
 
 // New returns a Tracer of the messages with any of those keys, ids, offset ids or trace ids.
