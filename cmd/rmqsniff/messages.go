@@ -21,6 +21,7 @@ type messagesFlags struct {
 	sort     string
 	top      int
 	unstored bool
+	dead     bool
 	save     string
 }
 
@@ -35,6 +36,8 @@ func newMessages() *cobra.Command {
 --unstored lists, once each, the messages that were sent and that no try is known to have stored.
 Stored is "no" if every try was refused and the capture would have shown another, and "unknown" otherwise.
 
+--dead-letters lists, once each, the messages that a consumer group gives up, as they were last delivered.
+
 --save writes each listed message's body to a file, exactly as the application gave it. The file index.jsonl
 beside them has their topics, keys and properties, for sending them again.`,
 		Example: `  rmqsniff messages --demo -Y 'topic == orders && tags == paid'
@@ -48,6 +51,7 @@ beside them has their topics, keys and properties, for sending them again.`,
 	set.StringVar(&f.sort, "sort", "", "sort by a `FIELD`, such as body_length or age: numbers largest first, the rest smallest first")
 	set.IntVar(&f.top, "top", 0, "with --sort, show only the first `N`")
 	set.BoolVar(&f.unstored, "unstored", false, "list the messages that may have to be sent again")
+	set.BoolVar(&f.dead, "dead-letters", false, "list the messages that go to a dead-letter topic during the capture")
 	set.StringVar(&f.save, "save", "", "write the bodies as files into the folder `DIR`, with an index")
 	f.register(cmd, table.Text, table.JSON, table.CSV, table.Fields)
 	f.registerFields(cmd)
@@ -62,6 +66,8 @@ func (f *messagesFlags) chooseMessageStyle(cmd *cobra.Command) (printer.Style, e
 	switch {
 	case err != nil:
 		return style, err
+	case f.unstored && f.dead:
+		return style, usageError("give --unstored or --dead-letters, and not both")
 	case f.top < 0:
 		return style, errNegativeTop
 	case f.top > 0 && f.sort == "":
@@ -117,6 +123,11 @@ func (f *messagesFlags) run(cmd *cobra.Command, args []string) error {
 		listing.unstored = messages.NewUnstored(listing.model, s.Filter)
 		source = listing.model
 	}
+	if f.dead {
+		listing.model = s.newModel()
+		listing.dead = messages.NewDeadLetters(listing.model, s.Filter, listing.take)
+		source = listing.model
+	}
 	err = s.Feed(append(record.Sinks{source}, sinks...))
 	if err == nil {
 		listing.explain()
@@ -130,7 +141,8 @@ type messageListing struct {
 	out      printer.Printer
 	sorter   *messages.Sorter
 	unstored *messages.Unstored
-	model    *model.Model   // that unstored reads
+	dead     *messages.DeadLetters
+	model    *model.Model   // that those two read
 	reasons  map[string]int // why messages are unknown
 }
 
@@ -173,6 +185,13 @@ func (l *messageListing) explain() {
 	}
 	if l.unstored != nil {
 		l.explainUnstored()
+		return
+	}
+	if l.dead != nil {
+		run.SayShortages(l.model.Shortages())
+		for _, note := range l.dead.Notes(*s.Counted) {
+			say("%s", note)
+		}
 		return
 	}
 	s.ExplainEmpty(*s.Counted)
