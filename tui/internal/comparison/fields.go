@@ -168,7 +168,8 @@ const (
 // fleeting has the last words, in lower case, of the fields in which any two exchanges differ.
 var fleeting = strings.Fields(`frame time conn client opaque stream length body_length latency_ms ack_ms server_ms network_ms age_ms
 	borntimestamp born_time store_time uniq_key sent_id trace_id offset_id msgid transactionid queue_offset queueoffset commitoffset
-	nextbeginoffset minoffset maxoffset min_offset max_offset properties`)
+	nextbeginoffset minoffset maxoffset min_offset max_offset properties
+	grpc-timeout x-mq-request-id x-mq-date-time born_timestamp store_timestamp message_id transaction_id receipt_handle offset`)
 
 // line is one field of both rows.
 type line struct {
@@ -199,7 +200,7 @@ func compare(a, b *fields) []line {
 
 func (l *line) judge(hasSecrets bool) verdict {
 	lastWord := strings.ToLower(l.field[strings.LastIndexByte(l.field, '.')+1:])
-	isApplications := strings.HasPrefix(l.field, field.BodyPrefix)
+	isApplications := strings.HasPrefix(l.part, "message") && strings.HasPrefix(l.field, field.BodyPrefix)
 	switch {
 	case l.has[0] != l.has[1]:
 		return differs

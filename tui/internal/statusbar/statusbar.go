@@ -95,6 +95,8 @@ func (m Model) source() text.Line {
 		return view.Progress(int(percent), "reading, "+frames).Line
 	case !status.Ended:
 		return text.New(text.Plain, "reading, "+frames)
+	case status.First == 0 && status.Frames > 0:
+		return text.New(text.Dim, frames+", without times")
 	case status.First == 0:
 		return text.New(text.Dim, "no packets")
 	case m.Streaming:
