@@ -22,6 +22,8 @@ type Batch struct {
 	// Sightings are packets as a second file saw them, at the server's end of their
 	// connection. They come no later than the segments that answer them.
 	Sightings []Sighting
+	// Lost are the connections that cannot be seen after this batch, because the host that captured them has gone.
+	Lost []Flow
 
 	// Slot tells apart the batches that are under way at one time. It is below Slots.
 	// A batch without segments has no slot of its own.
@@ -66,9 +68,27 @@ func (b *Batch) takeLast() Segment {
 	s := b.Segments[len(b.Segments)-1]
 	b.Segments = b.Segments[:len(b.Segments)-1]
 	b.arena = b.arena[:len(b.arena)-len(s.Data)]
-	s.Data = bytes.Clone(s.Data)
-	s.Payload = bytes.Clone(s.Payload)
+	s.moveTo(bytes.Clone(s.Data))
 	return s
+}
+
+// moveTo makes the segment refer to a copy of its Data, and to none of its old bytes.
+func (s *Segment) moveTo(data []byte) {
+	start, within := PlaceWithin(s.Data, s.Payload)
+	s.Data = data
+	if within {
+		s.Payload = data[start : start+len(s.Payload)]
+	} else {
+		s.Payload = bytes.Clone(s.Payload)
+	}
+}
+
+// PlaceWithin returns where part begins in whole, if it is a slice of it. A slice ends its
+// capacity where its source does, so the two capacities differ by the distance of their starts.
+func PlaceWithin(whole, part []byte) (start int, within bool) {
+	start = cap(whole) - cap(part)
+	fits := len(part) > 0 && start >= 0 && start+len(part) <= len(whole)
+	return start, fits && &whole[start] == &part[0]
 }
 
 // keep copies bytes into the batch.

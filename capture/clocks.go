@@ -16,6 +16,21 @@ const (
 // alignClocks shifts each lane onto the clock of the earliest lane with which it shares
 // packets, directly or through others. The lanes are sorted by their first packets.
 func alignClocks(lanes []*lane, stats *Stats) {
+	compareLanes(lanes, stats, func(link overlap) {
+		link.other.shiftOnto(link.reference, link.placed.shift+link.skew, stats)
+	})
+	carryStepsOver(lanes)
+}
+
+// overlap says that other shares packets with placed, which is already on the clock of reference.
+type overlap struct {
+	reference, placed, other *lane
+	// skew is how far the clock of placed is ahead of that of other.
+	skew time.Duration
+}
+
+// compareLanes finds the lanes that share packets, and where each was captured. It calls place for all but the first of each such group.
+func compareLanes(lanes []*lane, stats *Stats, place func(overlap)) {
 	holders := map[uint64][]*lane{}
 	for _, l := range lanes {
 		for fingerprint := range l.survey.samples {
@@ -42,13 +57,12 @@ func alignClocks(lanes []*lane, stats *Stats) {
 				if !placed[other] {
 					placed[other] = true
 					queue = append(queue, other)
-					other.shiftOnto(reference, current.shift+skew(packets), stats)
+					place(overlap{reference: reference, placed: current, other: other, skew: skew(packets)})
 					other.learnTranslations(packets, current)
 				}
 			}
 		}
 	}
-	carryStepsOver(lanes)
 }
 
 // sharedPacket is one packet as two files have it.
@@ -118,6 +132,10 @@ func (l *lane) shiftOnto(reference *lane, shift time.Duration, stats *Stats) {
 	}
 	l.moveBy(shift)
 	l.aligned = true
+	l.warnOfShift(reference, shift, stats)
+}
+
+func (l *lane) warnOfShift(reference *lane, shift time.Duration, stats *Stats) {
 	way := "behind"
 	if shift < 0 {
 		way = "ahead of"

@@ -54,6 +54,8 @@ func (s *Source) newReaders(inputs []Input) ([]*reader, error) {
 		readers = append(readers, r)
 		if info == nil {
 			sizeIsKnown = false
+			r.piped = in.isPipe
+			s.piped = s.piped || r.piped
 			continue
 		}
 		s.files = append(s.files, info)

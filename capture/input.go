@@ -22,6 +22,9 @@ type Input struct {
 	Snaplen int
 	// Convert, if set, is given the input's bytes, decompressed, and returns a capture that it makes of them.
 	Convert func(io.Reader) io.Reader
+
+	// isPipe says that Reader may keep us waiting.
+	isPipe bool
 }
 
 // String returns the name by which messages call the input.

@@ -72,6 +72,8 @@ type Segment struct {
 	Flags     Flags
 	// Copy is set when another file times this connection, and this one only fills holes.
 	Copy bool
+	// Origin is the index in Stats.Hosts of the host that captured it, if there are any.
+	Origin uint16
 }
 
 // IsTCP reports whether the packet held a TCP segment.

@@ -42,6 +42,8 @@ type sharedFlow struct {
 	// ends are as the owner has them. They, and client, go by the order of the key in sharing.flows.
 	ends   Flow
 	client int
+	// hasCopies is set once a second file has shown it.
+	hasCopies bool
 
 	// clientAck and serverAck are the latest acknowledgements that the owner saw, if hasAck is set.
 	clientAck, serverAck uint32
@@ -104,6 +106,7 @@ func (sh *sharing) sort(l *lane, b *Batch, stats *Stats) {
 	}
 
 	stats.Overlap = true
+	flow.hasCopies = true
 	server := s.Dst
 	if fromServer {
 		server = s.Src
@@ -159,14 +162,31 @@ func (f *sharedFlow) sighting(s *Segment, sender int) Sighting {
 	}
 }
 
+// seenOnlyBy returns the connections that no other lane has shown, and forgets them.
+func (sh *sharing) seenOnlyBy(l *lane) []Flow {
+	var flows []Flow
+	for key, flow := range sh.flows {
+		if flow.owner == l && !flow.hasCopies {
+			ends, _ := (&Segment{Src: flow.ends[0], Dst: flow.ends[1]}).Flow()
+			flows = append(flows, ends)
+			delete(sh.flows, key)
+		}
+	}
+	return flows
+}
+
+// longestWait is how long a copy is held back.
+func (sh *sharing) longestWait() time.Duration {
+	if sh.delaysAll {
+		return copyLag + sightingLead
+	}
+	return copyLag
+}
+
 // release moves at most one waiting segment on, and reports whether it did. The files have been read up to now.
 func (sh *sharing) release(now Time, b *Batch) bool {
-	copyWait := copyLag
-	if sh.delaysAll {
-		copyWait += sightingLead
-	}
 	ownIsDue := sh.own.isDue(now, sightingLead)
-	copyIsDue := sh.copies.isDue(now, copyWait)
+	copyIsDue := sh.copies.isDue(now, sh.longestWait())
 	if copyIsDue && len(sh.own.waiting) > 0 {
 		// Of the two, the one that is due first goes first.
 		ownIsDue = sh.own.waiting[0].Time <= sh.copies.waiting[0].Time.Add(copyLag)

@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// Source is an open capture, as Open and OpenLive return it. Call Run once.
+// Source is an open capture, as Open, OpenLive and Join return it. Call Run once.
 type Source struct {
 	// Prepare, if it is set before Run, is given batches on the reading goroutine while that
 	// is ahead, so that it can take work off Run's function. It must not change them.
@@ -19,7 +19,8 @@ type Source struct {
 
 	feed  feed
 	files []fs.FileInfo
-	live  bool // an interface
+	live  bool     // an interface, here or on other hosts
+	hosts []string // those that capture, if Join made it
 	piped bool
 	used  bool // Run or Close has been called
 
@@ -44,6 +45,12 @@ const Slots = 6
 
 // Streaming reports whether packets arrive as they happen, or may: from an interface or a pipe.
 func (s *Source) Streaming() bool { return s.live || s.piped }
+
+// IsRemote reports whether Join made the source.
+func (s *Source) IsRemote() bool { return len(s.hosts) > 0 }
+
+// Hosts names the other hosts that capture.
+func (s *Source) Hosts() []string { return s.hosts }
 
 // Reads reports whether path names one of the source's inputs.
 func (s *Source) Reads(path string) bool {
@@ -73,7 +80,6 @@ func (s *Source) Run(ctx context.Context, handle func(*Batch) error) error {
 	s.used = true
 	s.stop = ctx.Done()
 	s.abandoned = make(chan struct{})
-	defer close(s.abandoned)
 	s.full = make(chan *Batch, Slots)
 	s.free = make(chan *Batch, Slots)
 	for slot := range Slots {
@@ -82,9 +88,17 @@ func (s *Source) Run(ctx context.Context, handle func(*Batch) error) error {
 	s.batch = <-s.free
 
 	readErr := make(chan error, 1)
+	closed := make(chan struct{})
 	go func() {
 		readErr <- s.read()
 		close(s.full)
+		close(closed)
+	}()
+	defer func() {
+		close(s.abandoned)
+		if s.IsRemote() { // nothing is to be left running on the other hosts
+			<-closed
+		}
 	}()
 	return s.deliver(handle, readErr)
 }

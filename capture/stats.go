@@ -32,18 +32,38 @@ type Stats struct {
 	Files   int
 	Overlap bool
 
+	// Hosts names the other hosts that capture, in a source that Join made. HostFailures are
+	// the warnings about those that failed. HostsMissing never began, and HostsLost ended before the others.
+	Hosts, HostFailures     []string
+	HostsMissing, HostsLost int
+
 	// unreadEtherTypes are those that Warnings already names.
 	unreadEtherTypes []uint16
 }
 
-// HasAllOfGroup reports whether no filter has left a request of that group out of the inputs.
+// HasAllOfGroup reports whether no filter, and no host that went away, has left a request of that group out of the inputs.
 func (s *Stats) HasAllOfGroup(group string) bool {
-	return !s.Excerpt || slices.Contains(s.Whole.Groups, group)
+	return s.HostsLost == 0 && (!s.Excerpt || slices.Contains(s.Whole.Groups, group))
 }
 
-// HasAllOfHost reports whether no filter has left a request of that client's host out of the inputs.
+// HasAllOfHost is HasAllOfGroup for the requests of a client's host.
 func (s *Stats) HasAllOfHost(host netip.Addr) bool {
-	return !s.Excerpt || slices.Contains(s.Whole.Hosts, host)
+	return s.HostsLost == 0 && (!s.Excerpt || slices.Contains(s.Whole.Hosts, host))
+}
+
+// add adds what another source has counted and warned of, but for its drops.
+func (s *Stats) add(other *Stats) {
+	s.Packets += other.Packets
+	s.TCP += other.TCP
+	s.UDP += other.UDP
+	s.Undecodable += other.Undecodable
+	s.UnknownLink += other.UnknownLink
+	s.UnknownLinkType = max(s.UnknownLinkType, other.UnknownLinkType)
+	s.Fragments += other.Fragments
+	s.CutEarlier += other.CutEarlier
+	s.Snaplen = max(s.Snaplen, other.Snaplen)
+	s.Read += other.Read
+	s.Warnings = append(s.Warnings, other.Warnings...)
 }
 
 // warn adds a sentence to the warnings.

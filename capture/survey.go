@@ -24,6 +24,8 @@ type survey struct {
 	endOffset time.Duration
 	// samples has some of the packets, by fingerprint.
 	samples map[uint64]sample
+	// zeroBits must be 0 in the fingerprint of a sample, so that two files keep the same packets.
+	zeroBits uint64
 	// flows has one copy of each connection that the samples point to.
 	flows map[Flow]*Flow
 }
@@ -37,8 +39,9 @@ type sample struct {
 	hasData  bool
 }
 
-// surveyFile reads the start of one of several files. It keeps the packets whose
-// fingerprints end in enough zero bits, so that two files keep the same ones.
+func newSurvey() *survey { return &survey{samples: map[uint64]sample{}, flows: map[Flow]*Flow{}} }
+
+// surveyFile reads the start of one of several files.
 func surveyFile(input Input, files int) (*survey, error) {
 	const recordOverhead = 16
 	var discarded metadata
@@ -48,10 +51,9 @@ func surveyFile(input Input, files int) (*survey, error) {
 	}
 	defer opened.close()
 
-	result := &survey{samples: map[uint64]sample{}, flows: map[Flow]*Flow{}}
+	result := newSurvey()
 	packets := &timeline{file: opened}
 	var d decoder
-	var zeroBits uint64
 	mostSamples := max(surveySamples/files, minSurveySamples)
 	budget := max(surveyBytes/files, minSurveyBytes)
 	var s Segment
@@ -69,19 +71,23 @@ func surveyFile(input Input, files int) (*survey, error) {
 			result.first = s.Time
 		}
 		result.last = s.Time
-
-		fingerprint := s.Fingerprint()
-		if !s.IsTCP() || fingerprint&zeroBits != 0 {
-			continue
-		}
-		result.add(fingerprint, &s)
-		if len(result.samples) > mostSamples {
-			zeroBits = zeroBits<<1 | 1
-			maps.DeleteFunc(result.samples, func(fingerprint uint64, _ sample) bool { return fingerprint&zeroBits != 0 })
-		}
+		result.consider(&s, mostSamples)
 	}
 	result.endOffset = packets.offset
 	return result, nil
+}
+
+// consider keeps a packet if it is among the samples, and halves those when there are more than most.
+func (v *survey) consider(s *Segment, most int) {
+	fingerprint := s.Fingerprint()
+	if !s.IsTCP() || fingerprint&v.zeroBits != 0 {
+		return
+	}
+	v.add(fingerprint, s)
+	if len(v.samples) > most {
+		v.zeroBits = v.zeroBits<<1 | 1
+		maps.DeleteFunc(v.samples, func(fingerprint uint64, _ sample) bool { return fingerprint&v.zeroBits != 0 })
+	}
 }
 
 func (v *survey) add(fingerprint uint64, s *Segment) {

@@ -2,6 +2,7 @@ package capture
 
 import (
 	"cmp"
+	"maps"
 	"net/netip"
 	"slices"
 )
@@ -48,6 +49,14 @@ func (l *lane) noteNearer(host netip.Addr, isNearer bool) {
 	}
 	wasNearest, isKnown := l.nearest[host]
 	l.nearest[host] = isNearer && (wasNearest || !isKnown)
+}
+
+// keepUnlessKnown adds what was found earlier about the hosts of which l now knows nothing.
+func (l *lane) keepUnlessKnown(earlier map[netip.Addr]bool) {
+	if earlier != nil {
+		maps.Copy(earlier, l.nearest)
+		l.nearest = earlier
+	}
 }
 
 // learnTranslations notes the connections that have other addresses in l than in an earlier lane.

@@ -3,6 +3,7 @@ package capture
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -42,8 +43,10 @@ type Writer struct {
 	names  []Name   // not yet written
 	// saidMoved is set once the file says that its times were changed.
 	saidMoved bool
-	pcap      *pcapgo.Writer
-	pcapng    *pcapgo.NgWriter
+	// saidDropped is the count of drops that the file has so far.
+	saidDropped int64
+	pcap        *pcapgo.Writer
+	pcapng      *pcapgo.NgWriter
 }
 
 const (
@@ -151,13 +154,13 @@ func (w *Writer) writeWaitingNames() error {
 	return nil
 }
 
-// Flush writes out what is buffered. The output then ends at a packet's end.
+// Flush writes out what is buffered, and Dropped if that has grown. The output then ends at a packet's end.
 func (w *Writer) Flush() error {
 	if w.out.buffered == nil {
 		return errNoOutput
 	}
 	if w.pcapng != nil {
-		err := w.pcapng.Flush()
+		err := cmp.Or(w.writeDrops(), w.pcapng.Flush())
 		if err != nil {
 			return err
 		}
@@ -177,17 +180,19 @@ func (w *Writer) Finish() error {
 	if err != nil {
 		return err
 	}
-	if w.pcapng != nil && w.Dropped > 0 {
-		drops := pcapgo.NgInterfaceStatistics{
-			PacketsReceived: pcapgo.NgNoValue64,
-			PacketsDropped:  uint64(w.Dropped),
-		}
-		err := w.pcapng.WriteInterfaceStats(0, drops)
-		if err != nil {
-			return err
-		}
-	}
 	return w.Flush()
+}
+
+func (w *Writer) writeDrops() error {
+	if w.Dropped <= w.saidDropped {
+		return nil
+	}
+	w.saidDropped = w.Dropped
+	drops := pcapgo.NgInterfaceStatistics{
+		PacketsReceived: pcapgo.NgNoValue64,
+		PacketsDropped:  uint64(w.Dropped),
+	}
+	return w.pcapng.WriteInterfaceStats(0, drops)
 }
 
 // writeComments writes comments about the whole file. Pcap cannot hold them, and leaves them out.

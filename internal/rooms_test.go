@@ -17,7 +17,7 @@ import (
 var flow = [][]string{
 	{"internal/nostall", "internal/privilege", "samples", "codec"},
 	{"capture", "internal/files"},
-	{"reassembly", "internal/textfmt", "internal/names"},
+	{"reassembly", "internal/remote", "internal/textfmt", "internal/names"},
 	{"internal/prose"},
 	{"internal/bounded", "internal/payload"},
 	{"internal/record"},

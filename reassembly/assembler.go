@@ -188,6 +188,14 @@ func (a *Assembler) Close() {
 	}
 }
 
+// Abandon ends a connection of which nothing more will be captured, as Close would.
+func (a *Assembler) Abandon(flow capture.Flow) {
+	conn := a.views[flow].conn
+	if conn != nil {
+		a.forget(conn)
+	}
+}
+
 func oldest(conns *list.List) *Conn { return conns.Front().Value.(*Conn) }
 
 func (a *Assembler) forgetIdle(conns *list.List, life time.Duration) {

@@ -24,7 +24,7 @@ var needsTimes = map[string]bool{"doctor": true, "audit": true, "events": true, 
 // openBytes opens the source of --bytes.
 func (f *flags) openBytes(args []string) (*capture.Source, error) {
 	switch {
-	case f.demo || f.iface != "" || len(f.files(args)) > 0:
+	case f.demo || f.isLive() || len(f.files(args)) > 0:
 		return nil, usageError("give --bytes without any other source")
 	case needsTimes[f.command.Name()]:
 		return nil, usageError("%s needs times and addresses, and the frames of --bytes have none; give it a capture", f.command.Name())

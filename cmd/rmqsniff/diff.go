@@ -37,7 +37,7 @@ Each side is a file or a folder of files. Make both in the same place, and a min
 	}
 	cmd.Flags().IntVar(&f.top, "top", 0, "show only the `N` largest changes")
 	f.register(cmd, table.Text, table.JSON, table.CSV, table.Fields)
-	hideFlags(cmd, "demo", "interface", "capture-filter", "buffer", "no-promiscuous", "user", "count", "write", "spool", "line-buffered")
+	hideFlags(cmd, "demo", "interface", "ssh", "pod", "capture-filter", "buffer", "no-promiscuous", "user", "count", "write", "spool", "line-buffered")
 	return cmd
 }
 
@@ -45,7 +45,7 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 	sides := f.files(args)
 	f.reads = nil
 	switch {
-	case len(sides) != 2 || f.demo || f.iface != "":
+	case len(sides) != 2 || f.demo || f.isLive():
 		return usageError("give two saved captures, as in: rmqsniff diff before.pcap after.pcap; a folder stands for the files in it")
 	case sides[0] == "-" && sides[1] == "-":
 		return usageError("only one side can be standard input")

@@ -26,7 +26,7 @@ var commandGroups = []helpGroup{
 
 // flagGroups holds the flags that several commands share. A command's own flags come before them.
 var flagGroups = []helpGroup{
-	{title: "What to read", names: []string{"read", "interface", "demo", "bytes", "list-interfaces", "keylog", "names"}},
+	{title: "What to read", names: []string{"read", "interface", "ssh", "pod", "demo", "bytes", "list-interfaces", "keylog", "names"}},
 	{title: "How to read messages' bodies", names: []string{"charset", "proto", "proto-type"}},
 	{title: "What to select", names: []string{"filter", "count", "duration"}},
 	{title: "What to print or save", names: []string{"format", "field", "verbose", "hex", "quiet", "time", "line-buffered", "show-secrets", "host", "write"}},

@@ -70,8 +70,12 @@ func (f *latencyFlags) run(cmd *cobra.Command, args []string) error {
 func explainLatency(s *session, result *latency.Result) {
 	read := &s.Report.Capture
 	if read.Files > 1 && !read.Overlap {
-		say("the %d files share no connection, so each exchange is seen from one end only; "+
-			"for exact times, capture at the client and at the server at the same time", read.Files)
+		inputs := "files"
+		if s.Source.IsRemote() {
+			inputs = "hosts"
+		}
+		say("the %d %s share no connection, so each exchange is seen from one end only; "+
+			"for exact times, capture at the client and at the server at the same time", read.Files, inputs)
 	}
 	switch {
 	case len(result.Pairs) > 0:

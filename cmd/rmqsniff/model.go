@@ -17,5 +17,5 @@ func registerSlow(cmd *cobra.Command, slow *seconds) {
 
 // newModel returns the model of the run, in which -Y selects. On an interface it forgets what has long gone.
 func (s *session) newModel() *model.Model {
-	return model.New(model.Options{Memory: s.Pipeline.Memory, Select: s.Filter.Selection(), Forgets: s.flags.iface != ""})
+	return model.New(model.Options{Memory: s.Pipeline.Memory, Select: s.Filter.Selection(), Forgets: s.flags.isLive()})
 }

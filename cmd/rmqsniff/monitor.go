@@ -81,7 +81,7 @@ func (f *monitorFlags) run(args []string) error {
 		return err
 	}
 	run.SayShortages(m.Shortages()) // the session has told of its own
-	endedByItself := f.iface == "" && (!streaming || f.duration == 0)
+	endedByItself := !f.isLive() && (!streaming || f.duration == 0)
 	if ctx.Err() == nil && endedByItself {
 		serve()
 		say("the source has ended, so the figures are final; Ctrl-C stops")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -114,6 +115,8 @@ func writePage(out *files.File, contents *page.Contents) error {
 func (f *reportFlags) sourceName(args []string) string {
 	paths := f.files(args)
 	switch {
+	case f.isRemote():
+		return strings.Join(f.targetNames(), ", ")
 	case f.iface != "":
 		return "interface " + f.iface
 	case f.demo:

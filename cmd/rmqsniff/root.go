@@ -28,7 +28,7 @@ On a terminal it opens a browser. In a pipe, or with an output flag, it prints a
   sudo rmqsniff -i any                   watch this host
   rmqsniff doctor broker.pcap            say what is wrong
   rmqsniff -Y 'send && latency > 1s' -T text broker.pcap
-  ssh HOST sudo tcpdump -U -w - port 10911 | rmqsniff -r -`,
+  rmqsniff latency --ssh app-1 --ssh broker-a --duration 1m`,
 		Args:          cobra.ArbitraryArgs,
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -57,7 +57,7 @@ On a terminal it opens a browser. In a pipe, or with an output flag, it prints a
 
 func (r *rootCommand) run(cmd *cobra.Command, args []string) error {
 	err := mistypedCommand(cmd, args)
-	if err == nil && r.iface == "" { // after -i the arguments are a capture filter
+	if err == nil && !r.isLive() { // after -i the arguments are a capture filter
 		err = misplacedCommand(cmd, args)
 	}
 	switch {

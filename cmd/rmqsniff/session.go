@@ -34,7 +34,7 @@ func (f *flags) start(args []string) (*session, error) {
 		Source:       source,
 		Pipeline:     f.runOptions(),
 		Filter:       compiled,
-		Interface:    f.iface,
+		Interface:    f.liveName(source),
 		Count:        f.count,
 		LineBuffered: f.lineBuffered,
 		Format:       f.outputFormat(),

@@ -19,7 +19,7 @@ import (
 )
 
 func (f *flags) hasSource(args []string) bool {
-	return f.demo || f.bytes != "" || f.iface != "" || len(f.files(args)) > 0
+	return f.demo || f.bytes != "" || f.isLive() || len(f.files(args)) > 0
 }
 
 // files returns the paths that are given with -r and as arguments.
@@ -49,7 +49,7 @@ func (f *flags) open(args []string) (source *capture.Source, name string, err er
 	if err != nil {
 		return nil, "", err
 	}
-	if isFirst && f.iface == "" {
+	if isFirst && !f.isLive() {
 		warnUnused(f.command, "here: it is for a live capture with -i", "buffer", "no-promiscuous")
 	}
 	if f.showsProcesses() {
@@ -68,7 +68,7 @@ func (f *flags) open(args []string) (source *capture.Source, name string, err er
 // checkSource finds the mistakes that need no look at the source.
 func (f *flags) checkSource(args []string) error {
 	const largestFrame = 1 << 30
-	isLive := f.iface != ""
+	isLive := f.isLive()
 	liveAndMore := isLive && (f.demo || len(f.reads) > 0) // after -i the arguments are a capture filter
 	demoAndMore := f.demo && len(f.files(args)) > 0
 	switch {
@@ -79,9 +79,9 @@ func (f *flags) checkSource(args []string) error {
 	case f.filter != "" && !isLive && slices.ContainsFunc(args, isOperator):
 		return usageError("the shell split the filter; put it in straight quotes, as in -Y 'topic == orders'")
 	case !f.hasSource(args):
-		return usageError("no source: give a capture file, -r - for standard input, -i IFACE or --demo")
+		return usageError("no source: give a capture file, -r - for standard input, -i IFACE, --ssh HOST or --demo")
 	case liveAndMore, demoAndMore:
-		return usageError("give one kind of source: files, -i or --demo")
+		return usageError("give one kind of source: files, a live capture (-i, --ssh, --pod) or --demo")
 	case f.captureFilter != "" && !isLive:
 		return usageError("-f is for -i; to narrow a file use a display filter, as in -Y 'port == 10911'")
 	case f.captureFilter != "" && len(args) > 0:
@@ -115,7 +115,7 @@ func (f *flags) beginBook() error {
 // showsProcesses reports whether looking up the processes of local sockets is worth its cost.
 func (f *flags) showsProcesses() bool {
 	onlyCounts := f.command.Name() == "monitor" && f.filter == "" && f.write == ""
-	return f.iface != "" && !onlyCounts
+	return f.iface != "" && !f.isRemote() && !onlyCounts
 }
 
 func (f *flags) openPackets(args []string) (source *capture.Source, name string, err error) {
@@ -123,6 +123,12 @@ func (f *flags) openPackets(args []string) (source *capture.Source, name string,
 	case f.bytes != "":
 		source, err = f.openBytes(args)
 		return source, f.bytes, err
+	case f.isRemote():
+		source, err = f.openRemote(args)
+		if err != nil {
+			return nil, "", err
+		}
+		return source, f.liveName(source), nil
 	case f.iface != "":
 		source, err = f.openLive(args)
 		return source, f.iface, err
@@ -135,14 +141,18 @@ func (f *flags) openPackets(args []string) (source *capture.Source, name string,
 	return source, strings.Join(paths, " "), err
 }
 
-func (f *flags) openLive(args []string) (*capture.Source, error) {
-	source, err := capture.OpenLive(capture.Live{
+func (f *flags) liveSettings(args []string) capture.Live {
+	return capture.Live{
 		Interface:   f.iface,
 		Filter:      cmp.Or(f.captureFilter, strings.Join(args, " ")),
 		Snaplen:     f.snaplen,
 		BufferBytes: int(f.buffer.size),
 		Promiscuous: !f.noPromiscuous,
-	})
+	}
+}
+
+func (f *flags) openLive(args []string) (*capture.Source, error) {
+	source, err := capture.OpenLive(f.liveSettings(args))
 	if capture.IsFilterError(err) {
 		return nil, &exitError{status: exitUsage, err: err}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rmqsniff/internal/names"
+	"rmqsniff/internal/remote"
 )
 
 // sourceFlags say where the packets come from.
@@ -16,6 +17,7 @@ type sourceFlags struct {
 	demo          bool
 	bytes         string
 	iface         string
+	targets       []remote.Target
 	captureFilter string
 	snaplen       int
 	buffer        bufferSize
@@ -33,9 +35,10 @@ func (f *flags) registerSource(cmd *cobra.Command) {
 	set.BoolVar(&f.demo, "demo", false, "read the real capture that is built in")
 	set.Func("bytes", "read Remoting frames that stand in this `FILE` one after another, without packets", f.setBytes)
 	set.FuncP("interface", "i", "capture live on `IFACE`, or on any", f.setInterface)
-	set.StringVarP(&f.captureFilter, "capture-filter", "f", "", "with -i, capture only what this tcpdump `EXPR` selects")
+	f.registerRemote(cmd)
+	set.StringVarP(&f.captureFilter, "capture-filter", "f", "", "live, capture only what this tcpdump `EXPR` selects")
 	set.IntVarP(&f.snaplen, "snaplen", "s", 0, "keep `N` bytes of each packet; 0 is all")
-	set.VarP(&f.buffer, "buffer", "B", "with -i, the kernel's buffer: 256MiB, or a number of MiB (of KiB from 2048 up)")
+	set.VarP(&f.buffer, "buffer", "B", "live, the kernel's buffer: 256MiB, or a number of MiB (of KiB from 2048 up)")
 	set.BoolVarP(&f.noPromiscuous, "no-promiscuous", "p", false, "with -i, leave the interface out of promiscuous mode")
 	set.StringVar(&f.user, "user", "", "give up root and run as `NAME` once the capture is open")
 	set.StringVar(&f.namesFile, "names", "", "show the names that this `FILE` gives to addresses, in the format of /etc/hosts")

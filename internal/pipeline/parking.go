@@ -156,7 +156,7 @@ func (p *pipeline) unpark(r *request) {
 		Time:       r.time,
 		Start:      r.time - capture.Time(facts.start),
 		Origin:     p.report.First,
-		Host:       p.options.Host,
+		Host:       p.hostOf(r.stream.conn),
 		Conn:       r.stream.conn,
 		FromClient: r.side == r.stream.conn.ClientSide,
 		Offset:     facts.offset,

@@ -35,7 +35,7 @@ type Options struct {
 	Keys *tls.KeyFile
 	// Bodies, if set, knows the character set and the protobuf types of messages' bodies.
 	Bodies *payload.Decoder
-	// Host names where the capture was made.
+	// Host names where the capture was made, unless the source names its hosts.
 	Host string
 	// Captured, if set, sees every packet. Placed sees those of TCP connections, with
 	// their place. Both come before the records that the packet completes, and are not masked.
@@ -72,6 +72,9 @@ type pipeline struct {
 	// decoded is the part of it that is about the current segment.
 	decoded decodedFrames
 
+	// hosts says which host times each connection, where other hosts capture.
+	hosts bounded.Cache[capture.Flow, string]
+
 	namespaces namespaces
 
 	sinkErr error
@@ -83,6 +86,9 @@ type pipeline struct {
 // Run reads the source to its end, or until ctx is done, and closes it. Whatever
 // was read reaches the sink, even when there is an error.
 func Run(ctx context.Context, source *capture.Source, options Options, sink record.Sink) (record.Report, error) {
+	if source.IsRemote() { // its caller stops it, after which the hosts still have their drops to tell
+		options.Duration = 0
+	}
 	p := newPipeline(options, sink)
 	defer p.book.Close()
 	if runtime.GOMAXPROCS(0) > 1 {
@@ -109,6 +115,7 @@ func newPipeline(options Options, sink record.Sink) *pipeline {
 		book:    cmp.Or(options.Names, &names.Book{}),
 		open:    newOpenRequests(options.Memory.Share(bounded.Pipeline)),
 		servers: newServers(),
+		hosts:   bounded.Cache[capture.Flow, string]{Size: maxHostFlows},
 		relays:  relays{hosts: bounded.Cache[netip.Addr, *relayHost]{Size: maxRelayHosts}},
 	}
 	if options.Servers != nil {
@@ -137,6 +144,9 @@ func (p *pipeline) addBatch(batch *capture.Batch) error {
 	err := p.addSegments(batch)
 	if err != nil {
 		return err
+	}
+	for _, flow := range batch.Lost {
+		p.assembler.Abandon(flow)
 	}
 	if batch.Now > p.report.Now {
 		p.advance(batch.Now)
@@ -192,6 +202,7 @@ func (p *pipeline) addSegment(segment *capture.Segment) {
 		p.advance(segment.Time)
 	}
 	if segment.IsTCP() {
+		p.noteHost(segment)
 		p.assembler.Add(segment)
 	} else {
 		p.report.Redaction.AddNote(segment.Data)
@@ -239,7 +250,7 @@ func (p *pipeline) emit(r *record.Record) {
 	p.report.Records++
 	r.Number = p.report.Records
 	r.Origin = p.report.First
-	r.Host = p.options.Host
+	r.Host = p.hostOf(r.Conn)
 	r.Conn.LastRecord = r.Number
 	p.sink.Record(r)
 }

@@ -44,6 +44,7 @@ func (s *stream) refresh() {
 	conn.ProxyClient = tcp.ProxyClient
 	conn.First = tcp.First
 	conn.Last = tcp.Last
+	s.refreshHost()
 	conn.FromClient = tcp.Health(conn.ClientSide)
 	conn.FromServer = tcp.Health(conn.ClientSide.Peer())
 }

@@ -27,6 +27,8 @@ type Conn struct {
 
 	// Bodies reads the bodies of its messages, as the user has asked. It may be nil.
 	Bodies *payload.Decoder
+	// Host is the one whose capture times it, where other hosts capture.
+	Host string
 
 	Protocol reassembly.Protocol
 	// Encrypted is set if it is read with a key log. Protocol is then what the TLS carries.

@@ -3,6 +3,7 @@ package run
 import (
 	"fmt"
 	"os"
+	"slices"
 
 	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/record"
@@ -20,7 +21,9 @@ func (s *Run) sayWarnings(succeeded bool) {
 		Say("interrupted: the result covers only the first %s", packets)
 	}
 	for _, warning := range s.Report.Warnings() {
-		Say("%s", warning)
+		if !slices.Contains(s.hostAlarm.told, warning) {
+			Say("%s", warning)
+		}
 	}
 	hint := s.Report.NoTrafficHint()
 	if hint != "" && succeeded {

@@ -25,7 +25,7 @@ type Options struct {
 	Pipeline pipeline.Options
 	// Filter is nil without -Y.
 	Filter *filter.Filter
-	// Interface is the one that is captured, or "".
+	// Interface is the one that is captured, or names the other hosts that capture. Otherwise it is "".
 	Interface string
 	// Count is -c, or 0.
 	Count        int64
@@ -57,7 +57,8 @@ type Run struct {
 	// Interrupted is set if a signal stopped the run partway through a file.
 	Interrupted bool
 
-	bar progressBar
+	hostAlarm hostAlarm
+	bar       progressBar
 	// queue stands between Out and the bar while a live source is read.
 	queue *outqueue.Writer
 }
@@ -151,7 +152,7 @@ func (s *Run) withCommonSinks(sink record.Sink) record.Sinks {
 	sinks = append(sinks, sink)
 	sinks = append(sinks, s.applyCount()...)
 	if s.Interface != "" {
-		sinks = append(sinks, &dropAlarm{})
+		sinks = append(sinks, &dropAlarm{}, &s.hostAlarm)
 	}
 	return append(sinks, flusher{Run: s})
 }

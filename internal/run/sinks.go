@@ -42,6 +42,23 @@ func (a *dropAlarm) Progress(report *record.Report) error {
 	return nil
 }
 
+// hostAlarm tells at once of each other host that fails.
+type hostAlarm struct {
+	record.Ignore
+	told []string
+}
+
+func (*hostAlarm) Record(*record.Record) {}
+
+func (a *hostAlarm) Progress(report *record.Report) error {
+	failures := report.Capture.HostFailures
+	for _, failure := range failures[len(a.told):] {
+		Say("%s", failure)
+	}
+	a.told = failures
+	return nil
+}
+
 // caption names the zone and the date before the first time of day is printed.
 type caption struct {
 	record.Ignore

@@ -69,7 +69,7 @@ var order = binary.LittleEndian
 
 // encode fills in the header, and returns what has to be stored after the Data.
 func (e *entry) encode(header *[entryHeaderSize]byte) (trailer []byte) {
-	payloadStart, within := placeWithin(e.Data, e.payload)
+	payloadStart, within := capture.PlaceWithin(e.Data, e.payload)
 	if !within {
 		payloadStart = len(e.Data)
 		trailer = e.payload
@@ -95,14 +95,6 @@ func (e *entry) encode(header *[entryHeaderSize]byte) (trailer []byte) {
 		header[movedAt] = 1
 	}
 	return trailer
-}
-
-// placeWithin returns where part begins in whole, if it is a slice of it. A slice ends its
-// capacity where its source does, so the two capacities differ by the distance of their starts.
-func placeWithin(whole, part []byte) (start int, within bool) {
-	start = cap(whole) - cap(part)
-	fits := len(part) > 0 && start >= 0 && start+len(part) <= len(whole)
-	return start, fits && &whole[start] == &part[0]
 }
 
 // decode reads a whole stored entry, to which e then refers.

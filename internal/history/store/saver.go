@@ -38,10 +38,10 @@ type output struct {
 
 // progress finishes the file at the end of the run, and flushes it when the source may have to wait.
 func (o *output) progress(report *record.Report) error {
+	o.writer.Dropped = report.Capture.Dropped
 	switch {
 	case o.err != nil:
 	case report.Final:
-		o.writer.Dropped = report.Capture.Dropped
 		o.err = o.writer.Finish()
 	case report.Idle:
 		o.err = o.writer.Flush()

@@ -63,6 +63,10 @@ func (m Model) damage() text.Line {
 	if m.Gone > 0 {
 		figure(m.Gone, "history full: oldest "+textfmt.Commas(m.Gone)+" gone")
 	}
+	failed := int64(len(m.Status.Capture.HostFailures))
+	if failed > 0 {
+		figure(failed, textfmt.Count(failed, "host")+" failed, see Findings")
+	}
 	dropped := m.Status.Capture.Dropped
 	figure(dropped, textfmt.Commas(dropped)+" dropped")
 	if m.Status.Capture.Excerpt {
