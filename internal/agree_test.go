@@ -85,8 +85,8 @@ func ofStats(t *testing.T, input capture.Input) figures {
 		for _, g := range p.Sorted(stats.FigureNamed("count"), 0) {
 			if g.Key[1].Text == "delivered" {
 				// stats goes by the topic that a message names. A popped retry may name the retry topic of the one that was asked for.
-topic := strings.TrimPrefix(g.Key[0].Text, codec.RetryPrefix+g.Key[2].Text+"_")
-shown.addFlow(topic, model.Flow{Delivered: g.Count})
+				topic := strings.TrimPrefix(g.Key[0].Text, codec.RetryPrefix+g.Key[2].Text+"_")
+				shown.addFlow(topic, model.Flow{Delivered: g.Count})
 			}
 		}
 	}}

@@ -36,11 +36,11 @@ var answers = []struct{ question, pattern string }{
 	},
 	{
 		question: "Which broker is slow?",
-		pattern:  `\nbroker-a .* 1.75 s\nbroker-b .* ms\n`,
+		pattern:  `\nbroker-a .* 1.75 s .*\nbroker-b .* 57.6 ms `,
 	},
 	{
 		question: "When was it slow?",
-		pattern:  `\n17:18:20 .* ms █.*\n17:18:30 .* 1.57 s █`,
+		pattern:  `\n17:18:20 .* 65.0 ms .*█\S*\n17:18:30 .* 1.57 s .*█`,
 	},
 	{
 		question: "Which requests were never answered?",
@@ -105,6 +105,14 @@ var answers = []struct{ question, pattern string }{
 	{
 		question: "Which client libraries are in use?",
 		pattern:  `\n(GO 4.5.2 10.20.1.[123] .*\n){3}total `,
+	},
+	{
+		question: "Who breaks if I upgrade?",
+		pattern:  `^language .*\n(GO 4.5.2 10.20.1.[123] .*\n)+total `,
+	},
+	{
+		question: "How much room do I need?",
+		pattern:  `(?s)Bytes/s Peak/s Peak bytes/s\norders pull .*\norders send 83 `,
 	},
 	{
 		question: "Where does the name server send clients for this topic?",

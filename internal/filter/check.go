@@ -51,6 +51,9 @@ func (p *parser) check(f *field.Field, operator, literal token) check {
 		}
 	}
 
+	if operator.kind.orders() && f.Is(field.Release) {
+		return p.releaseOrder(operator, literal)
+	}
 	if operator.kind.orders() {
 		return p.refuse(operator, "%s has no order; use ==, !=, in, contains or matches", f.Name)
 	}

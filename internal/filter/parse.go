@@ -179,7 +179,11 @@ func (p *parser) comparison() test {
 	for _, literal := range literals {
 		checks = append(checks, p.check(f, operator, literal))
 	}
-	return compare(f, checks, negated || operator.kind == unequal)
+	holds := compare(f, checks, negated || operator.kind == unequal)
+	if f.Is(field.Release) && operator.kind.orders() {
+		return ofRequester(holds)
+	}
+	return holds
 }
 
 // hintAtField notes the fields that are easily taken for another.

@@ -146,8 +146,8 @@ func (m *Model) enter(r *record.Record, step *Step) {
 		m.request(r, step)
 	case r.Type == record.Response && !r.FromClient:
 		m.response(r, step)
-case r.Type == record.Response:
-m.countInTopic(r, step)
+	case r.Type == record.Response:
+		m.countInTopic(r, step)
 	}
 }
 

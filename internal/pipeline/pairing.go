@@ -114,6 +114,7 @@ func (p *pipeline) pair(asked *request, response *record.Record) {
 	response.Op = request.Op
 	response.RequestCode = request.RequestCode
 	response.Labels = request.Labels
+	response.Credential = request.Credential
 	response.Forwarded = request.Forwarded
 	response.OnBehalfOf = request.OnBehalfOf
 }

@@ -42,7 +42,7 @@ type skeletons struct {
 // parkedFacts is what a record knows that its frame and its request do not say.
 type parkedFacts struct {
 	number, start, offset int64 // start is how long before its last byte its first was seen
-	flags                 int64
+	flags, credential     int64
 }
 
 const (
@@ -52,7 +52,7 @@ const (
 )
 
 func (f parkedFacts) appendTo(dst []byte) []byte {
-	for _, n := range [...]int64{f.number, f.start, f.offset, f.flags} {
+	for _, n := range [...]int64{f.number, f.start, f.offset, f.flags, f.credential} {
 		dst = binary.AppendVarint(dst, n)
 	}
 	return dst
@@ -61,7 +61,7 @@ func (f parkedFacts) appendTo(dst []byte) []byte {
 // cutParkedFacts reads what appendTo wrote, and returns what follows it.
 func cutParkedFacts(own []byte) (parkedFacts, []byte) {
 	var f parkedFacts
-	for _, field := range [...]*int64{&f.number, &f.start, &f.offset, &f.flags} {
+	for _, field := range [...]*int64{&f.number, &f.start, &f.offset, &f.flags, &f.credential} {
 		n, size := binary.Varint(own)
 		*field = n
 		own = own[size:]
@@ -111,7 +111,7 @@ func join(frame []byte, text string, runs []byte) []byte {
 // park replaces a request's record, whose cost is not counted yet, by its parked form.
 func (o *openRequests) park(r *request) {
 	held, table := r.held, &o.skeletons
-	facts := parkedFacts{number: held.Number, start: int64(held.Time - held.Start), offset: held.Offset}
+	facts := parkedFacts{number: held.Number, start: int64(held.Time - held.Start), offset: held.Offset, credential: int64(held.Credential)}
 	if held.HasSecrets {
 		facts.flags |= parkedHasSecrets
 	}
@@ -160,6 +160,7 @@ func (p *pipeline) unpark(r *request) {
 		Conn:       r.stream.conn,
 		FromClient: r.side == r.stream.conn.ClientSide,
 		Offset:     facts.offset,
+		Credential: record.Credential(facts.credential),
 		HasSecrets: facts.flags&parkedHasSecrets != 0,
 		Stateful:   facts.flags&parkedStateful != 0,
 		Forwarded:  facts.flags&parkedForwarded != 0,

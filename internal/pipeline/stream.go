@@ -180,6 +180,9 @@ func (p *pipeline) mask(held *heldRecord, decoder record.Decoder) {
 	}
 	held.HasSecrets = true
 	p.report.WithSecrets++
+	if held.IsRequest() {
+		held.Credential = record.CredentialOf(decoder.AccessKey())
+	}
 	if p.options.ShowSecrets {
 		return
 	}

@@ -47,6 +47,8 @@ type Decoder interface {
 	Identify()
 	// Secrets appends the places of the credentials in the frame.
 	Secrets(found []codec.Span) []codec.Span
+	// AccessKey returns the key that a request was signed with, or nil. It is asked before the frame is masked.
+	AccessKey() []byte
 	// Label sets a request's Labels, or a response's Status and any label that its request lacked.
 	Label(names Names)
 	// Move makes the decoder refer to a copy of its frame, which may lack the body.

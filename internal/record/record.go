@@ -72,6 +72,8 @@ type Facts struct {
 	ServerTime    time.Duration
 	HasServerTime bool
 
+	// Credential stands for the access key that the request was signed with. It is on both halves of an exchange.
+	Credential Credential
 	HasSecrets bool
 	// Stateful is set on a frame that cannot be rebuilt from its packets alone, because
 	// it was encrypted or its header was compressed. Whoever needs it again keeps Raw.

@@ -30,9 +30,9 @@ var headerFields = []*Field{
 	{
 		Name:   "release",
 		Kind:   Text,
-		Traits: Fold,
-		Help:   "The release of that number, such as 5.3.3",
-		get:    func(s *Subject) { s.addText(s.Release()) },
+		Traits: Fold | Release,
+		Help:   "The sender's release, such as 5.3.3, or that of its gRPC SDK; < and > compare releases",
+		get:    (*Subject).addRelease,
 	},
 	{
 		Name:   "encoding",
@@ -106,6 +106,7 @@ var labelFields = []*Field{
 		Help:   "From the frame, or from the connection's latest heartbeat",
 		get:    func(s *Subject) { s.addText(s.ClientID) },
 	},
+	credentialField,
 	{
 		Name: "size",
 		Kind: Size,

@@ -49,7 +49,7 @@ func (k Kind) String() string { return kindNames[k] }
 func (k Kind) IsNumeric() bool { return k == Number || k == Size || k == Duration || k == Millis }
 
 // Trait is something that holds for a field.
-type Trait uint16
+type Trait uint32
 
 // The traits.
 const (
@@ -84,6 +84,8 @@ const (
 	Placed
 	// Path fields are paths into a body.
 	Path
+	// Release fields are texts that have an order, as ReleaseOrder gives it.
+	Release
 )
 
 // Field is a named value of a record or of a message.

@@ -115,7 +115,7 @@ func (c *Collector) begin(request *record.Record) {
 	}
 	countsNow := request.Type == record.Oneway || c.countsEarly()
 	if countsNow && c.selects(request, nil) {
-		period.find(&c.subject).countRequest(request)
+		period.countRequest(period.find(&c.subject), request)
 	}
 }
 
@@ -139,11 +139,11 @@ func (c *Collector) end(e *model.Exchange) {
 	if response == nil {
 		g.countOutcome(request)
 	} else {
-		g.countResponse(response)
+		period.countResponse(g, response)
 	}
 	// A filter on the response, such as latency > 1s, passed over the request when it was settled.
 	countedWhenSettled := e.Late && c.selects(request, nil)
 	if !c.countsEarly() && !countedWhenSettled {
-		g.countRequest(request)
+		period.countRequest(g, request)
 	}
 }

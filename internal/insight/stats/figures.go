@@ -28,6 +28,9 @@ var figures = []*Figure{
 	{Name: "wait_max", OnlyMessages: true, rank: func(g *Group) int64 { return int64(g.Wait.Max) }},
 	{Name: "commit_p50", OnlyMessages: true, rank: func(g *Group) int64 { return int64(g.Commit.Percentile(50)) }},
 	{Name: "commit_max", OnlyMessages: true, rank: func(g *Group) int64 { return int64(g.Commit.Max) }},
+	{Name: "byte_rate", rank: func(g *Group) int64 { return g.Bytes }},
+	{Name: "peak_rate", rank: func(g *Group) int64 { return g.peaks.Count }},
+	{Name: "peak_byte_rate", rank: func(g *Group) int64 { return g.peaks.Bytes }},
 	{Name: "name", rank: func(*Group) int64 { return 0 }},
 }
 

@@ -30,7 +30,7 @@ func (t *Groups) charge(g *Group) {
 	const mapEntry = 64
 	keys := len(g.Key)*int(unsafe.Sizeof(Key{})) + 2*len(g.id) + len(g.order)
 	times := g.Latency.Footprint() + g.Held.Footprint() + g.Wait.Footprint() + g.Commit.Footprint()
-	size := int(unsafe.Sizeof(*g)) + mapEntry + keys + times
+	size := int(unsafe.Sizeof(*g)) + mapEntry + keys + times + g.peaks.footprint()
 	t.bytes += size - g.size
 	g.size = size
 }

@@ -26,6 +26,7 @@ type Group struct {
 	// until they were committed or acknowledged.
 	Wait, Commit Times
 
+	peaks  peaks
 	id     string // its key in the table
 	order  string // sorts by the grouping fields
 	size   int    // the bytes that the table has charged for it
@@ -39,6 +40,8 @@ type Row struct {
 	Incomplete bool
 	Sums
 	Latency, Held, Wait, Commit Spread
+	// Peak is 0 for "other", whose parts had theirs at different times.
+	Peak Peak
 }
 
 // Row returns the figures so far.
@@ -52,6 +55,7 @@ func (g *Group) Row() Row {
 		Held:       g.Held.Spread(),
 		Wait:       g.Wait.Spread(),
 		Commit:     g.Commit.Spread(),
+		Peak:       g.peaks.Peak,
 	}
 }
 
@@ -63,7 +67,7 @@ func (s Sums) Tone() textfmt.Tone {
 	return textfmt.Plain
 }
 
-// Merge adds another group's figures.
+// Merge adds another group's figures, but for its Peak.
 func (g *Group) Merge(other *Group) {
 	g.Count += other.Count
 	g.Bytes += other.Bytes
@@ -75,9 +79,8 @@ func (g *Group) Merge(other *Group) {
 	g.Commit.Merge(&other.Commit)
 }
 
-func (g *Group) countRequest(request *record.Record) {
-	g.Count++
-	g.Bytes += int64(request.Length)
+func (t *Groups) countRequest(g *Group, request *record.Record) {
+	t.count(g, request.Time, 1, int64(request.Length))
 }
 
 // countOutcome counts what became of a request that got no response in time.
@@ -87,8 +90,8 @@ func (g *Group) countOutcome(request *record.Record) {
 	}
 }
 
-func (g *Group) countResponse(response *record.Record) {
-	g.Bytes += int64(response.Length)
+func (t *Groups) countResponse(g *Group, response *record.Record) {
+	t.count(g, response.Time, 0, int64(response.Length))
 	if response.Status == record.Error {
 		g.Errors++
 	}

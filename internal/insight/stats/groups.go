@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"rmqsniff/capture"
 	"rmqsniff/internal/filter/field"
 )
 
@@ -22,7 +23,9 @@ type Groups struct {
 	key             []byte
 	maxBytes, bytes int
 	folds           int64
-	missed          missed // the most that a folded group had
+	peaks           peaks        // of all groups together
+	start, end      capture.Time // of the interval, or 0
+	missed          missed       // the most that a folded group had
 }
 
 // NewGroups returns an empty table. At maxBytes its least valuable groups are folded into "other", so that the totals stay exact.
@@ -37,10 +40,10 @@ func NewGroups(by []*field.Field, maxBytes int) *Groups {
 // Add counts a whole exchange: a request, with its response as Partner if it has one.
 func (t *Groups) Add(s *field.Subject) *Group {
 	g := t.find(s)
-	g.countRequest(s.Record)
+	t.countRequest(g, s.Record)
 	g.countOutcome(s.Record)
 	if s.Partner != nil {
-		g.countResponse(s.Partner)
+		t.countResponse(g, s.Partner)
 	}
 	return g
 }

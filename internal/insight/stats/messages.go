@@ -91,8 +91,7 @@ func (c *Collector) eachMessage(r, response *record.Record, more func(*Group, *f
 	c.Filter.EachMessage(&c.subject, func(s *field.Subject) {
 		g := period.find(s)
 		body, _ := s.Message.Body() // one that does not decompress counts as it was sent
-		g.Count++
-		g.Bytes += int64(len(body))
+		period.count(g, r.Time, 1, int64(len(body)))
 		age, known := record.Age(s.Message, r.Time)
 		if known {
 			g.Latency.Add(age)

@@ -40,6 +40,8 @@ func (c *Collector) periodOf(t capture.Time) *Period {
 	}
 	period := &Period{Start: start, Span: c.Interval, Groups: NewGroups(c.By, c.periodBytes())}
 	period.Keep = c.Sort
+	period.start = start
+	period.end = start.Add(c.Interval)
 	c.periods = slices.Insert(c.periods, i, period)
 	return period
 }

@@ -2,6 +2,7 @@
 package figures
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -38,6 +39,13 @@ var messageColumns = slices.Concat(sumColumns, percentileColumns("Age p50"), []C
 	column("commit_max_ms", "Commit max", func(r *stats.Row) table.Cell { return timeCell(r.Commit, r.Commit.Max) }),
 })
 
+// capacityColumns come after all others, where a new column of a CSV file belongs.
+var capacityColumns = []Column{
+	{Column: table.Column{Name: "byte_rate", Heading: "Bytes/s", Right: true}, Cell: byteRateCell},
+	column("peak_rate", "Peak/s", func(r *stats.Row) table.Cell { return peakCell(r, table.Int(r.Peak.Count)) }),
+	column("peak_byte_rate", "Peak bytes/s", func(r *stats.Row) table.Cell { return peakCell(r, table.Bytes(r.Peak.Bytes)) }),
+}
+
 // percentileColumns show the latency of exchanges, or the age of messages.
 func percentileColumns(firstHeading string) []Column {
 	return []Column{
@@ -61,6 +69,21 @@ func rateCell(row *stats.Row, span time.Duration) table.Cell {
 	}
 	rate := float64(row.Count) / span.Seconds()
 	return table.Cell{Text: table.Float(rate, 2).Text, Literal: table.Float(rate, 4).Literal}
+}
+
+func byteRateCell(row *stats.Row, span time.Duration) table.Cell {
+	if span <= 0 {
+		return table.Cell{}
+	}
+	rate := float64(row.Bytes) / span.Seconds()
+	return table.Cell{Text: table.Bytes(int64(math.Round(rate))).Text, Literal: table.Float(rate, 2).Literal}
+}
+
+func peakCell(row *stats.Row, cell table.Cell) table.Cell {
+	if row.Other {
+		return table.Cell{}
+	}
+	return cell
 }
 
 // timeCell shows one time of a spread, or nothing if the spread is empty.

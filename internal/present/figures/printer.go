@@ -111,11 +111,7 @@ func (p *Printer) addSilenceBefore(period *stats.Period) {
 }
 
 func (p *Printer) totalLine(period *stats.Period, groups []*stats.Group) line {
-	total := &stats.Group{Key: make([]stats.Key, len(p.By))}
-	for _, g := range groups {
-		total.Merge(g)
-	}
-	l := p.line(period, total)
+	l := p.line(period, period.Total(groups))
 	clear(l.cells[:len(p.By)])
 	l.cells[0].Text = "total"
 	l.tone = textfmt.Bold
@@ -135,6 +131,9 @@ func (p *Printer) line(period *stats.Period, g *stats.Group) line {
 		cells = append(cells, c.Cell(&row, period.Span-period.Outside))
 	}
 	cells = append(cells, p.nameCells(&row)...)
+	for _, c := range capacityColumns {
+		cells = append(cells, c.Cell(&row, period.Span-period.Outside))
+	}
 	if p.Format == table.JSON {
 		cells = append(cells, incompleteCell(&row))
 	}
@@ -246,7 +245,7 @@ func (p *Printer) beginTable() {
 	if p.Live && p.Series {
 		timeWidth := []int{0}
 		keyWidths := slices.Repeat([]int{liveKeyWidth}, len(p.By))
-		figureWidths := slices.Repeat([]int{liveFigureWidth}, len(p.figures()))
+		figureWidths := slices.Repeat([]int{liveFigureWidth}, len(p.figures())+len(capacityColumns))
 		p.table.Reserve(slices.Concat(timeWidth, keyWidths, figureWidths)...)
 	}
 }
@@ -268,6 +267,9 @@ func (p *Printer) columns() []table.Column {
 	}
 	for _, name := range p.names {
 		columns = append(columns, table.Column{Name: name.key})
+	}
+	for _, c := range capacityColumns {
+		columns = append(columns, c.Column)
 	}
 	if p.Format == table.JSON {
 		columns = append(columns, table.Column{Name: "incomplete_figures"})

@@ -49,6 +49,7 @@ func New(registry prometheus.Registerer, options Options) *Monitor {
 	m.Add(m.traffic, model.Counts)
 	m.OnProgress(m.publish)
 	registry.MustRegister(m.state)
+	registerClients(registry, m.Model)
 	return m
 }
 

@@ -41,6 +41,18 @@ func (f *frame) Secrets(found []codec.Span) []codec.Span {
 	return found
 }
 
+// AccessKey looks at every header, as the name may have been lost with the start of the connection.
+func (f *frame) AccessKey() []byte {
+	for _, value := range headersIn(f.envelope.headers) {
+		rest, isSignature := bytes.CutPrefix(value, []byte(signatureScheme+"Credential="))
+		end := bytes.IndexAny(rest, ",/") // some SDKs put a region and a service after the key
+		if isSignature && end >= 0 {
+			return rest[:end]
+		}
+	}
+	return nil
+}
+
 func (f *frame) appendSecretsInHeader(found []codec.Span, name, value []byte) []codec.Span {
 	isNameLost := bytes.HasPrefix(name, []byte(lostNamePrefix))
 	switch {

@@ -55,6 +55,8 @@ func (f *frame) Secrets(found []codec.Span) []codec.Span {
 	return f.command.Secrets(found, f.bodyKind())
 }
 
+func (f *frame) AccessKey() []byte { return f.command.Get("AccessKey") }
+
 func (f *frame) Move(to []byte) {
 	f.DropContent()
 	f.command.Move(to)
