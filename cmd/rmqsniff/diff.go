@@ -37,7 +37,7 @@ Each side is a file or a folder of files. Make both in the same place, and a min
 	}
 	cmd.Flags().IntVar(&f.top, "top", 0, "show only the `N` largest changes")
 	f.register(cmd, table.Text, table.JSON, table.CSV, table.Fields)
-	hideFlags(cmd, "demo", "interface", "ssh", "pod", "capture-filter", "buffer", "no-promiscuous", "user", "count", "write", "spool", "line-buffered")
+	hideFlags(cmd, "demo", "interface", "ssh", "pod", "capture-filter", "buffer", "no-promiscuous", "user", "count", "write", "annotate", "spool", "line-buffered")
 	return cmd
 }
 

@@ -20,6 +20,7 @@ type flags struct {
 	duration    seconds
 	filter      string
 	write       string
+	annotate    bool
 	showSecrets bool
 	maxFrame    size
 	spool       size
@@ -44,6 +45,7 @@ func (f *flags) register(cmd *cobra.Command, formats ...table.Format) {
 	set.Var(&f.duration, "duration", "stop after that long, such as 30s; in a file, of capture time")
 	set.FuncP("filter", "Y", "display filter `EXPR`, such as 310 or 'topic == orders && latency > 100ms'", f.setFilter)
 	set.StringVarP(&f.write, "write", "w", "", "save the packets, or with -Y the matching ones, to `FILE` (pcapng, or pcap by its name)")
+	set.BoolVar(&f.annotate, "annotate", false, "with -w, add each frame's line and the findings as comments, for Wireshark")
 	if len(formats) > 0 {
 		f.registerOutput(cmd, formats)
 	}
@@ -53,7 +55,7 @@ func (f *flags) register(cmd *cobra.Command, formats ...table.Format) {
 	set.StringVar(&f.host, "host", "", "the `NAME` in the host field (default: this machine's, with -i)")
 	set.Var(&f.memory, "memory", "the most that all tables may take (default 1GiB, or half of a container's limit)")
 	set.Var(&f.maxFrame, "max-frame", "show only the header of a larger frame (default 64MiB)")
-	set.Var(&f.spool, "spool", "cap the temporary file behind the browser and -w with -Y (default 4GiB; live 1GiB)")
+	set.Var(&f.spool, "spool", "cap the temporary file behind the browser, and -w with -Y or --annotate (default 4GiB; live 1GiB)")
 	set.CountP("numeric", "n", "accepted out of tcpdump habit; names are never resolved")
 	hideFlags(cmd, "numeric")
 	completeFields(cmd, "filter")
@@ -100,8 +102,8 @@ func (f *flags) timeFormat() textfmt.TimeFormat { return textfmt.TimeFormat(f.ti
 
 // warnUnusedFlags names the common flags that do nothing in a run without the browser.
 func (f *flags) warnUnusedFlags() {
-	if f.write == "" || f.filter == "" {
-		warnUnused(f.command, "here: only the browser, and -w together with -Y, use a temporary file", "spool")
+	if f.write == "" || f.filter == "" && !f.annotate {
+		warnUnused(f.command, "here: only the browser, and -w together with -Y or --annotate, use a temporary file", "spool")
 	}
 	if f.write == "-" {
 		warnUnused(f.command, "with -w -, which leaves standard output to the packets", "format", "field", "verbose", "hex", "time")

@@ -44,6 +44,9 @@ func (f *flags) start(args []string) (*session, error) {
 	if f.write != "" {
 		options.CreatePackets = func() (*files.File, error) { return f.createPackets(source) }
 	}
+	if f.annotate {
+		options.Annotator = f.newAnnotator(&options)
+	}
 	return &session{Run: run.New(options), flags: f, args: args}, nil
 }
 

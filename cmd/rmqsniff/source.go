@@ -11,6 +11,7 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/history/store"
 	"rmqsniff/internal/names"
 	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/privilege"
@@ -78,6 +79,12 @@ func (f *flags) checkSource(args []string) error {
 		return usageError("--max-frame is at most 1GiB")
 	case f.filter != "" && !isLive && slices.ContainsFunc(args, isOperator):
 		return usageError("the shell split the filter; put it in straight quotes, as in -Y 'topic == orders'")
+	case f.annotate && f.write == "":
+		return usageError("--annotate adds comments to the file of -w; give that too, as in -w notes.pcapng")
+	case f.annotate && store.FormatFor(f.write) == capture.Pcap:
+		return usageError("a pcap file cannot hold the comments of --annotate; use a name that ends in .pcapng")
+	case f.annotate && f.showSecrets:
+		return usageError("the comments of --annotate never hold credentials, so it does not go with --show-secrets")
 	case !f.hasSource(args):
 		return usageError("no source: give a capture file, -r - for standard input, -i IFACE, --ssh HOST or --demo")
 	case liveAndMore, demoAndMore:

@@ -12,6 +12,7 @@ import (
 	"rmqsniff/capture"
 	"rmqsniff/internal/files"
 	"rmqsniff/internal/filter"
+	"rmqsniff/internal/history/store"
 	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/present/outqueue"
 	"rmqsniff/internal/present/table"
@@ -36,6 +37,8 @@ type Options struct {
 	// CreatePackets, if set, begins the file of -w. SpoolSize bounds the temporary file behind it.
 	CreatePackets func() (*files.File, error)
 	SpoolSize     int64
+	// Annotator, if set, gives the file comments.
+	Annotator store.Annotator
 }
 
 // Run is one command's run over its source.

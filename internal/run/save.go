@@ -34,7 +34,10 @@ func (s *Run) startSaving() (sinks record.Sinks, finish func(cut bool, runErr er
 	}
 	saver := s.newSaver(file)
 	finish = func(cut bool, runErr error) error { return s.finishSaving(saver, file, cut, runErr) }
-	return record.Sinks{saver}, finish, nil
+	if s.Annotator != nil { // it comes first, so that the saver gets its last findings
+		sinks = append(sinks, s.Annotator)
+	}
+	return append(sinks, saver), finish, nil
 }
 
 func (s *Run) finishSaving(saver store.Saver, file *files.File, cut bool, runErr error) error {
@@ -80,11 +83,14 @@ func warnOfTextName(path string) {
 
 func (s *Run) newSaver(file *files.File) store.Saver {
 	format := store.FormatFor(file.Name())
-	if s.Filter == nil {
+	if s.Filter == nil && s.Annotator == nil {
 		return store.SaveAll(file, format, &s.Pipeline)
 	}
 	live := s.Source.Streaming()
-	excerpt := store.Excerpt{Filter: s.Filter, SpoolSize: s.SpoolSize, Live: live}
+	excerpt := store.Excerpt{Filter: s.Filter, SpoolSize: s.SpoolSize, Live: live, Annotator: s.Annotator}
+	if s.Filter == nil {
+		return store.SaveAnnotated(file, excerpt, &s.Pipeline)
+	}
 	return store.SaveMatching(file, format, excerpt, &s.Pipeline)
 }
 

@@ -19,6 +19,8 @@ const (
 	listEntry
 	// frameEntry has a decoded frame as its Data: one that cannot be rebuilt from packets.
 	frameEntry
+	// commentEntry has as its Data a comment on the packet before it.
+	commentEntry
 )
 
 // entry is one item of the spool. It is stored as a header, the Data, and then

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"io"
 	"maps"
 	"time"
@@ -23,13 +24,22 @@ type Excerpt struct {
 	SpoolSize int64
 	// Live has the file grow while the run goes on. Otherwise it is written as late as the spool allows.
 	Live bool
+	// Annotator, if set, gives the packets comments. It must be a sink of the run, ahead of the Saver.
+	Annotator Annotator
 }
 
 // SaveMatching returns a Saver of the exchanges of which either half matches a filter.
 // It sets the hook in options that it needs.
 func SaveMatching(w io.Writer, format capture.Format, excerpt Excerpt, options *pipeline.Options) Saver {
+	s := newExcerptSaver(w, format, excerpt, options)
+	options.Placed = s.placed
+	return s
+}
+
+func newExcerptSaver(w io.Writer, format capture.Format, excerpt Excerpt, options *pipeline.Options) *excerptSaver {
 	s := &excerptSaver{
 		Excerpt: excerpt,
+		delay:   liveDelay,
 		output:  output{writer: capture.NewWriter(w, format)},
 		spool:   newSpool(excerpt.SpoolSize),
 		whole:   newWholeness(),
@@ -37,7 +47,7 @@ func SaveMatching(w io.Writer, format capture.Format, excerpt Excerpt, options *
 		awaited: map[int64]capture.Time{},
 	}
 	s.selection = s.spool.newSelection(NewNames(options))
-	options.Placed = s.placed
+	s.selection.comments = newComments(excerpt.Annotator, s.spool)
 	return s
 }
 
@@ -45,6 +55,7 @@ type excerptSaver struct {
 	record.Ignore
 	Excerpt
 	output
+	delay     time.Duration // by which a live file is behind
 	spool     *spool
 	selection *Selection
 	subject   field.Subject
@@ -82,6 +93,7 @@ func (s *excerptSaver) chooseRequest(request *record.Record) {
 
 func (s *excerptSaver) Record(r *record.Record) {
 	s.selection.names.Note(r.Conn)
+	s.selection.comments.describe(r)
 	if r.Request != nil {
 		s.answered(r)
 		return
@@ -152,13 +164,14 @@ func (s *excerptSaver) Progress(report *record.Report) error {
 
 // write writes everything at the end. Before that, it writes only what is old or will soon leave the spool.
 func (s *excerptSaver) write(report *record.Report) error {
+	s.selection.comments.collectFindings()
 	if report.Final {
-		return s.selection.writeOld(s.writer, 0, endOfTime)
+		return cmp.Or(s.selection.writeOld(s.writer, 0, endOfTime), s.selection.comments.finish(s.writer))
 	}
 	keptFrom := s.spool.end - s.spool.ring.bounds().size/2
 	var keptSince capture.Time
 	if s.Live {
-		keptSince = report.Now.Add(-liveDelay)
+		keptSince = report.Now.Add(-s.delay)
 	}
 	return s.selection.writeOld(s.writer, keptFrom, keptSince)
 }

@@ -43,6 +43,10 @@ type Selection struct {
 	next   int64        // the position of the first entry that has been neither written nor skipped
 	passed capture.Time // of the last packet before that position
 
+	// comments is nil unless the packets get some. takesAll is set if no packet is left out.
+	comments *comments
+	takesAll bool
+
 	// The rest is set only in a selection of a History.
 	history *History
 	last    int64   // the newest record that there was to choose from
@@ -157,7 +161,7 @@ func (s *Selection) addHandshake(conn *record.Conn) {
 // writeOld goes through the spool and writes the chosen packets. It stops at the first packet
 // that can wait: one that lies at keptFrom or later, and is no older than keptSince.
 func (s *Selection) writeOld(w *capture.Writer, keptFrom int64, keptSince capture.Time) error {
-	w.Excerpt = true
+	w.Excerpt = !s.takesAll
 	if len(s.unwritten) > 0 {
 		err := w.WriteNames(s.unwritten)
 		if err != nil {
@@ -180,11 +184,15 @@ func (s *Selection) writeOld(w *capture.Writer, keptFrom int64, keptSince captur
 			break
 		}
 		s.next += int64(e.size)
-		if !e.isPacket() || !s.takes(e) {
-			continue
+		switch {
+		case e.kind == commentEntry:
+			s.comments.attach(e)
+		case e.isPacket() && (s.takesAll || s.takes(e)):
+			s.Packets++
+			err = s.comments.write(w, &e.Packet)
+		default:
+			s.comments.passOver()
 		}
-		s.Packets++
-		err = w.Write(&e.Packet)
 		if err != nil {
 			return err
 		}

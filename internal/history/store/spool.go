@@ -10,9 +10,12 @@ import (
 
 // spool writes entries into a ring. It belongs to the pipeline's goroutine.
 type spool struct {
-	ring   *ring
-	end    int64 // the position of the next entry
-	header [entryHeaderSize]byte
+	ring *ring
+	end  int64 // the position of the next entry
+	// latest is the time of the newest packet, and latestConn its connection.
+	latest     capture.Time
+	latestConn uint64
+	header     [entryHeaderSize]byte
 }
 
 func newSpool(size int64) *spool { return &spool{ring: newRing(size)} }
@@ -42,6 +45,8 @@ func (s *spool) keepPacket(segment *capture.Segment, place reassembly.Place) (po
 		e.Packet = fragment
 		s.append(&e)
 	}
+	s.latest = segment.Time
+	s.latestConn = place.Conn
 	e.kind = packetEntry
 	e.Packet = segment.Packet
 	e.payload = segment.Payload
