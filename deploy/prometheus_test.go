@@ -42,7 +42,8 @@ func TestAlertsFireWhenTheyShould(t *testing.T) {
 }
 
 func TestAlertsAndManualNameOnlyMetricsThatAreServed(t *testing.T) {
-	served := clitest.Get(t, "http://"+monitorDemo(t)+"/metrics")
+	recorder := clitest.Start(t, clitest.Binary(t), "record", "--demo", "--dir", t.TempDir(), "--listen", "127.0.0.1:0")
+	served := clitest.Get(t, "http://"+recorder.Serves()+"/metrics")
 	sample := clitest.Start(t, clitest.Binary(t), "monitor", troubledCapture().File(t), "--listen", "127.0.0.1:0")
 	served += clitest.Get(t, "http://"+sample.Serves()+"/metrics")
 	manual := read(t, "../docs/monitoring.md")
@@ -58,6 +59,23 @@ func TestAlertsAndManualNameOnlyMetricsThatAreServed(t *testing.T) {
 	}
 }
 
+func startPrometheus(t *testing.T, targets ...string) (address string) {
+	rules, err := filepath.Abs("prometheus/alerts.yml")
+	clitest.Check(t, err)
+	config := filepath.Join(t.TempDir(), "prometheus.yml")
+	clitest.Check(t, os.WriteFile(config, fmt.Appendf(nil, `
+rule_files: [%q]
+scrape_configs:
+  - {job_name: rmqsniff, scrape_interval: 1s, static_configs: [{targets: ["%s"]}]}
+`, rules, strings.Join(targets, `", "`)), 0o600))
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	clitest.Check(t, err)
+	free.Close()
+	address = free.Addr().String()
+	clitest.Start(t, "prometheus", "--config.file", config, "--storage.tsdb.path", t.TempDir(), "--web.listen-address", address).Says("Server is ready")
+	return address
+}
+
 func TestPrometheusAnswersWithTheCountInTheRecording(t *testing.T) {
 	t.Parallel()
 	clitest.Need(t, "prometheus")
@@ -67,19 +85,7 @@ func TestPrometheusAnswersWithTheCountInTheRecording(t *testing.T) {
 			want++
 		}
 	}
-	rules, err := filepath.Abs("prometheus/alerts.yml")
-	clitest.Check(t, err)
-	config := filepath.Join(t.TempDir(), "prometheus.yml")
-	clitest.Check(t, os.WriteFile(config, fmt.Appendf(nil, `
-rule_files: [%q]
-scrape_configs:
-  - {job_name: rmqsniff, scrape_interval: 1s, static_configs: [{targets: [%q]}]}
-`, rules, monitorDemo(t)), 0o600))
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	clitest.Check(t, err)
-	free.Close()
-	address := free.Addr().String()
-	clitest.Start(t, "prometheus", "--config.file", config, "--storage.tsdb.path", t.TempDir(), "--web.listen-address", address).Says("Server is ready")
+	address := startPrometheus(t, monitorDemo(t))
 
 	var answer struct {
 		Data struct {

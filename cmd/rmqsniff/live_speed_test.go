@@ -7,7 +7,6 @@ import (
 	"os"
 	"regexp"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -17,10 +16,16 @@ import (
 // BenchmarkLive passes sends of the demo and their answers over loopback, each in a packet
 // of its own, at a steady rate for ten seconds. It needs root.
 func BenchmarkLive(b *testing.B) {
-	for _, command := range []string{"monitor --listen 127.0.0.1:0", "record --dir " + b.TempDir(), "stats", "-T text", "-T json"} {
+	for _, c := range []struct{ name, command string }{
+		{"monitor", "monitor --listen 127.0.0.1:0"},
+		{"record", "record --dir " + b.TempDir()},
+		{"record-listen", "record --listen 127.0.0.1:0 --dir " + b.TempDir()},
+		{"stats", "stats"},
+		{"text", "-T text"},
+		{"json", "-T json"},
+	} {
 		for _, rate := range []int{10_000, 100_000} {
-			name := strings.Fields(strings.TrimPrefix(command, "-T "))[0]
-			b.Run(fmt.Sprint(name, "/", rate), func(b *testing.B) { measureLive(b, command, rate) })
+			b.Run(fmt.Sprint(c.name, "/", rate), func(b *testing.B) { measureLive(b, c.command, rate) })
 		}
 	}
 }

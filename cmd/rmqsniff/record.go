@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,8 +20,10 @@ import (
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules"
 	"rmqsniff/internal/model"
+	"rmqsniff/internal/present/metrics"
 	"rmqsniff/internal/privilege"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/run"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -32,12 +35,11 @@ const (
 )
 
 type recordFlags struct {
-	flags
+	servingFlags
 	folder        string
 	triggers      []string
 	before, after margin
 	maxFolder     size
-	slow          seconds
 	program       string
 }
 
@@ -65,6 +67,7 @@ func newRecord() *cobra.Command {
 save RocketMQ's packets before and after it as one pcapng file. The files hold message bodies and credentials.`,
 		Example: `  sudo rmqsniff record --dir /var/lib/rmqsniff -i any port 10911
   sudo rmqsniff record --dir incidents --on finding --on 'send && latency > 500ms' -i any
+  sudo rmqsniff record --dir incidents --listen 127.0.0.1:9464 -i any
   rmqsniff record --dir incidents --before 10s --after 5s --demo`,
 		RunE: f.run,
 	}
@@ -75,9 +78,10 @@ save RocketMQ's packets before and after it as one pcapng file. The files hold m
 	set.Var(&f.after, "after", "how much to save after the trigger")
 	set.Var(&f.maxFolder, "max", "remove the oldest saved files to keep them within this size (default 2GiB)")
 	set.StringVar(&f.program, "exec", "", "run `PROGRAM` with the path of each saved file as its argument; under sudo, as you")
+	set.StringVar(&f.listen, "listen", "", "also serve monitor's metrics at `ADDR`, such as 127.0.0.1:9464")
 	registerSlow(cmd, &f.slow)
 	f.register(cmd)
-	hideFlags(cmd, "write", "spool", "show-secrets")
+	hideFlags(cmd, "write", "annotate", "spool", "show-secrets")
 	_ = cmd.MarkFlagDirname("dir")
 	return cmd
 }
@@ -87,16 +91,35 @@ func (f *recordFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if cmd.Flags().Changed("listen") {
+		return f.serveWhile(args, func(ctx context.Context, s *session, monitor *metrics.Monitor) error {
+			return f.record(ctx, s, config, onFindings, monitor)
+		})
+	}
 	s, err := f.start(args)
 	if err != nil {
 		return err
 	}
+	ctx, stop := run.UntilStopped()
+	defer stop()
+	return f.record(ctx, s, config, onFindings, nil)
+}
+
+// record feeds the source to a recorder, and to the monitor if there is one. The two then share one model and one doctor.
+func (f *recordFlags) record(ctx context.Context, s *session, config recorder.Config, onFindings bool, monitor *metrics.Monitor) error {
 	s.Pipeline.ShowSecrets = false // for the findings' texts; the packets are saved as they were
 	config.Memory = s.Pipeline.Memory
 	config.Live = s.Source.Streaming()
 	config.IsInput = s.Source.Reads
 	config.Names = store.NewNames(&s.Pipeline)
-	if onFindings {
+	var sinks record.Sinks
+	switch {
+	case monitor != nil && onFindings:
+		config.Model = monitor.Model
+		config.Doctor = monitor.Doctor()
+	case monitor != nil:
+		sinks = append(sinks, monitor)
+	case onFindings:
 		config.Model = model.New(model.Options{Memory: s.Pipeline.Memory, Select: s.Filter.Selection(), Forgets: true})
 		config.Doctor = doctor.New(config.Model, rules.All(), time.Duration(f.slow))
 	}
@@ -109,7 +132,10 @@ func (f *recordFlags) run(cmd *cobra.Command, args []string) error {
 		say("keeping up to %s of packets in memory; incidents are saved to %s", textfmt.Size(r.RingSize()), f.folder)
 	}
 	r.Attach(&s.Pipeline)
-	err = s.Feed(r)
+	if monitor != nil {
+		monitor.ShowSavedFiles(r.Files)
+	}
+	err = s.FeedUntil(ctx, append(sinks, r))
 	return cmp.Or(err, concludeRecording(r.Close(), &s.Report))
 }
 
@@ -148,7 +174,7 @@ func (f *recordFlags) config(cmd *cobra.Command) (config recorder.Config, onFind
 		err = usageError("record saves into --dir, and takes no -w")
 	case config.MaxFolder < leastMaxFolder:
 		err = usageError("--max is at least 64KiB; give it a unit, as in 2GiB")
-	case f.filter != "" && !onFindings:
+	case f.filter != "" && !onFindings && f.listen == "":
 		err = usageError("-Y selects among the doctor's findings; to save when a filter matches, give it with --on")
 	case f.program != "":
 		config.ProgramUser, err = f.programUser()
@@ -156,8 +182,8 @@ func (f *recordFlags) config(cmd *cobra.Command) (config recorder.Config, onFind
 	if err != nil {
 		return config, false, err
 	}
-	if !onFindings {
-		warnUnused(cmd, "without --on finding", "slow")
+	if !onFindings && f.listen == "" {
+		warnUnused(cmd, "without --on finding or --listen", "slow")
 	}
 	warnUnused(cmd, "here: the packets are saved as they were, credentials included", "show-secrets")
 	return config, onFindings, nil

@@ -5,6 +5,8 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,4 +46,26 @@ func TestRecordersProgramIsNotRootsUnlessAsked(t *testing.T) {
 	refused = start("closed", "--demo")
 	refused.Exits(exitUsage)
 	refused.Says("may not use .*closed")
+}
+
+func TestRecorderServesTheMonitorsMetricsAndNamesItsFiles(t *testing.T) {
+	ours := regexp.MustCompile(`(?m)^rmqsniff_(requests_total|findings|consumer_lag_messages)\{.*`)
+	monitor := clitest.Start(t, clitest.Binary(t), "monitor", "--demo", "--listen", "127.0.0.1:0").Serves()
+	want := ours.FindAllString(clitest.Get(t, "http://"+monitor+"/metrics"), -1)
+	for trigger, rule := range map[string]string{"finding": "dead-letter", "latency > 1s": "filter"} {
+		p := clitest.Start(t, clitest.Binary(t), "record", "--demo", "--dir", t.TempDir(), "--on", trigger, "--listen", "127.0.0.1:0")
+		served := clitest.Get(t, "http://"+p.Serves()+"/metrics")
+		if got := ours.FindAllString(served, -1); len(got) == 0 || !slices.Equal(got, want) {
+			t.Errorf("with --on %s the metrics are not the monitor's", trigger)
+		}
+		if file := `{file="` + p.Says(`to (\S+pcapng) for`) + `",rule="` + rule + `"}`; !strings.Contains(served, file) {
+			t.Errorf("no series is %s", file)
+		}
+		for _, address := range []string{monitor, p.Serves()} {
+			if health := clitest.Get(t, "http://"+address+"/healthz"); health != "ok\n" {
+				t.Errorf("/healthz says %q", health)
+			}
+		}
+		p.Stop(os.Interrupt)
+	}
 }

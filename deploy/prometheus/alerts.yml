@@ -5,7 +5,14 @@ groups:
       - alert: RocketMQFinding
         expr: time() - rmqsniff_finding_last_seen_timestamp_seconds{severity!="info"} < 300
         annotations:
-          summary: '{{ $labels.rule }} on {{ $labels.instance }}; for the evidence, run rmqsniff doctor there'
+          # Only record --listen has files. An effect of another finding is in that one's file.
+          summary: >-
+            {{ $labels.rule }} on {{ $labels.instance }};
+            {{ with printf "sort_desc(topk(3, rmqsniff_saved_file_timestamp_seconds{instance=%q, rule=%q}))" $labels.instance $labels.rule | query -}}
+            the packets are there in {{ range $i, $saved := . }}{{ if $i }} or {{ end }}{{ $saved.Labels.file }}{{ end }}
+            {{- else }}{{ with printf "topk(1, rmqsniff_saved_file_timestamp_seconds{instance=%q})" $labels.instance | query -}}
+            the latest packets that were saved there are in {{ . | first | label "file" }}
+            {{- else }}for the evidence, run rmqsniff doctor there{{ end }}{{ end }}
 
       - alert: RocketMQSendsFailing
         expr: |

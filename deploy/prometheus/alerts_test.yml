@@ -14,6 +14,24 @@ tests:
             exp_annotations: { summary: 'queue-stuck on a; for the evidence, run rmqsniff doctor there' }
       - { alertname: RocketMQFinding, eval_time: 7m }
 
+  - name: a finding of a recorder leads to its files, newest first
+    interval: 1m
+    input_series:
+      - { series: 'rmqsniff_finding_last_seen_timestamp_seconds{instance="a", rule="queue-stuck", severity="error"}', values: 60x20 }
+      - { series: 'rmqsniff_finding_last_seen_timestamp_seconds{instance="a", rule="retry-loop", severity="warning"}', values: 60x20 }
+      - { series: 'rmqsniff_saved_file_timestamp_seconds{instance="a", rule="queue-stuck", file="/r/1.pcapng"}', values: 10x20 }
+      - { series: 'rmqsniff_saved_file_timestamp_seconds{instance="a", rule="queue-stuck", file="/r/2.pcapng"}', values: 50x20 }
+      - { series: 'rmqsniff_saved_file_timestamp_seconds{instance="a", rule="no-route", file="/r/3.pcapng"}', values: 55x20 }
+      - { series: 'rmqsniff_saved_file_timestamp_seconds{instance="b", rule="queue-stuck", file="/r/4.pcapng"}', values: 59x20 }
+    alert_rule_test:
+      - alertname: RocketMQFinding
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: { instance: a, rule: queue-stuck, severity: error }
+            exp_annotations: { summary: 'queue-stuck on a; the packets are there in /r/2.pcapng or /r/1.pcapng' }
+          - exp_labels: { instance: a, rule: retry-loop, severity: warning }
+            exp_annotations: { summary: 'retry-loop on a; the latest packets that were saved there are in /r/3.pcapng' }
+
   - name: failed and unanswered sends count, and other requests do not
     interval: 1m
     input_series:

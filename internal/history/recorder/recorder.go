@@ -68,9 +68,10 @@ type Recorder struct {
 	// statefulSince is when the oldest gRPC or TLS connection began, and statefulUntil when any last had a frame.
 	statefulSince, statefulUntil capture.Time
 	// clips are those not yet wholly sent to the writer, oldest first. Only the last can be open.
-	clips  []*clip
-	pieces chan piece
-	done   chan Totals
+	clips     []*clip
+	pieces    chan piece
+	done      chan Totals
+	catalogue *catalogue
 }
 
 // Totals is what a Recorder did.
@@ -83,6 +84,7 @@ func New(config Config) (*Recorder, error) {
 		return nil, err
 	}
 	r := newRecorder(config)
+	r.catalogue = w.catalogue
 	go func() { r.done <- w.run(r.pieces) }()
 	return r, nil
 }

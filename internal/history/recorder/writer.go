@@ -26,14 +26,15 @@ type opening struct {
 
 // writer turns pieces into files. It has a goroutine of its own.
 type writer struct {
-	folder  *folder
-	program *program // nil if there is none
-	say     func(format string, args ...any)
-	totals  Totals
+	folder    *folder
+	program   *program // nil if there is none
+	say       func(format string, args ...any)
+	totals    Totals
+	catalogue *catalogue
 }
 
 func newWriter(config Config) (*writer, error) {
-	w := &writer{say: config.Say}
+	w := &writer{say: config.Say, catalogue: &catalogue{}}
 	var err error
 	w.folder, err = openFolder(config)
 	if err != nil {
@@ -57,8 +58,12 @@ func (w *writer) run(pieces <-chan piece) Totals {
 			file = w.begin(file, &next)
 		}
 		file.add(&next)
+		if file.err == nil {
+			w.catalogue.add(file.path, next.triggers)
+		}
 		if next.isLast {
 			w.finish(file, next.hasHole)
+			w.catalogue.dropRemoved()
 			file = nil
 		}
 	}
