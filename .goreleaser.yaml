@@ -31,6 +31,8 @@ archives:
       - { src: deploy/*.service }
       - { src: deploy/clickhouse/*.sql }
       - { src: deploy/prometheus/alerts.yml }
+      - { src: deploy/grafana/dashboard.json }
+      - { src: deploy/kubernetes/*.yaml }
       - { src: build/man/*, dst: man, strip_parent: true }
       - { src: build/completions/*, dst: completions, strip_parent: true }
 
@@ -48,6 +50,7 @@ nfpms:
       - { src: build/completions/rmqsniff.zsh, dst: /usr/share/zsh/site-functions/_rmqsniff, packager: rpm }
       - { src: deploy/*.service, dst: /usr/lib/systemd/system/ }
       - { src: deploy/prometheus/alerts.yml, dst: /usr/share/rmqsniff/prometheus/alerts.yml }
+      - { src: deploy/grafana/dashboard.json, dst: /usr/share/rmqsniff/grafana/dashboard.json }
       - { src: deploy/clickhouse/*.sql, dst: /usr/share/rmqsniff/clickhouse/ }
       - { src: docs/*.md, dst: /usr/share/doc/rmqsniff/ }
       - { src: LICENSE, dst: /usr/share/doc/rmqsniff/copyright }
