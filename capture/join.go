@@ -199,7 +199,10 @@ func (j *joiner) passOn() Time {
 func (j *joiner) earliest() *remoteLane {
 	var first *remoteLane
 	for _, l := range j.lanes {
-		l.ended = l.closed && len(l.queue) == 0
+		if !l.ended && l.closed && len(l.queue) == 0 {
+			l.ended = true
+			j.shared.ownerEnded(l.lane)
+		}
 		if len(l.queue) > 0 && (first == nil || l.nextTime() < first.nextTime()) {
 			first = l
 		}

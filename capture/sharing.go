@@ -228,6 +228,20 @@ func (sh *sharing) acknowledge(own *delayed) {
 		flow.clientAck = own.Ack
 		flow.serverAck = own.Seq
 	}
+	sh.letArrive(flow)
+}
+
+// ownerEnded lets the copies go that were held back while l might still have shown their arrival.
+func (sh *sharing) ownerEnded(l *lane) {
+	for _, flow := range sh.flows {
+		if flow.owner == l {
+			sh.letArrive(flow)
+		}
+	}
+}
+
+// letArrive lets the copies go that are no longer underway.
+func (sh *sharing) letArrive(flow *sharedFlow) {
 	flow.underway = slices.DeleteFunc(flow.underway, func(s Segment) bool {
 		if flow.isUnderway(&s) {
 			return false
