@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 )
 
@@ -219,6 +220,15 @@ func (h *host) Stop() {
 	}()
 }
 
+// terminate gives an ssh that is asking for a password the chance to turn the terminal's echo on again.
+func (h *host) terminate() {
+	err := h.command.Process.Signal(syscall.SIGTERM)
+	if err != nil || !h.exited.happensWithin(closePatience) {
+		_ = h.command.Process.Kill() // it may just have ended
+	}
+	<-h.exited.Done()
+}
+
 // finish ends ssh or kubectl, gently if it can, and says what went wrong.
 func (h *host) finish() error {
 	if h.input == nil {
@@ -231,8 +241,7 @@ func (h *host) finish() error {
 		patience = signalLag
 	}
 	if !h.exited.happensWithin(patience) {
-		_ = h.command.Process.Kill() // it may just have ended
-		<-h.exited.Done()
+		h.terminate()
 	}
 	if h.stopped.happensWithin(signalLag) && !h.heard().hasFailed && !h.overdue.hasHappened() {
 		return nil

@@ -16,7 +16,7 @@ import (
 const maxClientKinds = 200
 
 var clientsDesc = prometheus.NewDesc("rmqsniff_clients",
-	"Hosts from which a client of that language and release has made requests in the last hour.", []string{"language", "release"}, nil)
+	"Hosts from which a client of that language and release has made requests lately.", []string{"language", "release"}, nil)
 
 type clientKind struct{ language, release string }
 
