@@ -11,7 +11,7 @@ const (
 // IsSystemTopic reports whether RocketMQ itself, and no application, names that topic.
 func IsSystemTopic(topic string) bool {
 	switch topic {
-	case "TBW102",
+	case TemplateTopic,
 		"SCHEDULE_TOPIC_XXXX",
 		"TRANS_CHECK_MAX_TIME_TOPIC",
 		"OFFSET_MOVED_EVENT",
@@ -72,3 +72,6 @@ func withoutFirstPart(name string) string {
 	_, rest, _ := strings.Cut(name, namespaceEnd)
 	return rest
 }
+
+// TemplateTopic is the topic whose route a producer takes for a topic that does not exist yet.
+const TemplateTopic = "TBW102"

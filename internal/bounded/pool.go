@@ -36,6 +36,7 @@ const (
 	Topology    Percent = 14 // servers, routes, queues, groups and members
 	Messages    Percent = 15 // messages that are not finished
 	StoredIDs   Percent = 15 // the ids of those that were stored lately
+	Books       Percent = 20 // stored messages, until each group is done with them
 	Rules       Percent = 10 // what the doctor's rules remember
 	Results     Percent = 10 // a table beside the model: metric labels, held-back rows, stories
 	Sole        Percent = 34 // a table that is all that its command keeps: statistics, a sorted list

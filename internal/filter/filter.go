@@ -20,6 +20,7 @@ const (
 // Filter is a compiled expression, safe for concurrent use. A nil Filter matches
 // all records but the hidden ones.
 type Filter struct {
+	text       string
 	root       *node
 	names      []*soughtName
 	sharedOnly bool
@@ -37,7 +38,7 @@ func Compile(text string, zone *time.Location) (*Filter, error) {
 }
 
 func parse(text string, zone *time.Location) (*Filter, error) {
-	p := parser{text: text, zone: zone, filter: &Filter{sharedOnly: true}}
+	p := parser{text: text, zone: zone, filter: &Filter{text: text, sharedOnly: true}}
 	p.tokens, p.err = lex(text)
 	if p.err == nil && p.peek().kind == end {
 		return nil, nil

@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"strings"
 	"time"
 
 	"rmqsniff/internal/filter/field"
@@ -63,6 +64,9 @@ func (f *Filter) rulesOutMessages(send *field.Subject) bool {
 
 // EachMessage calls visit with the subject narrowed to each of its messages that matches.
 func (f *Filter) EachMessage(s *field.Subject, visit func(*field.Subject)) {
+	if s.IsHousekeeping() && !f.asksFor(s.Record) {
+		return
+	}
 	messages := s.Messages()
 	for i := range messages {
 		s.Message = &messages[i]
@@ -72,4 +76,13 @@ func (f *Filter) EachMessage(s *field.Subject, visit func(*field.Subject)) {
 		}
 	}
 	s.Message = nil
+}
+
+// asksFor reports whether the filter names a record of housekeeping: by its number or type, its group, or the proxies' topic.
+func (f *Filter) asksFor(r *record.Record) bool {
+	if f == nil {
+		return false
+	}
+	namesGroup := r.Group != "" && strings.Contains(f.text, r.Group)
+	return f.Needs(field.Reveals) || namesGroup || strings.Contains(f.text, record.ProxysTopic)
 }

@@ -71,6 +71,11 @@ func (m *Model) InOneCluster(a, b netip.AddrPort) bool {
 	return ofA != nil && ofA == m.clusterOf(b)
 }
 
+// InTwoClusters reports whether each of two servers is known to be of a cluster, and not of the same.
+func (m *Model) InTwoClusters(a, b netip.AddrPort) bool {
+	return m.clusterOf(a) != nil && m.clusterOf(b) != nil && !m.InOneCluster(a, b)
+}
+
 // NameServerOf returns a name server of the cluster to which all of those servers belong.
 // The result is not valid if the traffic does not tie one to them.
 func (m *Model) NameServerOf(servers ...netip.AddrPort) netip.AddrPort {
@@ -194,6 +199,7 @@ func (m *Model) moveSet(old *QueueSet, broker *Broker) {
 	if set == nil {
 		return
 	}
+	old.movedTo = set
 	set.GrewAt = max(set.GrewAt, old.GrewAt)
 	set.Server = cmp.Or(set.Server, old.Server)
 	set.Settings = cmp.Or(set.Settings, old.Settings)

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"iter"
 	"net/netip"
 	"time"
@@ -54,6 +55,8 @@ type Birth struct {
 	Clock *HostClock
 	// IsRetry is set if the message seems to have left its producer before.
 	IsRetry bool
+	// InWholeSeconds is set if the age may be up to a second too high. It then shows the clock, and no wait.
+	InWholeSeconds bool
 }
 
 // Agrees reports whether the age shows nothing but the difference of the clocks.
@@ -100,7 +103,7 @@ func (n *newestBorn) isRetry(born, sent capture.Time) bool {
 // bornAt returns the born time of a send, unless its message was born on another host or has been delivered before.
 func bornAt(send *record.Record, link *Link) (capture.Time, bool) {
 	sending := send.Sending()
-	born, known := record.FromMillis(sending.BornTime)
+	born, known := record.FromMillis(cmp.Or(sending.BornTime, sending.BornSecond))
 	if send.Op.ToBroker && sending.Properties.Get(record.ProxysMark) != nil {
 		link.host.relays = true
 	}
@@ -119,6 +122,7 @@ func (m *Model) born(send *record.Record, step *Step) {
 		Clock:   m.clocks.Touch(ClockKey{Host: host}),
 		IsRetry: m.producers.Touch(producerKey{host: host, group: send.Group}).isRetry(born, send.Start),
 	}
+	step.Birth.InWholeSeconds = send.Sending().BornTime == 0
 	if !step.Birth.IsRetry {
 		step.Birth.measure(ClockKey{Host: host}, send)
 	}
@@ -129,7 +133,7 @@ func (m *Model) BirthOfAnswered(step *Step) Birth {
 	send := step.Request
 	born, isOwn := bornAt(send, step.link)
 	clock := m.clocks.Get(ClockKey{Host: send.Conn.Client.Addr()})
-	if !isOwn || clock == nil {
+	if !isOwn || clock == nil || send.Sending().BornTime == 0 { // whole seconds say nothing of a wait
 		return Birth{}
 	}
 	clock.isOwn = clock.isOwn || step.Response.HasServerTime

@@ -49,6 +49,10 @@ type Delivery struct {
 	Due capture.Time
 	// Invisible is the length of its lease. It is 0 if the message was pulled.
 	Invisible time.Duration
+	// OrderKey stands for its group, its topic and its message group. It is 0 unless it was popped and asks for order.
+	OrderKey bounded.Key
+	// popTime is that of its newest handle.
+	popTime int64
 	// lostBytes is how many of the consumer's the capture had lost until then.
 	lostBytes int64
 	// Retries is its reconsume count. Lapses counts the leases that have run out before this one.
@@ -76,13 +80,14 @@ func (d *Delivery) setName(candidates ...[]byte) {
 // deliver fills in the move of a message that a consumer is given.
 func (m *Model) deliver(step *Step, move *Move, message *codec.Message, lease record.Lease) {
 	r := move.Record
+	_, offset := r.PlaceOf(message)
 	d := &Delivery{
 		Mark:      m.Mark(r),
 		ID:        move.ID,
 		Group:     r.Group,
 		Topic:     r.Topic,
 		Conn:      r.Conn,
-		Offset:    message.QueueOffset,
+		Offset:    offset,
 		logOffset: message.CommitOffset,
 		lostBytes: r.Conn.FromClient.LostBytes,
 		Retries:   message.ReconsumeTimes,
@@ -211,3 +216,14 @@ func (m *Model) dropOldWork(h *history) {
 	}
 	m.dropWork(h, old)
 }
+
+// Work returns the messages that the group has been given and has not committed, in the order of their offsets. The caller must not change it.
+func (p Position) Work() []*Delivery {
+	if p.place.history == nil {
+		return nil
+	}
+	return p.place.history.work
+}
+
+// HeardAll reports whether the capture has lost nothing that the consumer sent since the delivery.
+func (d *Delivery) HeardAll() bool { return d.Conn.FromClient.LostBytes == d.lostBytes }

@@ -50,7 +50,7 @@ func (f *Flow) Add(other Flow) {
 // FlowHere returns what the answer says was stored or delivered, even if another hop shows the same.
 func (e *Exchange) FlowHere() Flow {
 	switch {
-	case e.Response == nil:
+	case e.Response == nil, e.Response.IsHousekeeping():
 		return Flow{}
 	case e.Response.IsDelivery():
 		return Flow{Delivered: int64(len(e.Response.Messages()))}
@@ -102,4 +102,16 @@ func IsFromTool(send *record.Record) bool {
 	named, err := strconv.ParseInt(send.Group, 10, 64)
 	isNamedAfterNow := err == nil && record.Millis(send.Sending().BornTime-named).Abs() < time.Minute
 	return isNamedAfterNow || record.IsSystemGroup(send.Group)
+}
+
+// IsMeantToWait reports whether a server takes its time over a request on purpose, or its response itself says what it waited for.
+func (e *Exchange) IsMeantToWait() bool {
+	if !e.Request.FromClient || IsPoll(e.Request) || e.Request.AsksConsumer() {
+		return true
+	}
+	if e.Response == nil { // a broker does not answer the end of a transaction that is still undecided
+		return e.Request.Op.Action == record.EndTransaction
+	}
+	reason := e.Response.Refusal().Reason
+	return reason == record.FlushTimeout || reason == record.SlaveTimeout
 }

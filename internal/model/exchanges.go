@@ -36,10 +36,10 @@ type cancelledCall struct {
 }
 
 func (m *Model) makeExchanges(shelf *bounded.Shelf) {
-	m.paths = bounded.NewTable[Path, pathState](shelf, "clients' paths to servers", m.lasting())
-	m.hosts = bounded.NewTable[netip.Addr, Host](shelf, "hosts", m.lasting())
+	m.paths = bounded.NewTable[Path, pathState](shelf, "clients' paths to servers", m.Lasting(Life))
+	m.hosts = bounded.NewTable[netip.Addr, Host](shelf, "hosts", m.Lasting(Life))
 	m.links = bounded.NewTable[uint64, Link](shelf, "connections' histories", Life)
-	m.servers = bounded.NewTable[netip.AddrPort, Server](shelf, "servers", m.lasting())
+	m.servers = bounded.NewTable[netip.AddrPort, Server](shelf, "servers", m.Lasting(Life))
 	m.clocks = bounded.NewTable[ClockKey, HostClock](shelf, "producers' clocks", clockLife)
 	m.producers = bounded.NewTable[producerKey, newestBorn](shelf, "producers", clockLife)
 	m.replicas = bounded.NewTable[Path, Replica](shelf, "replication links", replicaLife)
@@ -49,6 +49,10 @@ func (m *Model) makeExchanges(shelf *bounded.Shelf) {
 func (m *Model) enterFrame(r *record.Record, step *Step) {
 	link := m.linkOf(r)
 	step.link = link
+	if !r.FromClient && !link.isOpened {
+		link.isOpened = true
+		step.Opened = true
+	}
 	switch {
 	case r.IsRequest() && r.FromClient:
 		m.serverAsked(r, link)

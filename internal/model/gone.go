@@ -60,7 +60,7 @@ func (m *Model) deleteGroup(group *Group) {
 		m.readings.Delete(reading.key())
 	}
 	for _, member := range slices.Clone(group.Members) {
-		m.members.Delete(memberKey{group: group.Name, conn: member.Link.Conn.Serial})
+		m.members.Delete(member.key)
 	}
 	m.groups.Delete(group.Name)
 }
@@ -96,7 +96,7 @@ func (m *Model) Abandoned(group *Group, set *QueueSet) bool {
 	if leftAt == 0 || group.Broadcasts || codec.IsSystemTopic(set.Topic) || !m.SeesAllClientsOf(set.Server) {
 		return false
 	}
-	reading := group.readingIn(set)
+	reading := group.ReadingIn(set)
 	return reading != nil && reading.readAt >= leftAt.Add(-memberLife)
 }
 

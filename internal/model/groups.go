@@ -97,7 +97,8 @@ func (g *Group) DeliveredOf(topic string) Offset {
 	return delivered
 }
 
-func (g *Group) readingIn(set *QueueSet) *Reading {
+// ReadingIn returns the group's positions in a set, or nil.
+func (g *Group) ReadingIn(set *QueueSet) *Reading {
 	for _, reading := range g.Readings {
 		if reading.Set == set {
 			return reading

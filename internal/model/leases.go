@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"time"
 
 	"rmqsniff/codec"
@@ -27,6 +28,7 @@ func (m *Model) lease(move *Move, message *codec.Message, lease record.Lease) {
 	d.Invisible = min(max(lease.Invisible, time.Millisecond), longestAbsence)
 	d.Due = r.Time.Add(d.Invisible)
 	d.FromSDK = IsFromSDK(r)
+	d.popTime = lease.PopTime
 
 	known := m.leased(d.Group, lease.PopTime, queueID, offset)
 	if known != nil && move.Repeat { // this hop is nearer to the consumer
@@ -78,20 +80,21 @@ func (d *Delivery) lapsedBefore(next *Delivery) bool {
 	isUnanswered := (d.State == Working || d.State == DoneLate) && !d.Extended
 	ranOut := d.Invisible > 0 && next.Time.Add(leaseSlack) >= d.Due
 	sameMessage := next.Retries > d.Retries || next.logOffset == d.logOffset
-	return isUnanswered && ranOut && sameMessage && d.Conn.FromClient.LostBytes == d.lostBytes
+	return isUnanswered && ranOut && sameMessage && d.HeardAll()
 }
 
 // keepInOrder notes a message that asks for order. Those of one answer go to one consumer, which takes them in turn.
 func (m *Model) keepInOrder(move *Move) {
 	d := move.Delivery
-	latest := m.inOrder.Touch(bounded.Key(0).Text(d.Group).Text(d.Topic).Bytes(move.Traits.OrderKey))
+	d.OrderKey = bounded.Key(0).Text(d.Group).Text(d.Topic).Bytes(move.Traits.OrderKey)
+	latest := m.inOrder.Touch(d.OrderKey)
 	before := *latest
 	*latest = d
 	if before == nil || before.Frame == d.Frame || before.ID == d.ID {
 		return
 	}
-	heardAll := before.Conn.FromClient.LostBytes == before.lostBytes
-	if before.State == Working && before.Due > d.Time && heardAll {
+
+	if before.State == Working && before.Due > d.Time && before.HeardAll() {
 		move.Overtakes = before
 	}
 }
@@ -114,6 +117,7 @@ func (m *Model) acknowledge(r *record.Record, step *Step) {
 			}
 		case r.Op.Action == record.Postpone:
 			renewed, _ := r.Lease()
+			d.popTime = cmp.Or(renewed.PopTime, d.popTime)
 			*m.handles.Touch(handleKey(ack.Group, renewed.PopTime, ack.QueueID, ack.Offset)) = d
 		case !r.Forwarded: // the last hop to name the handle
 			m.handles.Delete(handleKey(ack.Group, ack.PopTime, ack.QueueID, ack.Offset))
@@ -130,6 +134,7 @@ func (d *Delivery) take(move *Move, ack record.Ack) {
 	if r.Op.Action == record.Postpone {
 		move.Kind = Extended
 	}
+	move.Superseded = ack.PopTime != d.popTime
 	switch {
 	case move.Repeat:
 	case move.Kind == Extended:

@@ -42,6 +42,7 @@ type Link struct {
 	host      *Host
 	path      *pathState
 	refreshed capture.Time
+	isOpened  bool
 	// isClients is set if its latest request is of a kind that applications make.
 	isClients bool
 	// awaitsAcceptance is set while a member's first heartbeat has had no good answer.

@@ -5,12 +5,14 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 	"unsafe"
 
 	"rmqsniff/capture"
 	"rmqsniff/codec"
 	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/record"
+	"rmqsniff/reassembly"
 )
 
 // maxSubscriptions is how many of a member's topics are kept by name. All count towards its Fingerprint.
@@ -22,6 +24,16 @@ type Subscription = record.Subscription
 type memberKey struct {
 	group string
 	conn  uint64
+	// A gRPC client is known by its id instead, since its calls may come over any number of connections.
+	proxy    netip.AddrPort
+	clientID string
+}
+
+func memberKeyOf(group string, conn *record.Conn, clientID string) memberKey {
+	if conn.Protocol == reassembly.HTTP2 && clientID != "" {
+		return memberKey{group: group, proxy: conn.Server, clientID: clientID}
+	}
+	return memberKey{group: group, conn: conn.Serial}
 }
 
 // Member is a consumer's place in a group, as one server sees it.
@@ -46,6 +58,7 @@ type Member struct {
 	unregistered capture.Time
 	// group is nil once the member has left the model's table. index is its place in group.Members.
 	group   *Group
+	key     memberKey
 	index   int
 	charged int // bytes
 }
@@ -78,7 +91,7 @@ func (member *Member) FilterOf(topic string) string {
 
 // Member returns the member of a group that sends its heartbeats on a connection, or nil.
 func (m *Model) Member(group string, conn *record.Conn) *Member {
-	member := m.members.Get(memberKey{group: group, conn: conn.Serial})
+	member := m.members.Get(memberKeyOf(group, conn, conn.ClientID))
 	if member == nil || !member.Announced {
 		return nil
 	}
@@ -87,13 +100,17 @@ func (m *Model) Member(group string, conn *record.Conn) *Member {
 
 // memberOf returns the member of a group on a link, which it adds if need be. It returns nil if there is no room.
 func (m *Model) memberOf(r *record.Record, group *Group, link *Link, urgency bounded.Urgency) *Member {
-	member := m.members.Admit(memberKey{group: group.Name, conn: link.Conn.Serial}, urgency)
+	key := memberKeyOf(group.Name, link.Conn, r.ClientID)
+	member := m.members.Admit(key, urgency)
 	if member == nil {
 		return nil
 	}
 	if member.Link == nil {
-		*member = Member{Group: group.Name, Link: link, group: group, index: len(group.Members)}
+		*member = Member{Group: group.Name, Link: link, group: group, key: key, index: len(group.Members)}
 		group.Members = append(group.Members, member)
+	}
+	if member.Link.Conn.ClosedAt != 0 { // a gRPC client goes on over another connection
+		member.Link = link
 	}
 	member.Seen = m.Mark(r)
 	group.Seen = member.Seen
@@ -142,7 +159,7 @@ func (m *Model) heartbeat(r *record.Record, step *Step) {
 
 // announce takes one group's part of a heartbeat.
 func (m *Model) announce(r *record.Record, step *Step, group *Group, subscriptions []Subscription) {
-	key := memberKey{group: group.Name, conn: r.Conn.Serial}
+	key := memberKeyOf(group.Name, r.Conn, r.ClientID)
 	old := m.members.Get(key)
 	returns := old != nil && old.unregistered != 0
 	if returns {
@@ -154,7 +171,9 @@ func (m *Model) announce(r *record.Record, step *Step, group *Group, subscriptio
 	}
 	since := r.Time
 	if !member.Announced {
-		if r.Conn.Dialled || returns {
+		// A gRPC client begins with its settings. A new connection for a heartbeat may be a gateway's.
+		mayBeOld := IsFromSDK(r) && r.Type != record.Oneway
+		if r.Conn.Dialled && !mayBeOld || returns {
 			step.Joined = append(step.Joined, member)
 			group.changedAt = r.Time
 		} else {
@@ -223,7 +242,7 @@ func (m *Model) heartbeatAccepted(r *record.Record, link *Link) {
 }
 
 func (m *Model) unregister(r *record.Record) {
-	member := m.members.Get(memberKey{group: r.LeftGroup(), conn: r.Conn.Serial})
+	member := m.members.Get(memberKeyOf(r.LeftGroup(), r.Conn, r.ClientID))
 	if member != nil && member.unregistered == 0 {
 		member.unregistered = r.Time
 	}
@@ -238,4 +257,10 @@ func HostOfID(id string) string {
 		return afterPID
 	}
 	return host
+}
+
+// HasLeft reports whether a member is gone. A gRPC client that has only closed a connection may come on another.
+func (m *Model) HasLeft(member *Member) bool {
+	mayReturn := member.key.clientID != "" && member.unregistered == 0 && m.Now().Sub(member.Left()) < 2*ReviewPause
+	return member.Left() != 0 && (!mayReturn || m.Run.Final && m.Now().Sub(member.Left()) > time.Second)
 }

@@ -35,9 +35,14 @@ const (
 	Life       = time.Hour
 	queueLife  = 10 * time.Minute // a consumer commits every 5 s
 	memberLife = 3 * time.Minute  // a broker forgets a silent member after 2
+	// ReviewPause is how often readers look at what only time can tell.
+	ReviewPause = 5 * time.Second
 	// touchPause is how often something that is reached through a pointer is also touched in its table.
 	touchPause = 10 * time.Second
 )
+
+// JudgementLife is how long a run that forgets keeps a finding or a broken promise after it has ended.
+const JudgementLife = 23 * time.Hour
 
 // HeartbeatPeriod is how often clients announce their subscriptions and refresh their routes.
 const HeartbeatPeriod = 30 * time.Second
@@ -65,13 +70,13 @@ type Model struct {
 	// Run is the latest report of the pipeline.
 	Run record.Report
 
-	depth      Depth
-	readers    []Reader
-	onProgress []func()
-	onEnded    []func(*record.Conn)
-	beforeLeap []func()
-	step       Step // the latest; a field so that it need not be allocated
-	tidied     capture.Time
+	depth                Depth
+	readers              []Reader
+	onProgress, onReview []func()
+	onEnded              []func(*record.Conn)
+
+	step             Step // the latest; a field so that it need not be allocated
+	tidied, reviewed capture.Time
 
 	exchanges
 	topology
@@ -91,15 +96,15 @@ func New(options Options) *Model {
 	return m
 }
 
-// lasting returns the life of what a file keeps to its end.
-func (m *Model) lasting() time.Duration {
+// Lasting returns the life of what a file keeps to its end, and a run that forgets keeps for that long.
+func (m *Model) Lasting(life time.Duration) time.Duration {
 	if m.Forgets {
-		return Life
+		return life
 	}
 	return bounded.Forever
 }
 
-// Require makes the model at least that deep. It must be called before the first record, as must the next four.
+// Require makes the model at least that deep. It must be called before the first record, as must those that ask for a call.
 func (m *Model) Require(depth Depth) { m.depth = max(m.depth, depth) }
 
 // Add gives the model a reader. Readers are called in the order in which they were added.
@@ -114,8 +119,23 @@ func (m *Model) OnProgress(call func()) { m.onProgress = append(m.onProgress, ca
 // OnEnded asks to be told of each connection that ends, after its requests are settled.
 func (m *Model) OnEnded(call func(*record.Conn)) { m.onEnded = append(m.onEnded, call) }
 
-// BeforeLeap asks for a call before a long pause, as between two files, empties the tables.
-func (m *Model) BeforeLeap(call func()) { m.beforeLeap = append(m.beforeLeap, call) }
+// OnReview asks for a call every ReviewPause of capture time, and at the end, to judge what only time can tell.
+func (m *Model) OnReview(call func()) { m.onReview = append(m.onReview, call) }
+
+// reviewIfDue goes by the clock and not by the latest review, so that an excerpt is reviewed when its whole capture is.
+func (m *Model) reviewIfDue() {
+	const pause = capture.Time(ReviewPause)
+	if m.Now()/pause != m.reviewed/pause {
+		m.review()
+	}
+}
+
+func (m *Model) review() {
+	m.reviewed = m.Now()
+	for _, call := range m.onReview {
+		call()
+	}
+}
 
 // Now returns the capture time that has been reached.
 func (m *Model) Now() capture.Time { return m.Clock.Now }
@@ -177,6 +197,7 @@ func (m *Model) finishStep(step *Step) {
 	for _, reader := range m.readers {
 		reader.Step(step)
 	}
+	m.reviewIfDue()
 }
 
 // Ended implements record.Sink.
@@ -196,6 +217,11 @@ func (m *Model) Progress(report *record.Report) error {
 		m.lastGap = max(m.lastGap, report.Now)
 	}
 	m.Run = *report
+	if report.Final {
+		m.review()
+	} else {
+		m.reviewIfDue()
+	}
 	for _, call := range m.onProgress {
 		call()
 	}
@@ -204,9 +230,7 @@ func (m *Model) Progress(report *record.Report) error {
 
 func (m *Model) advance(now capture.Time) {
 	if m.Clock.Now != 0 && now.Sub(m.Clock.Now) >= HeartbeatPeriod {
-		for _, call := range m.beforeLeap {
-			call()
-		}
+		m.review() // before a long pause, as between two files, empties the tables
 	}
 	m.Clock.Advance(now)
 	if now.Sub(m.tidied).Abs() >= time.Minute {

@@ -3,6 +3,7 @@ package model
 import (
 	"slices"
 
+	"rmqsniff/capture"
 	"rmqsniff/codec"
 	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/record"
@@ -76,8 +77,13 @@ type Move struct {
 	Traits  record.Traits
 	Named   []byte
 
-	// Place is where a Stored message is.
+	// Place is where a Stored message is, and Set the queues that hold it if they are known.
 	Place record.Placement
+	Set   *QueueSet
+	// Due is when a Stored message with a delay may be delivered.
+	Due capture.Time
+	// Superseded is set if a message is Finished under a handle that an extension has replaced.
+	Superseded bool
 	// Tries is set with NotStored and Unconfirmed, unless another try is known to have stored the message.
 	Tries *Tries
 	// Original is the first copy of a message that is StoredAgain. OnOtherBroker says where that is.

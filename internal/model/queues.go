@@ -43,7 +43,9 @@ type QueueSet struct {
 	Server   netip.AddrPort
 	Settings Settings
 
-	broker   *Broker
+	broker *Broker
+	// movedTo is the set that this one has turned out to be, or nil.
+	movedTo  *QueueSet
 	topic    *Topic
 	readings []*Reading
 	charged  int // bytes
@@ -270,3 +272,11 @@ func (m *Model) storedInQueue(r *record.Record, set *QueueSet, place record.Plac
 
 // BrokerName returns the name of the set's broker, or "" if only its address is known.
 func (s *QueueSet) BrokerName() string { return s.broker.Name }
+
+// Current returns the set that now stands for these queues. The set may be nil.
+func (s *QueueSet) Current() *QueueSet {
+	for s != nil && s.movedTo != nil {
+		s = s.movedTo
+	}
+	return s
+}

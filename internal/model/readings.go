@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"time"
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/bounded"
@@ -66,8 +67,8 @@ func (r *Reading) search(id int32) (int, bool) {
 	return slices.BinarySearchFunc(r.places, id, func(p *place, id int32) int { return cmp.Compare(p.id, id) })
 }
 
-// position returns the group's position in a queue. It is empty if there is none, or if r is nil.
-func (r *Reading) position(id int32) Position {
+// Position returns the group's position in a queue. It is empty if there is none, or if r is nil.
+func (r *Reading) Position(id int32) Position {
 	if r == nil {
 		return Position{}
 	}
@@ -196,14 +197,29 @@ func (m *Model) read(r *record.Record, step *Step) {
 	p.place.readAt = r.Time
 	p.Reading.readAt = r.Time
 
-	if r.Op.Action == record.Pull {
-		p.pull(r, step)
-	}
 	offset, commits := r.Commit()
+	if r.Op.Action == record.Pull {
+		// A push consumer that commits apart from its pulls, as that for .NET does, pulls, handles and commits in turn.
+		worksInTurn := !commits && p.Reading.IsPushed()
+		if worksInTurn && p.isPulledAgain(r) { // so it has failed, and stands where it stood
+			offset, commits = p.place.pulled, true
+		}
+		p.pull(r, step)
+		if worksInTurn && r.Time.Sub(p.place.committedAt) < time.Second { // so it was busy until now
+			step.PullPause = 0
+		}
+	}
 	if commits {
 		m.commit(r, p, offset)
 		step.Committed = true
 	}
+}
+
+// isPulledAgain reports whether a pull asks for the messages that the last one was given, and that no commit has passed.
+func (p Position) isPulledAgain(r *record.Record) bool {
+	h, from := p.place.history, r.Pulling().From
+	isAtCommit := p.place.committed == from || p.place.committed == record.NoOffset
+	return h != nil && h.awaitsPull && from != record.NoOffset && from == p.place.pulled && isAtCommit
 }
 
 func (p Position) pull(r *record.Record, step *Step) {

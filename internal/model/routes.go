@@ -73,7 +73,8 @@ func (m *Model) routedBroker(routed record.RoutedBroker, asked *Server) *Broker 
 	for _, node := range routed.Nodes {
 		switch {
 		case !node.Address.IsValid():
-		case asked.isProxy || node.Address == asked.Address: // a proxy gives its own address for every broker
+		// A proxy gives its own address for every broker. Behind a balancer, only the port is the one that was asked.
+		case asked.isProxy || node.Address.Port() == asked.Address.Port() && !m.Server(node.Address).registers:
 			m.becomeProxy(asked)
 			m.advertisedProxy(node.Address, asked)
 		default:

@@ -3,6 +3,7 @@ package model
 import (
 	"bytes"
 	"net/netip"
+	"time"
 
 	"rmqsniff/capture"
 	"rmqsniff/codec"
@@ -121,7 +122,14 @@ func (t *Tries) count(key bounded.Key, e *Exchange) {
 // leavesResultOpen reports whether a failure may have come after the message was written,
 // as when a proxy gives up waiting for its broker.
 func leavesResultOpen(response *record.Record) bool {
-	reason := response.Refusal().Reason
+	refusal := response.Refusal()
+	switch {
+	case response.AsksToRepeat():
+		return false
+	case refusal.HTTP != nil:
+		return refusal.HTTP.MayHaveBeenServed()
+	}
+	reason := refusal.Reason
 	return reason == record.NotRefused || reason == record.OtherRefusal || reason == record.ServerError
 }
 
@@ -129,7 +137,9 @@ func (m *Model) keepStored(step *Step, move *Move) {
 	if move.Repeat {
 		return
 	}
-	if step.set != nil && move.Traits.Delay.IsSet() {
+	move.Set = step.set
+	if move.Traits.Delay.IsSet() {
+		move.Due = dueOf(move)
 		m.schedule(step, move)
 	}
 	place, _ := codec.ParseOffsetID(move.Place.OffsetID)
@@ -192,4 +202,14 @@ func (c storedCopy) isRepeatedBy(other storedCopy) bool {
 	}
 	sameBatch := other.storeTime != 0 && c.storeTime == other.storeTime
 	return c.broker != other.broker || c.offset != other.offset && !sameBatch
+}
+
+// AreAllRefused reports whether no try can have stored the message.
+func (t *Tries) AreAllRefused() bool { return !t.OneWay && t.Unanswered == 0 && t.Unclear == 0 }
+
+// AreTheLast reports whether no further try can have followed, that long after the latest. seesAll is what SeesAllTriesOf says.
+func (t *Tries) AreTheLast(seesAll bool, since time.Duration) bool {
+	// A client sends three times, and avoids the broker that has just failed unless the topic has no other.
+	const usualTries, retryWindow = 3, time.Second
+	return t.Count >= usualTries && t.Server.IsValid() || seesAll && (t.Count >= usualTries || since >= retryWindow)
 }

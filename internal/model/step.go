@@ -35,6 +35,8 @@ type Change struct {
 	Joined []*Member
 	// Listed is the sorted ids, if the frame is a broker's list of a group's members.
 	Listed []string
+	// Opened is set if the frame is the first that a connection's server sends.
+	Opened bool
 	// Birth is set if the frame is a send straight from its producer.
 	Birth Birth
 

@@ -36,18 +36,24 @@ type Timer struct {
 	Server  netip.AddrPort
 }
 
-// schedule takes a timer message that has been stored.
-func (m *Model) schedule(step *Step, move *Move) {
+// dueOf returns when a timer message that has just been stored is due, or 0.
+func dueOf(move *Move) capture.Time {
 	delay := move.Traits.Delay
 	// A time of day was worked out with the producer's clock. The later of both readings is safe.
 	now := move.Record.Time.Std().UnixMilli()
-	born := step.sent.BornTime
+	born := move.Carrier.Sending().BornTime
 	dueMillis := delay.Due(now)
 	if born > 0 {
 		dueMillis = max(dueMillis, now+delay.Due(born)-born)
 	}
-	due, valid := record.FromMillis(dueMillis)
-	if !valid || move.Record.QueueID < 0 || codec.IsSystemTopic(step.set.Topic) {
+	due, _ := record.FromMillis(dueMillis)
+	return due
+}
+
+// schedule takes a timer message that has been stored.
+func (m *Model) schedule(step *Step, move *Move) {
+	due := move.Due
+	if due == 0 || step.set == nil || move.Record.QueueID < 0 || codec.IsSystemTopic(step.set.Topic) {
 		return
 	}
 	key := queueKey{set: step.set, id: move.Record.QueueID}
@@ -62,7 +68,7 @@ func (m *Model) schedule(step *Step, move *Move) {
 			Stored:  m.Mark(move.Record),
 			ID:      move.ID,
 			Due:     due,
-			IsLevel: delay.IsLevel(),
+			IsLevel: move.Traits.Delay.IsLevel(),
 			Set:     step.set,
 			Server:  move.Record.Conn.Server,
 		}

@@ -24,8 +24,8 @@ func (m *Model) makeTopology(shelf *bounded.Shelf) {
 	m.sets = bounded.NewTable[setKey, QueueSet](shelf, "queues", queueLife)
 	m.members = bounded.NewTable[memberKey, Member](shelf, "group members", memberLife)
 	m.groups = bounded.NewTable[string, Group](shelf, "groups", Life)
-	m.topics = bounded.NewTable[string, Topic](shelf, "topics", m.lasting())
-	m.clients = bounded.NewTable[clientKey, Client](shelf, "clients", m.lasting())
+	m.topics = bounded.NewTable[string, Topic](shelf, "topics", m.Lasting(Life))
+	m.clients = bounded.NewTable[clientKey, Client](shelf, "clients", m.Lasting(Life))
 	m.brokers = bounded.NewTable[string, []*Broker](shelf, "brokers", bounded.Forever)
 
 	m.readings.Needed = m.isAbandonedAndGrowing

@@ -99,7 +99,7 @@ func unreadIn(set *QueueSet, group *Group, active activePeriod, least time.Durat
 	if set.GrewAt.Sub(active.from) < least {
 		return nil
 	}
-	reading := group.readingIn(set)
+	reading := group.ReadingIn(set)
 	var unread []UnreadQueue
 	for i := range set.Queues {
 		queue := &set.Queues[i]
@@ -113,8 +113,7 @@ func unreadIn(set *QueueSet, group *Group, active activePeriod, least time.Durat
 			unread = append(unread, found)
 		}
 	}
-	// A program may read a topic in one cluster, and write a topic of the same name in another.
-	if reading == nil && !group.hasMemberAt(set.Server) && !group.readsBeside(set) {
+	if !group.ShouldRead(set) {
 		return nil
 	}
 	return unread
@@ -124,7 +123,7 @@ func unreadIn(set *QueueSet, group *Group, active activePeriod, least time.Durat
 func measureUnread(queue *QueueState, reading *Reading, active activePeriod) UnreadQueue {
 	found := UnreadQueue{
 		Growth:   *queue.Growth,
-		Position: reading.position(queue.ID),
+		Position: reading.Position(queue.ID),
 		Waiting:  queue.End - queue.Growth.From,
 	}
 	since := max(active.from, queue.Growth.First.Time)
@@ -154,6 +153,12 @@ func (p Position) awaitsFirstCommit() bool {
 func (g *Group) readsBeside(set *QueueSet) bool {
 	return slices.ContainsFunc(set.topic.Sets, func(other *QueueSet) bool {
 		mayBeOneRoute := other.Settings.Given.Time != 0 && set.Settings.Given.Time != 0
-		return mayBeOneRoute && g.readingIn(other) != nil && mayBeOne(other.broker.cluster, set.broker.cluster)
+		return mayBeOneRoute && g.ReadingIn(other) != nil && mayBeOne(other.broker.cluster, set.broker.cluster)
 	})
+}
+
+// ShouldRead reports whether a set of a topic that the group reads is in the group's cluster.
+// A program may read a topic in one cluster, and write a topic of the same name in another.
+func (g *Group) ShouldRead(set *QueueSet) bool {
+	return g.ReadingIn(set) != nil || g.hasMemberAt(set.Server) || g.readsBeside(set)
 }

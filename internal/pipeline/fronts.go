@@ -47,5 +47,6 @@ func (s *stream) outerAtFront(inner *record.Record) *request {
 }
 
 func isFromAnotherHost(inner, outer *record.Record) bool {
-	return inner.Conn.Client.Addr() != outer.Conn.Client.Addr() && isUnmistakably(inner, outer)
+	// A request that is refused while it is being passed on is complete on neither hop, and the inner one may end first.
+	return !outer.Incomplete() && inner.Conn.Client.Addr() != outer.Conn.Client.Addr() && isUnmistakably(inner, outer)
 }

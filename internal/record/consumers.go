@@ -112,6 +112,22 @@ type Consumer struct {
 // Subscription is a topic and its filter, written the same way however the client spelt it.
 type Subscription struct{ Topic, Filter string }
 
+// Takes reports whether the filter lets a message with that tag through. That is not known for one in SQL.
+func (s Subscription) Takes(tag string) (takes, known bool) {
+	if s.Filter == EveryTag {
+		return true, true
+	}
+	if strings.HasPrefix(s.Filter, sqlPrefix) {
+		return false, false
+	}
+	for wanted := range strings.SplitSeq(s.Filter, TagSeparator) {
+		takes = takes || wanted == tag
+	}
+	return takes, true
+}
+
+const sqlPrefix = "SQL: "
+
 // EveryTag is the filter that takes all messages.
 const EveryTag = "*"
 
@@ -132,7 +148,9 @@ func TagFilter(expression string) string {
 }
 
 // SQLFilter spells an SQL92 expression for a Subscription.
-func SQLFilter(expression string) string { return strings.Join(strings.Fields(expression), " ") }
+func SQLFilter(expression string) string {
+	return sqlPrefix + strings.Join(strings.Fields(expression), " ")
+}
 
 // IsSystemGroup reports whether RocketMQ itself, and no application, runs that group.
 func IsSystemGroup(name string) bool {

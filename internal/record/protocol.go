@@ -79,6 +79,8 @@ type Op struct {
 	Sender Sender
 	// ToBroker is set if only a client sends this request, and only to a broker.
 	ToBroker bool
+	// Changes is set on a request by which an operator changes a cluster.
+	Changes bool
 }
 
 // NoOp is the Op of an event.
@@ -145,3 +147,13 @@ var ActionNames = [Actions]string{
 }
 
 func (a Action) String() string { return ActionNames[a] }
+
+// IsApplications reports whether producers and consumers make such requests, as opposed to operators.
+func (op *Op) IsApplications() bool {
+	switch op.Action {
+	case Pop, Acknowledge, Postpone, Notify, ReturnMessage,
+		ListMembers, CheckFilter, QueryAssignment:
+		return true
+	}
+	return op.Family != ""
+}

@@ -11,8 +11,8 @@ import (
 // Traits is what one pass over a message's properties finds. It points into them.
 type Traits struct {
 	// ID is the first UNIQ_KEY. That is the message's own, also where a broker has appended its batch's.
-	ID   []byte
-	Keys []byte
+	ID         []byte
+	Keys, Tags []byte
 	// OriginID is the id of the message that this one is a retry or a dead letter of, and FirstTopic that message's topic.
 	OriginID, FirstTopic []byte
 	// OrderKey is its message group or sharding key. Messages that share one are to be handled in order.
@@ -51,6 +51,8 @@ func TraitsOf(properties codec.Properties, sysFlag int32) Traits {
 			}
 		case "KEYS":
 			traits.Keys = value
+		case "TAGS":
+			traits.Tags = value
 		case "DELAY", "TIMER_DELAY_SEC", "TIMER_DELAY_MS", "TIMER_DELIVER_MS", "__STARTDELIVERTIME":
 			traits.noteDelay(key, value)
 		case "ORIGIN_MESSAGE_ID":
@@ -143,4 +145,21 @@ func HasWaited(properties codec.Properties) bool {
 func IsFromRetryQueue(m *codec.Message) bool {
 	receipt, _ := codec.ParseReceipt(m.Properties.Get("POP_CK"))
 	return receipt.Retry || bytes.HasPrefix(m.Topic, []byte(codec.RetryPrefix))
+}
+
+// Level returns the delay level, or 0 if the delay is none.
+func (d Delay) Level() int64 {
+	if d.IsLevel() {
+		return d.value
+	}
+	return 0
+}
+
+// TopicOfHalf returns the topic for which a half message is meant. While it waits, it may name the broker's own.
+func TopicOfHalf(m *codec.Message) []byte {
+	real := m.Properties.Get("REAL_TOPIC")
+	if real == nil {
+		return m.Topic
+	}
+	return real
 }

@@ -1,9 +1,9 @@
 package diff
 
 import (
-	"slices"
 	"strings"
 
+	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 )
@@ -20,7 +20,7 @@ func (c *comparison) compareSetting(key setting, then, now []string) {
 	}
 	change.Summary = prose.Sprintf("%s: from %s to %s", change.Subject, listText(then), listText(now))
 	if key.aspect == route {
-		change.Summary = routeText(change.Subject, without(then, now), without(now, then))
+		change.Summary = routeText(change.Subject, show.Without(then, now), show.Without(now, then))
 	}
 	if key.aspect == members {
 		change.Summary = membersText(change.Subject, then, now)
@@ -54,24 +54,15 @@ func routeText(subject string, then, now []string) string {
 
 func membersText(subject string, then, now []string) string {
 	text := prose.Sprintf("%s: %d before and %d now", subject, len(then), len(now))
-	left := without(then, now)
+	left := show.Without(then, now)
 	if len(left) > 0 {
 		text = prose.Sprintf("%s; no longer on %s", text, listText(left))
 	}
-	joined := without(now, then)
+	joined := show.Without(now, then)
 	if len(joined) > 0 {
 		text = prose.Sprintf("%s; newly on %s", text, listText(joined))
 	}
 	return text
-}
-
-// without returns the different texts of a sorted list that another sorted list lacks.
-func without(list, others []string) []string {
-	rest := slices.Compact(slices.Clone(list))
-	return slices.DeleteFunc(rest, func(text string) bool {
-		_, found := slices.BinarySearch(others, text)
-		return found
-	})
 }
 
 func listText(texts []string) string {

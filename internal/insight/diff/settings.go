@@ -1,12 +1,11 @@
 package diff
 
 import (
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
@@ -142,54 +141,23 @@ func (p *Profile) noteMembers(response *record.Record) {
 	}
 }
 
-func queuesText(queues record.RoutedQueues) string {
-	if queues.Read == queues.Write {
-		return prose.Sprintf("%d {queue|queues}, perm %s", queues.Read, queues.Permission)
-	}
-	return prose.Sprintf("%d read and %d write queues, perm %s", queues.Read, queues.Write, queues.Permission)
-}
-
 func (p *Profile) noteRoute(response *record.Record) {
 	found, ok := response.Route()
 	if !ok || found.Incomplete {
 		return
 	}
-	nodes := map[string]string{}
-	for _, broker := range found.Brokers {
-		nodes[broker.Name] = nodesText(broker.Nodes)
-	}
-	brokers := map[string]bool{}
-	for _, queues := range found.Queues {
-		text := fmt.Sprintf("%s (%s%s)", queues.Broker, queuesText(queues), nodes[queues.Broker])
-		brokers[textfmt.Head(text, longestValue)] = true
-	}
+	brokers := show.Route(found)
 	if len(brokers) > 0 {
 		// A proxy gives another route than a name server does, so each server's is compared with its own.
 		of := subject{kind: sends, topic: response.Topic, address: response.Conn.Server}
-		p.replace(setting{aspect: route, of: of}, slices.Collect(maps.Keys(brokers)))
+		p.replace(setting{aspect: route, of: of}, brokers)
 	}
-}
-
-func nodesText(nodes []record.BrokerNode) string {
-	var texts []string
-	for _, node := range nodes {
-		role := ", master"
-		if node.Slave {
-			role = ", slave"
-		}
-		if node.Address.IsValid() {
-			role += " " + node.Address.String()
-		}
-		texts = append(texts, role)
-	}
-	slices.Sort(texts)
-	return strings.Join(texts, "")
 }
 
 func (p *Profile) noteRegistration(request *record.Record) {
 	found, _ := request.Route()
 	for _, queues := range found.Queues {
 		of := subject{kind: sends, topic: record.KeepName(queues.Topic), name: record.KeepName(queues.Broker)}
-		p.replace(setting{aspect: registration, of: of}, []string{queuesText(queues)})
+		p.replace(setting{aspect: registration, of: of}, []string{show.Queues(queues)})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 )
 
@@ -38,7 +39,7 @@ func NewCases[K comparable, V any](p *Pass, report func(K, *V)) *Cases[K, V] {
 		pass:    p,
 		report:  report,
 		open:    NewTable[K, episode[K, V]](p, prose.Format(p.rule.ID+" findings"), quietTime),
-		earlier: NewTable[K, int](p, "counts of episodes", p.doctor.pastLife()),
+		earlier: NewTable[K, int](p, "counts of episodes", p.Lasting(model.JudgementLife)),
 	}
 	c.open.Cheap = func(*episode[K, V]) bool { return false } // a finding never makes room for a newer one
 	c.open.Forgetting = c.end

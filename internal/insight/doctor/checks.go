@@ -11,7 +11,7 @@ import (
 )
 
 // minConsumerSpan is the shortest capture in which the rules about consumers can fire.
-const minConsumerSpan = model.HeartbeatPeriod + ReviewPause
+const minConsumerSpan = model.HeartbeatPeriod + model.ReviewPause
 
 // Section is one of the things that a working RocketMQ does.
 type Section prose.Format
@@ -59,7 +59,7 @@ type tally struct {
 }
 
 func (t *tally) count(step *model.Step) {
-	if step.Birth.Clock != nil {
+	if step.Birth.Clock != nil && !step.Birth.InWholeSeconds {
 		t.withBornTime++
 	}
 	r := step.Response
@@ -78,7 +78,7 @@ func (t *tally) count(step *model.Step) {
 		if r.Status == record.Error {
 			t.notFound.Add(r.Topic)
 		}
-	case r.Relayed:
+	case r.Relayed, r.AsksToRepeat(), r.IsHousekeeping():
 	case action == record.Send && r.Status == record.Error:
 		t.refused++
 	case action == record.Send:

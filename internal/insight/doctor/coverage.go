@@ -9,6 +9,7 @@ import (
 	"rmqsniff/internal/insight/overview"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
+	"rmqsniff/reassembly"
 )
 
 // Coverage says how much traffic the rules saw, and what they could not judge.
@@ -34,6 +35,7 @@ func (d *Doctor) coverage(out told, seen *overview.Overview) Coverage {
 		Unjudged:  slices.Compact(slices.Sorted(slices.Values(out.unjudged))),
 		Shortages: d.Shortages(),
 	}
+	c.noteUnreadable(run)
 	c.noteLength(seen)
 	if run.Capture.Excerpt {
 		c.Unjudged.Add("The file holds only what a filter selected. The whole capture may give other findings, or other causes for these.")
@@ -115,5 +117,16 @@ func (c *Coverage) noteRedaction(blanked record.Redaction) {
 	}
 	if blanked.Frames > 0 {
 		c.Unjudged.Add("The file is redacted, and the content of %d {frame|frames}, such as settings or unknown requests, was blanked and not judged.", blanked.Frames)
+	}
+}
+
+// noteUnreadable says why a capture has no frames, where the packets show that.
+func (c *Coverage) noteUnreadable(run *record.Report) {
+	encrypted := run.Reassembly.Protocols[reassembly.TLS]
+	if c.Frames == 0 && encrypted > 0 {
+		c.Unjudged.Add("%d {connection is|connections are} encrypted with TLS. Capture from before the handshake, and give the key log with --keylog.", encrypted)
+	}
+	if run.Capture.CutEarlier > 0 {
+		c.Unjudged.Add("%d {packet|packets} reached the capture already cut short. Let the mirror copy whole packets, or capture on the host itself.", run.Capture.CutEarlier)
 	}
 }

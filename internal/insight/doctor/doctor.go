@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"rmqsniff/capture"
 	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
@@ -18,10 +17,6 @@ import (
 const (
 	// DefaultSlow is a third of a client's usual timeout.
 	DefaultSlow = time.Second
-	// ReviewPause is how often the rules look at what only time can tell.
-	ReviewPause = 5 * time.Second
-	// pastLife is how long a run that forgets keeps a finding after it has ended.
-	pastLife = 23 * time.Hour
 )
 
 // Doctor is a model.Reader. Its methods must be called on the goroutine that
@@ -33,7 +28,6 @@ type Doctor struct {
 	shelf *bounded.Shelf
 	tally tally
 
-	reviewed capture.Time
 	// out collects what the rules say, while they are asked.
 	out *told
 	// past has what they said of each case when it ended, by a number of its own.
@@ -56,11 +50,10 @@ func New(m *model.Model, rules []*Rule, slow time.Duration) *Doctor {
 		slow:  cmp.Or(slow, DefaultSlow),
 		shelf: m.NewShelf(bounded.Rules, "findings may be missing"),
 	}
-	d.past = bounded.NewTable[int64, told](d.shelf, "findings that have ended", d.pastLife())
+	d.past = bounded.NewTable[int64, told](d.shelf, "findings that have ended", m.Lasting(model.JudgementLife))
 	d.past.Forgetting = d.forget
 	m.Add(d, model.Timing)
-	m.OnProgress(d.progress)
-	m.BeforeLeap(d.review)
+
 	for _, rule := range rules {
 		m.Require(rule.Requires)
 		rule.Watch(&Pass{Model: m, Slow: d.slow, hooks: &d.hooks, doctor: d, rule: rule})
@@ -68,41 +61,10 @@ func New(m *model.Model, rules []*Rule, slow time.Duration) *Doctor {
 	return d
 }
 
-func (d *Doctor) pastLife() time.Duration {
-	if d.model.Forgets {
-		return pastLife
-	}
-	return bounded.Forever
-}
-
 // Step implements model.Reader.
 func (d *Doctor) Step(step *model.Step) {
 	d.tally.count(step)
 	d.handOut(step)
-	d.reviewIfDue()
-}
-
-func (d *Doctor) progress() {
-	if d.model.Run.Final {
-		d.review()
-	} else {
-		d.reviewIfDue()
-	}
-}
-
-// reviewIfDue goes by the clock and not by the latest review, so that an excerpt is reviewed when its whole capture is.
-func (d *Doctor) reviewIfDue() {
-	const pause = capture.Time(ReviewPause)
-	if d.model.Now()/pause != d.reviewed/pause {
-		d.review()
-	}
-}
-
-func (d *Doctor) review() {
-	d.reviewed = d.model.Now()
-	for _, review := range d.reviews {
-		review()
-	}
 }
 
 // ask returns what the calls say.

@@ -27,8 +27,11 @@ var SeverityNames = []string{"info", "warning", "error"}
 
 func (s Severity) String() string { return SeverityNames[s] }
 
-// Subject is who is at fault. What does not apply is empty.
-type Subject struct{ Topic, Group, ClientID, Address string }
+// A finding's Subject is who is at fault. A rule embeds an Evidence in each of its cases.
+type (
+	Subject  = model.Subject
+	Evidence = model.Evidence
+)
 
 // Finding is one incident. Its texts hold names from the wire, and are not escaped.
 type Finding struct {

@@ -18,7 +18,7 @@ type hooks struct {
 
 	records, openings, events []func(*record.Record)
 	refusals, otherRefusals   []func(*record.Record, *record.Refusal) bool
-	reviews, reports          []func()
+	reports                   []func()
 
 	// refusal is that of the record being handed out. It is a field so that it need not be allocated.
 	refusal record.Refusal
@@ -70,9 +70,6 @@ func (h *hooks) OnOpening(call func(*record.Record)) { h.openings = append(h.ope
 
 // OnRecord subscribes to every record. Prefer one of the narrower subscriptions.
 func (h *hooks) OnRecord(call func(*record.Record)) { h.records = append(h.records, call) }
-
-// OnReview asks for a call every ReviewPause of capture time, and at the end, to judge what only time can tell.
-func (h *hooks) OnReview(call func()) { h.reviews = append(h.reviews, call) }
 
 // OnReport asks for a call whenever findings are wanted, for what belongs to none of the rule's Cases. It must change nothing.
 func (h *hooks) OnReport(call func()) { h.reports = append(h.reports, call) }

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"fmt"
-	"net/netip"
 	"slices"
 	"time"
 
@@ -45,12 +44,12 @@ func (p *Pass) Report(e *Evidence, subject Subject) *Draft {
 			Count:    e.Count,
 			First:    e.First,
 			Last:     e.Last,
-			Evidence: slices.Sorted(slices.Values(e.frames)),
+			Evidence: slices.Sorted(slices.Values(e.Frames())),
 		},
 		Topics:   prose.ListOf(subject.Topic),
 		rule:     p.rule,
 		model:    p.Model,
-		selected: e.selected,
+		selected: e.IsSelected(),
 	}
 	f.Advise(p.rule.Advice)
 	p.doctor.out.drafts = append(p.doctor.out.drafts, f)
@@ -60,21 +59,4 @@ func (p *Pass) Report(e *Evidence, subject Subject) *Draft {
 // CannotJudge notes something suspicious about which the capture shows too little. It is called as Report is.
 func (p *Pass) CannotJudge(format prose.Format, args ...any) {
 	p.doctor.out.unjudged.Add(format, args...)
-}
-
-// Name names a server for a sentence, as in "broker-a (10.0.0.21:10911)" or "name server 10.0.0.10:9876".
-func (p *Pass) Name(address netip.AddrPort) fmt.Stringer {
-	name := p.Server(p.MainPort(address)).Name
-	if name != "" {
-		return prose.ListOf(prose.Sprintf("%s (%s)", name, address))
-	}
-	return prose.Phrase(prose.Sprintf(roleNames[p.Role(address)], address))
-}
-
-var roleNames = map[model.Role]prose.Format{
-	model.Stranger:       "server %s",
-	model.PeerRole:       "server %s",
-	model.NameServerRole: "name server %s",
-	model.BrokerRole:     "broker %s",
-	model.ProxyRole:      "proxy %s",
 }

@@ -8,14 +8,8 @@ import (
 	"rmqsniff/internal/record"
 )
 
-const (
-	// retryWindow is how soon after a refusal a client's next try begins.
-	retryWindow = time.Second
-	// lossReach is how far from a refusal missing packets may hide another try: the time that a send may take.
-	lossReach = 10 * time.Second
-	// usualTries is how often a client sends. It avoids the broker that has just failed, unless the topic has no other.
-	usualTries = 3
-)
+// lossReach is how far from a refusal missing packets may hide another try: the time that a send may take.
+const lossReach = 10 * time.Second
 
 func (f *failure) all() model.Tries {
 	all := f.earlier
@@ -57,11 +51,11 @@ func (u *Unstored) judge(f *failure, memoryWasShort bool) (reason prose.Format, 
 		return "every try seen was refused, but memory was too short to be sure of the others; raise --memory", false
 	case f.nearLoss:
 		return "every try seen was refused, but packets of its producer are missing from the capture", false
-	case tries.Count >= usualTries && (tries.Server.IsValid() || seesAll):
+	case tries.AreTheLast(seesAll, u.model.Run.Now.Sub(f.frame.response.facts.Time)):
 	case !seesAll:
 		return "every try seen was refused, but another may have gone to a broker outside the capture; " +
 			"capture on the producer's host, or on all brokers of the topic, to be sure", false
-	case u.model.Run.Now.Sub(f.frame.response.facts.Time) < retryWindow:
+	default:
 		return "every try seen was refused, but the capture ends before another could follow", false
 	}
 	return "every try was refused", true

@@ -22,10 +22,11 @@ func (r *receiver) isPassed() bool { return r.place.passedIn[r.Group] != 0 }
 func (t *Tracer) followDelivery(s *story, move *model.Move) {
 	r, d, message := move.Record, move.Delivery, move.Message()
 	s.stored = true
+	queueID, offset := r.PlaceOf(message)
 	place := t.placeAt(s, r, position{
-		topic:    string(message.Topic),
-		queueID:  int64(message.QueueID),
-		offset:   message.QueueOffset,
+		topic:    topicRead(r, message),
+		queueID:  queueID,
+		offset:   offset,
 		popRetry: r.IsPopped() && record.IsFromRetryQueue(message),
 	})
 	// Whatever the group did with an earlier delivery no longer counts.
@@ -88,4 +89,12 @@ func (t *Tracer) followDeadLetter(s *story, move *model.Move) {
 	}
 	step.Inferred = true
 	t.tell(s, r, step)
+}
+
+// topicRead returns the topic in which a delivered message has its place. A light queue's still names its parent.
+func topicRead(r *record.Record, message *codec.Message) string {
+	if codec.IsLightQueue(r.Topic) {
+		return r.Topic
+	}
+	return string(message.Topic)
 }

@@ -119,6 +119,9 @@ func (c *Counter) Step(step *model.Step) {
 	if conn.ServerName != "" {
 		*c.serverNames.Touch(conn.Server) = conn.ServerName
 	}
+	if r.IsHousekeeping() {
+		return
+	}
 	if r.Group != "" {
 		c.groups.Touch(r.Group).count(step, step.ClientFlow())
 		c.members.Touch(memberKey{group: r.Group, conn: conn.Number}).count(step, step.ClientFlow())
@@ -134,8 +137,10 @@ func (c *Counter) countInQueues(r *record.Record, flow model.Flow) {
 	queue := queueKey{Queue: model.Queue{Topic: r.Topic, Broker: r.Broker, ID: r.QueueID}, server: r.Conn.Server}
 	if flow.Delivered > 0 && r.Group != "" { // the group is not known if the request was missed
 		queue.group = r.Group
-		for _, message := range r.Messages() {
-			queue.ID = message.QueueID
+		messages := r.Messages()
+		for i := range messages {
+			id, _ := r.PlaceOf(&messages[i])
+			queue.ID = int32(id)
 			*c.queues.Touch(queue)++
 		}
 	}

@@ -4,6 +4,7 @@
 package remoting
 
 import (
+	"regexp"
 	"strings"
 
 	"rmqsniff/codec"
@@ -116,6 +117,9 @@ func findOp(code int32) knownOp {
 	return searchOp(code)
 }
 
+// changingName matches the names of the requests by which operators change something, also those of later releases.
+var changingName = regexp.MustCompile(`^(AUTH_)?(UPDATE|DELETE|CREATE|WIPE|CLEAN|CLONE|PUT|SET|TRIGGER|RESUME_CHECK|ADD_WRITE|REMOVE_COLD|RESET_MASTER|INVOKE_BROKER_TO_RESET)_`)
+
 func newOp(op *codec.Op) *record.Op {
 	const brokerToClient = "broker>client"
 	sender := record.ClientEnd
@@ -132,6 +136,7 @@ func newOp(op *codec.Op) *record.Op {
 		Action:   actions[op.Code],
 		Sender:   sender,
 		ToBroker: op.Direction == "client>broker",
+		Changes:  changingName.MatchString(op.Name) && op.Code != codec.UpdateConsumerOffset,
 	}
 }
 

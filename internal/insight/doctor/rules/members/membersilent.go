@@ -11,7 +11,7 @@ import (
 	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
-	"rmqsniff/internal/insight/doctor/show"
+	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
@@ -38,7 +38,7 @@ const (
 	// A member that has offsets commits them every 5 s.
 	silentAfter = 20 * time.Second
 	// Any other has only its heartbeats to send.
-	silentWithoutCommits = model.HeartbeatPeriod + doctor.ReviewPause
+	silentWithoutCommits = model.HeartbeatPeriod + model.ReviewPause
 )
 
 // What a silent member's TCP may show.
@@ -84,7 +84,7 @@ type silence struct {
 func watchSilence(p *doctor.Pass) {
 	w := &silentMembers{
 		Pass:     p,
-		suspects: doctor.NewTable[*model.Member, suspectedSilence](p, "quiet members", 3*doctor.ReviewPause),
+		suspects: doctor.NewTable[*model.Member, suspectedSilence](p, "quiet members", 3*model.ReviewPause),
 		mute:     doctor.NewTable[netip.Addr, muteConn](p, "mute connections", 3*time.Minute),
 	}
 	w.cases = doctor.NewCases(p, w.report)
@@ -111,7 +111,7 @@ func (w *silentMembers) review() {
 	w.reviewCases()
 	for group := range w.Groups() {
 		for _, m := range group.Members {
-			if m.Left() == 0 && w.Now().Sub(m.Link.LastRequest) >= silentAfter-2*doctor.ReviewPause {
+			if m.Left() == 0 && w.Now().Sub(m.Link.LastRequest) >= silentAfter-2*model.ReviewPause {
 				w.reviewMember(group, m)
 			}
 		}
@@ -185,7 +185,7 @@ func (w *silentMembers) growingQueuesOf(m *model.Member, group *model.Group, sil
 
 func (w *silentMembers) reviewMember(group *model.Group, m *model.Member) {
 	positions := w.growingQueuesOf(m, group, m.Link.LastRequest)
-	if len(positions) == 0 || lastRequestOf(m, group).Sub(m.Link.LastRequest) > doctor.ReviewPause+model.TimerJitter {
+	if len(positions) == 0 || lastRequestOf(m, group).Sub(m.Link.LastRequest) > model.ReviewPause+model.TimerJitter {
 		return
 	}
 	suspect := w.suspects.Touch(m)
@@ -198,7 +198,7 @@ func (w *silentMembers) reviewMember(group *model.Group, m *model.Member) {
 		allowed = silentAfter
 	}
 	length := w.Now().Sub(lastRequestOf(m, group))
-	if length < allowed || w.Now().Sub(suspect.noticed) < doctor.ReviewPause-model.TimerJitter {
+	if length < allowed || w.Now().Sub(suspect.noticed) < model.ReviewPause-model.TimerJitter {
 		return
 	}
 	sum := w.cases.Open(groupOnHost{group: group.Name, host: m.Host()})

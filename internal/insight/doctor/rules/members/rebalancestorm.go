@@ -8,7 +8,7 @@ import (
 	"rmqsniff/capture"
 	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/insight/doctor"
-	"rmqsniff/internal/insight/doctor/show"
+	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"

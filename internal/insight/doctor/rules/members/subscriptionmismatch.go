@@ -2,17 +2,12 @@
 package members
 
 import (
-	"cmp"
-	"net/netip"
 	"slices"
-	"time"
 
-	"rmqsniff/capture"
-	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/doctor/rules/refusals"
-	"rmqsniff/internal/insight/doctor/show"
+	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
@@ -44,9 +39,6 @@ var SubscriptionMismatch = &doctor.Rule{
 // inferred is the variant of a finding from its effects, for when the heartbeats that would prove it were not captured.
 const inferred doctor.Variant = "inferred"
 
-// minOverlap lets all members change their subscription at about the same moment.
-const minOverlap = 3 * time.Second
-
 type subscriptions struct {
 	*doctor.Pass
 	cases   *doctor.Cases[string, mismatch]
@@ -59,8 +51,6 @@ type mismatch struct {
 	// earlier and later are the first two members that differed, as they were then.
 	earlier, later model.Member
 }
-
-type memberPair struct{ earlier, later *model.Member }
 
 func watchSubscriptions(p *doctor.Pass) {
 	w := &subscriptions{Pass: p, streaks: refusals.NewStreaks(p)}
@@ -81,96 +71,20 @@ func (w *subscriptions) refused(r *record.Record, refusal *record.Refusal) bool 
 	return true
 }
 
-// activeUntil rests on what the member was seen to send, as the capture may have missed its leaving.
-func activeUntil(m *model.Member) capture.Time {
-	if m.Left() == 0 {
-		return m.Link.LastRequest
-	}
-	return min(m.Link.LastRequest, m.Left())
-}
-
 func (w *subscriptions) review() {
 	for group := range w.Groups() {
-		for _, pair := range differingPairs(group.Members) {
+		for _, pair := range group.Disagreements() {
 			sum := w.cases.Open(group.Name)
 			if sum.Count == 0 {
-				sum.earlier = *pair.earlier
-				sum.later = *pair.later
+				sum.earlier = *pair.Earlier
+				sum.later = *pair.Later
 			}
-			sum.Cite(pair.earlier.Heartbeat)
-			sum.Cite(pair.later.Heartbeat)
+			sum.Cite(pair.Earlier.Heartbeat)
+			sum.Cite(pair.Later.Heartbeat)
 			sum.Count = int64(len(sum.Frames()))
-			sum.Last = max(sum.Last, min(activeUntil(pair.earlier), activeUntil(pair.later)))
+			sum.Last = max(sum.Last, min(pair.Earlier.ActiveUntil(), pair.Later.ActiveUntil()))
 		}
 	}
-}
-
-// differingPairs returns a pair for each server at which the members differ.
-// Groups of one name in two clusters have nothing to do with each other.
-func differingPairs(members []*model.Member) []memberPair {
-	if allAlike(members) {
-		return nil
-	}
-	byServer := map[netip.AddrPort][]*model.Member{}
-	for _, m := range members {
-		if m.Fingerprint != 0 {
-			byServer[m.Link.Conn.Server] = append(byServer[m.Link.Conn.Server], m)
-		}
-	}
-	var pairs []memberPair
-	for _, atServer := range byServer {
-		pair := differingPair(atServer)
-		if pair.later != nil {
-			pairs = append(pairs, pair)
-		}
-	}
-	slices.SortFunc(pairs, func(a, b memberPair) int { return cmp.Compare(a.later.Heartbeat.Frame, b.later.Heartbeat.Frame) })
-	return pairs
-}
-
-func allAlike(members []*model.Member) bool {
-	var seen bounded.Key
-	for _, m := range members {
-		if seen != 0 && m.Fingerprint != 0 && m.Fingerprint != seen {
-			return false
-		}
-		seen = cmp.Or(seen, m.Fingerprint)
-	}
-	return true
-}
-
-// differingPair sweeps through the members in the order of their coming. Each is compared
-// with the earlier one that stayed longest, and the longest of those that differ from that.
-func differingPair(members []*model.Member) memberPair {
-	slices.SortStableFunc(members, func(a, b *model.Member) int { return cmp.Compare(a.Since, b.Since) })
-	var pair memberPair
-	var longest, other *model.Member
-	for _, m := range members {
-		for _, earlier := range [...]*model.Member{longest, other} {
-			if earlier != nil && conflict(earlier, m) {
-				pair = memberPair{earlier: earlier, later: m}
-			}
-		}
-		switch {
-		case longest == nil:
-			longest = m
-		case activeUntil(m) > activeUntil(longest):
-			if longest.Fingerprint != m.Fingerprint {
-				other = longest
-			}
-			longest = m
-		case m.Fingerprint != longest.Fingerprint && (other == nil || activeUntil(m) > activeUntil(other)):
-			other = m
-		}
-	}
-	return pair
-}
-
-// conflict reports whether two clients were active at the same time with different subscriptions.
-func conflict(earlier, later *model.Member) bool {
-	sameClient := earlier.ID == later.ID && earlier.Host() == later.Host()
-	overlap := min(activeUntil(earlier), activeUntil(later)).Sub(later.Since)
-	return earlier.Fingerprint != later.Fingerprint && !sameClient && overlap >= minOverlap
 }
 
 func (w *subscriptions) report(group string, sum *mismatch) {

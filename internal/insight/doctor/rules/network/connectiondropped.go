@@ -7,7 +7,7 @@ import (
 	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
-	"rmqsniff/internal/insight/doctor/show"
+	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
@@ -44,6 +44,13 @@ type drops struct {
 	// closes has the record of a server's FIN or reset, which comes before the requests are settled. It is only for citing.
 	closes *bounded.Table[uint64, model.Mark]
 	cases  *doctor.Cases[netip.AddrPort, drop]
+	// malformed has the first such record from each connection's client.
+	malformed *bounded.Table[uint64, malformedFrame]
+}
+
+type malformedFrame struct {
+	model.Mark
+	detail string
 }
 
 // drop is the dropped connections of one server. Its count is of requests.
@@ -55,10 +62,12 @@ type drop struct {
 	oldest, silence time.Duration
 	largest         int
 	hosts, requests prose.List
+	malformed       malformedFrame
 }
 
 func watchDrops(p *doctor.Pass) {
 	w := &drops{Pass: p, closes: doctor.NewTable[uint64, model.Mark](p, "closed connections", time.Minute)}
+	w.malformed = doctor.NewTable[uint64, malformedFrame](p, "malformed frames", time.Minute)
 	w.cases = doctor.NewCases(p, w.report)
 	p.OnEvent(w.event)
 	p.OnWait(w.waited)
@@ -66,6 +75,9 @@ func watchDrops(p *doctor.Pass) {
 }
 
 func (w *drops) event(r *record.Record) {
+	if r.Type == record.Malformed && r.FromClient && w.malformed.Get(r.Conn.Serial) == nil {
+		*w.malformed.Touch(r.Conn.Serial) = malformedFrame{Mark: w.Mark(r), detail: r.Detail}
+	}
 	isEnd := r.Type == record.Closed || r.Type == record.Reset
 	if isEnd && !r.FromClient && r.Size > 0 {
 		*w.closes.Touch(r.Conn.Serial) = w.Mark(r)
@@ -113,6 +125,11 @@ func (w *drops) countConnection(sum *drop, conn *record.Conn) {
 	if model.IsMute(conn) {
 		sum.mute++
 	}
+	malformed := w.malformed.Get(conn.Serial)
+	if malformed != nil {
+		sum.malformed = *malformed
+		sum.Cite(malformed.Mark)
+	}
 	end := w.closes.Get(conn.Serial)
 	if end != nil {
 		sum.Cite(*end)
@@ -142,7 +159,7 @@ func (w *drops) report(server netip.AddrPort, sum *drop) {
 		w.CannotJudge("%s seems to have closed a connection with a request open, but the capture was losing packets then.", w.Name(server))
 		return
 	}
-	allMute := sum.mute == sum.conns
+	allMute := sum.mute == sum.conns && sum.malformed.Frame == 0
 	if allMute && !w.Certain(sum.First, restartGrace) { // it may yet turn out to be about the protocol
 		return
 	}
@@ -158,7 +175,7 @@ func (w *drops) report(server netip.AddrPort, sum *drop) {
 		f.Variant = withoutAByte
 	}
 	sum.explain(f)
-	f.Filter = show.All(show.At("server", server), "(type in {closed reset} || unanswered)")
+	f.Filter = show.All(show.At("server", server), "(type in {closed reset malformed} || unanswered)")
 	if sum.resets == 0 { // the finding rests on there being no FIN from the client before
 		f.Filter = show.Connections(server, sum.hosts)
 	}
@@ -170,6 +187,10 @@ func (sum *drop) explain(f *doctor.Draft) {
 		f.Say("One request had %s, which is more than a server accepts by default.", prose.Size(sum.largest))
 		f.AdviseInstead("Send smaller messages or batches. Before you raise -Dcom.rocketmq.remoting.frameMaxLength and maxMessageSize on the server, " +
 			"raise the first in every consumer: one that cannot take a stored message never gets past it.")
+	case sum.malformed.Frame != 0:
+		f.Say("The client had sent malformed bytes, in frame %s: %s.", sum.malformed.Frame, sum.malformed.detail)
+		f.AdviseInstead("Correct the client's encoder: a server hangs up on a frame that it cannot read. A frame's first four bytes count all that " +
+			"follows them. A send before the fault may have been stored, with a wrong end to its body.")
 	case sum.silence >= longSilence:
 		f.Say("A reset answered the first request after %s of silence, which points at a firewall, NAT or load balancer "+
 			"that forgets idle connections.", sum.silence)

@@ -8,7 +8,7 @@ import (
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/doctor/rules/refusals"
-	"rmqsniff/internal/insight/doctor/show"
+	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
@@ -94,7 +94,7 @@ func (w *hangUps) delivered(step *model.Step) {
 func (w *hangUps) review() {
 	for serial, frame := range w.latest.All() {
 		conn := frame.conn
-		if conn.ClosedAt == 0 && !w.Certain(frame.Time, doctor.ReviewPause) {
+		if conn.ClosedAt == 0 && !w.Certain(frame.Time, model.ReviewPause) {
 			continue
 		}
 		if conn.ClosedAt != 0 && conn.ClosedByClient && conn.ClosedAt.Sub(frame.Time) <= hangUpTime {

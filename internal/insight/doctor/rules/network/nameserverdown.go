@@ -4,7 +4,7 @@ import (
 	"net/netip"
 
 	"rmqsniff/internal/insight/doctor"
-	"rmqsniff/internal/insight/doctor/show"
+	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
 )
 

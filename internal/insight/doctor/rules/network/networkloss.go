@@ -9,7 +9,7 @@ import (
 	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
-	"rmqsniff/internal/insight/doctor/show"
+	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
@@ -88,7 +88,7 @@ func (w *losses) waited(step *model.Step, split model.Split) {
 	case isStalled(request, w.Slow):
 	case step.Response == nil:
 		w.neverArrived(step, split, requestWasLost)
-	case requestWasLost, hasEvidence && split.InNetwork >= w.Slow && !isMeantToWait(&step.Exchange):
+	case requestWasLost, hasEvidence && split.InNetwork >= w.Slow && !step.IsMeantToWait():
 		took := split.InNetwork
 		if request.Poll {
 			took = split.UntilAck

@@ -7,7 +7,7 @@ import (
 	"rmqsniff/capture"
 	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/insight/doctor"
-	"rmqsniff/internal/insight/doctor/show"
+	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/record"
 	"rmqsniff/reassembly"
@@ -67,6 +67,9 @@ func (w *openings) earlyFrame(r *record.Record) {
 func (w *openings) event(r *record.Record) {
 	if r.Type == record.TLS || r.Type == record.Foreign {
 		w.follow(r)
+	}
+	if r.Type == record.Malformed { // that is why the server will hang up
+		w.followed.Delete(r.Conn.Serial)
 	}
 }
 

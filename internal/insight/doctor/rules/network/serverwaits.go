@@ -4,7 +4,7 @@ import (
 	"net/netip"
 
 	"rmqsniff/internal/insight/doctor"
-	"rmqsniff/internal/insight/doctor/show"
+	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
@@ -33,7 +33,7 @@ func watchServerWaits(p *doctor.Pass, report func(*serverWaits, netip.AddrPort, 
 func (w *serverWaits) waited(step *model.Step, split model.Split) {
 	request := step.Request
 	switch {
-	case isMeantToWait(&step.Exchange):
+	case step.IsMeantToWait():
 	case step.Response != nil || split.GivenUp:
 		if split.SurelyInServer() >= w.Slow {
 			w.note(waitOf(w.Model, step, split, split.Total()))

@@ -6,7 +6,7 @@ import (
 
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
-	"rmqsniff/internal/insight/doctor/show"
+	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
 )
 
@@ -36,7 +36,7 @@ func watchSlowResponses(p *doctor.Pass) {
 	var unplaced int64
 	p.OnWait(func(step *model.Step, split model.Split) {
 		isEstimate := step.Response != nil && split.Basis != model.BothEnds && split.Resends == 0
-		if isEstimate && split.UntilAck >= p.Slow && !isMeantToWait(&step.Exchange) && !isStalled(step.Request, p.Slow) {
+		if isEstimate && split.UntilAck >= p.Slow && !step.IsMeantToWait() && !isStalled(step.Request, p.Slow) {
 			unplaced++
 		}
 	})

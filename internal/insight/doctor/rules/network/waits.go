@@ -109,18 +109,6 @@ func (w *waits) severity() doctor.Severity {
 	return doctor.Warning
 }
 
-// isMeantToWait reports whether a server takes its time over a request on purpose, or its response itself says what it waited for.
-func isMeantToWait(e *model.Exchange) bool {
-	if !e.Request.FromClient || model.IsPoll(e.Request) || e.Request.AsksConsumer() {
-		return true
-	}
-	if e.Response == nil { // a broker does not answer the end of a transaction that is still undecided
-		return e.Request.Op.Action == record.EndTransaction
-	}
-	reason := e.Response.Refusal().Reason
-	return reason == record.FlushTimeout || reason == record.SlaveTimeout
-}
-
 // isStalled reports whether a request's receiver has kept its window closed, which holds a request up without any loss.
 func isStalled(request *record.Record, slow time.Duration) bool {
 	receiver := &request.Conn.FromClient

@@ -9,7 +9,7 @@ import (
 	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
-	"rmqsniff/internal/insight/doctor/show"
+	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
@@ -83,7 +83,7 @@ func watchClientWaits(p *doctor.Pass) {
 
 func (w *clientWaits) sent(step *model.Step) {
 	r, birth := step.Record, step.Birth
-	if birth.Clock == nil || birth.IsRetry {
+	if birth.Clock == nil || birth.IsRetry || birth.InWholeSeconds {
 		return
 	}
 	p := w.producers.Touch(producerKey{host: r.Conn.Client.Addr(), group: r.Group})

@@ -6,7 +6,7 @@ import (
 
 	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/insight/doctor"
-	"rmqsniff/internal/insight/doctor/show"
+	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
@@ -30,7 +30,7 @@ const (
 	fewSends  = 2
 	fewFrames = 16
 	// An open connection is abandoned after abandonedAfter without a send, or after half of that when the capture ends.
-	abandonedAfter = model.HeartbeatPeriod + doctor.ReviewPause
+	abandonedAfter = model.HeartbeatPeriod + model.ReviewPause
 	// Churn is at least this many such connections, at this rate, over this long.
 	minChurned     = 15
 	minChurnRate   = 20 // a minute
@@ -73,7 +73,9 @@ func watchChurn(p *doctor.Pass) {
 
 func (w *churn) sent(step *model.Step) {
 	r := step.Record
-	if !r.Conn.Dialled || r.Conn.Frames > fewFrames || r.Forwarded || model.IsFromTool(r) {
+	// An SDK begins its own connection with a route or its settings. A gateway may open one for each call.
+	isGateways := model.IsFromSDK(r) && r.Conn.Frames == 1
+	if isGateways || !r.Conn.Dialled || r.Conn.Frames > fewFrames || r.Forwarded || model.IsFromTool(r) {
 		return
 	}
 	young := w.young.Touch(r.Conn.Serial)

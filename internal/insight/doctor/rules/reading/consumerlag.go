@@ -5,7 +5,8 @@ import (
 
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
-	"rmqsniff/internal/insight/doctor/show"
+	"rmqsniff/internal/insight/lag"
+	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 )
@@ -35,7 +36,7 @@ type laggingGroups struct {
 // lagging is a group that falls behind on a topic. Its count is of queues.
 type lagging struct {
 	doctor.Evidence
-	latest    rise
+	latest    lag.Rise
 	consumers prose.List
 	recovered bool
 }
@@ -58,24 +59,24 @@ func (w *laggingGroups) review() {
 }
 
 func (w *laggingGroups) reviewTopic(subject doctor.Subject, group *model.Group) {
-	positions, lag := freshPositions(w.Now(), group, subject.Topic)
+	positions, waiting := lag.FreshPositions(w.Now(), group, subject.Topic)
 	known := w.cases.Get(subject)
 	if known != nil && len(positions) > 0 {
-		known.recovered = lag < (known.latest.from+known.latest.to)/2
-		if known.recovered && lag < lagGrowth {
+		known.recovered = waiting < (known.latest.From+known.latest.To)/2
+		if known.recovered && waiting < lag.LeastRise {
 			w.cases.Close(subject)
 		}
 	}
-	if lag < lagGrowth {
+	if waiting < lag.LeastRise {
 		return
 	}
-	found, isSteady := steadyRise(positions...)
+	found, isSteady := lag.SteadyRise(positions...)
 	if !isSteady {
 		return
 	}
 	sum := w.cases.Open(subject)
-	sum.Merge(&found.commits)
-	sum.Count = found.queues
+	sum.Merge(&found.Commits)
+	sum.Count = found.Queues
 	sum.latest = found
 	sum.recovered = false
 	for _, p := range positions {
@@ -85,10 +86,10 @@ func (w *laggingGroups) reviewTopic(subject doctor.Subject, group *model.Group) 
 
 func (w *laggingGroups) report(subject doctor.Subject, sum *lagging) {
 	found := &sum.latest
-	perSecond := func(messages int64) string { return fmt.Sprintf("%.1f", float64(messages)/found.took.Seconds()) }
+	perSecond := func(messages int64) string { return fmt.Sprintf("%.1f", float64(messages)/found.Took.Seconds()) }
 	f := w.Report(&sum.Evidence, subject)
-	f.Say("Group %s falls behind on topic %s: its lag rose from %d to %d in %s.", subject.Group, subject.Topic, found.from, found.to, found.took)
-	f.Say("It handles %s messages a second, while %s arrive.", perSecond(found.consumed), perSecond(found.consumed+found.to-found.from))
+	f.Say("Group %s falls behind on topic %s: its lag rose from %d to %d in %s.", subject.Group, subject.Topic, found.From, found.To, found.Took)
+	f.Say("It handles %s messages a second, while %s arrive.", perSecond(found.Consumed), perSecond(found.Consumed+found.To-found.From))
 	if !sum.consumers.IsEmpty() {
 		f.Say("Its queues are read by %s.", sum.consumers)
 	}
@@ -96,9 +97,9 @@ func (w *laggingGroups) report(subject doctor.Subject, sum *lagging) {
 		f.Say("The lag has fallen since.")
 	}
 	f.Filter = show.GroupAndSends(w.Model, subject.Group, subject.Topic)
-	if float64(found.worstRise) > hotShare*float64(found.to-found.from) {
+	if float64(found.WorstRise) > hotShare*float64(found.To-found.From) {
 		f.Variant = inOneQueue
-		f.Say("Nearly all of that rise is in %s.", phrase.Queues(found.worst))
+		f.Say("Nearly all of that rise is in %s.", phrase.Queues(found.Worst))
 		f.AdviseInstead("One member reads that queue alone, so more consumers will not help. Make its listener faster. " + phrase.MoreConsumeThreads +
 			" Or have the producers spread their messages over more queues. " + phrase.OtherQueuesBreakOrder)
 	}

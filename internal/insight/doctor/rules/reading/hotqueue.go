@@ -8,7 +8,8 @@ import (
 	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
-	"rmqsniff/internal/insight/doctor/show"
+	"rmqsniff/internal/insight/lag"
+	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 )
@@ -133,15 +134,15 @@ func (w *hotQueues) noteHot(name string, topic *model.Topic, found spread) {
 	sum.producers.Add(found.growth.Producer)
 	sum.Cite(found.growth.LastSend)
 	for p := range topic.Positions() {
-		lag := p.Latest().Lag
-		if p.Queue() != found.hottest || lag < lagGrowth {
+		waiting := p.Latest().Lag
+		if p.Queue() != found.hottest || waiting < lag.LeastRise {
 			continue
 		}
-		_, whole := freshPositions(w.Now(), p.Reading.Group, name)
-		_, rises := steadyRise(p)
-		if rises && float64(lag) > hotShare*float64(whole) {
+		_, whole := lag.FreshPositions(w.Now(), p.Reading.Group, name)
+		_, rises := lag.SteadyRise(p)
+		if rises && float64(waiting) > hotShare*float64(whole) {
 			sum.behind.Add(p.Group())
-			sum.lag = max(sum.lag, lag)
+			sum.lag = max(sum.lag, waiting)
 		}
 	}
 }

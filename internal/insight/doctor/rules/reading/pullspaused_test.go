@@ -11,14 +11,14 @@ import (
 )
 
 // pullsEvery plays a push consumer that takes 32 messages at each pull, and leaves 100 behind.
-// It has committed all but so many by the next.
+// It has committed all but so many at once.
 func pullsEvery(pause time.Duration, unfinished int) func(*Scene) {
 	return func(s *Scene) {
 		l := s.Connect(App1, BrokerA).Call(Heartbeat("a", "orders:*"), OK())
 		s.Every(pause, 4, func(step int) {
 			from := 2000 + 32*step
-			l.Call(OfQueue(codec.UpdateConsumerOffset, "orders", "commitOffset", strconv.Itoa(from-unfinished)), OK())
 			l.Call(Pull("orders", from), Deliver(from+132, Message("orders", from)))
+			l.Call(OfQueue(codec.UpdateConsumerOffset, "orders", "commitOffset", strconv.Itoa(from+32-unfinished)), OK())
 		})
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"rmqsniff/codec"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
-	"rmqsniff/internal/insight/doctor/show"
+	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
@@ -124,7 +124,7 @@ func (w *stuckQueues) report(subject doctor.Subject, sum *stuckTopic) {
 	if flat.message != nil && flat.message.Name() != "" {
 		f.Say("At that offset is message %s.", flat.message.Name())
 		f.Message = flat.message.Name()
-		f.Evidence = append(f.Evidence[:min(len(f.Evidence), doctor.MaxEvidence-1)], flat.message.Frame)
+		f.Evidence = append(f.Evidence[:min(len(f.Evidence), model.MaxEvidence-1)], flat.message.Frame)
 		slices.Sort(f.Evidence)
 	}
 	if flat.Consumer() != "" {

@@ -11,7 +11,7 @@ import (
 	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
-	"rmqsniff/internal/insight/doctor/show"
+	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 )
@@ -58,7 +58,7 @@ type unreadTopic struct {
 }
 
 func watchUnread(p *doctor.Pass) {
-	w := &unreadQueues{Pass: p, suspects: doctor.NewTable[doctor.Subject, capture.Time](p, "queues that may be unread", 3*doctor.ReviewPause)}
+	w := &unreadQueues{Pass: p, suspects: doctor.NewTable[doctor.Subject, capture.Time](p, "queues that may be unread", 3*model.ReviewPause)}
 	w.cases = doctor.NewCases(p, w.report)
 	p.OnReview(w.review)
 	p.OnReport(w.noteUnseenMembers)

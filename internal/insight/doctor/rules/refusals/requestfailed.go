@@ -11,7 +11,7 @@ import (
 	"rmqsniff/codec"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
-	"rmqsniff/internal/insight/doctor/show"
+	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
@@ -67,6 +67,7 @@ type failure struct {
 	Refused
 	reason record.Reason
 	action record.Action
+	inHTTP *record.HTTPFailure
 }
 
 func watchFailures(p *doctor.Pass) {
@@ -85,7 +86,7 @@ func (w *failures) refused(r *record.Record, refusal *record.Refusal) bool {
 		if isFaultWhateverWasAsked(reason) {
 			w.open(r, refusal).Take(w.Pass, r)
 		}
-	case reason.IsNotFound() && !isApplicationRequest(r.Op):
+	case reason.IsNotFound() && !r.Op.IsApplications():
 	case isNewRetryTopic || needsHeartbeat(reason):
 		run := w.streaks.Extend(r)
 		if run.Outlasts(reason) {
@@ -103,16 +104,6 @@ func isFaultWhateverWasAsked(reason record.Reason) bool {
 		return true
 	}
 	return reason.IsForbidden()
-}
-
-// isApplicationRequest reports whether producers and consumers make such requests, as opposed to operators.
-func isApplicationRequest(op *record.Op) bool {
-	switch op.Action {
-	case record.Pop, record.Acknowledge, record.Postpone, record.Notify, record.ReturnMessage,
-		record.ListMembers, record.CheckFilter, record.QueryAssignment:
-		return true
-	}
-	return op.Family != ""
 }
 
 func needsHeartbeat(reason record.Reason) bool {
@@ -134,6 +125,7 @@ func (w *failures) open(r *record.Record, refusal *record.Refusal) *failure {
 		remark:  figures.ReplaceAllString(remark, ""),
 	})
 	sum.reason = refusal.Reason
+	sum.inHTTP = refusal.HTTP
 	sum.action = r.Op.Action
 	return sum
 }
@@ -143,7 +135,7 @@ func culprit(r *record.Record, refusal *record.Refusal, remark string) doctor.Su
 	words := strings.FieldsFunc(remark, func(c rune) bool { return strings.ContainsRune(" ,:=[]<>()", c) })
 	isSend := r.Op.Action == record.Send
 	switch {
-	case refusal.BlamesBroker, r.Topic == "" && r.Group == "":
+	case refusal.BlamesBroker, refusal.HTTP != nil, r.Topic == "" && r.Group == "":
 		return doctor.Subject{Address: r.Conn.Server.String()}
 	case slices.Contains(words, r.Group) && !isSend:
 		return doctor.Subject{Group: r.Group}
@@ -163,6 +155,10 @@ func (w *failures) report(key failureKey, sum *failure) {
 	f := sum.Report(w.Pass, key.Subject, about)
 	f.Distinguish(key.request, key.code, key.remark)
 	f.Variant = sum.variant(key)
+	if sum.inHTTP != nil {
+		sum.reportInHTTP(f)
+		return
+	}
 
 	server := w.Name(sum.Server)
 	if sum.Servers.Len() > 1 {

@@ -6,7 +6,7 @@ import (
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
-	"rmqsniff/internal/insight/doctor/show"
+	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/record"
 )
@@ -55,7 +55,7 @@ func watchUnknownGroups(p *doctor.Pass) {
 func (w *unknownGroups) refused(r *record.Record, refusal *record.Refusal) bool {
 	group := cmp.Or(r.Group, refusal.Group)
 	switch {
-	case group == "" || IsOfSystemGroup(r, refusal) || r.Request != nil && !isApplicationRequest(r.Op):
+	case group == "" || IsOfSystemGroup(r, refusal) || r.Request != nil && !r.Op.IsApplications():
 		return false
 	case refusal.Reason == record.NoSuchGroup:
 		w.cases.Open(group).Take(w.Pass, r)

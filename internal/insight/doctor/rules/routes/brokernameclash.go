@@ -70,6 +70,9 @@ func watchNameClashes(p *doctor.Pass) {
 
 func (w *nameClashes) listed(step *model.Step) {
 	r := step.Record
+	if w.Role(r.Conn.Server) == model.ProxyRole {
+		return
+	}
 	route, _ := r.Route()
 	for _, broker := range route.Brokers {
 		key := listedBroker{nameServer: r.Conn.Server, name: record.KeepName(broker.Name)}

@@ -14,9 +14,7 @@ import (
 )
 
 const (
-	// templateTopic is the topic on whose route a producer falls back, to have a broker create its own.
-	templateTopic = "TBW102"
-	minLookups    = 3
+	minLookups = 3
 	// A consumer asks several times as it starts. After startUp, a producer that starts with it has created the topic.
 	startUp = 5 * time.Second
 	// A producer with nowhere to write asks before each send. A consumer's start-up makes a shorter burst.
@@ -67,9 +65,9 @@ func (w *lookups) answered(step *model.Step) {
 	isMissing := r.Status == record.Empty || r.Refusal().Reason == record.NoSuchTopic
 	switch {
 	case !isFound && !isMissing:
-	case r.Topic == templateTopic:
+	case r.Topic == codec.TemplateTopic:
 		*w.templates.Touch(r.Conn.Serial) = isFound
-	case r.Topic == "" || codec.IsSystemTopic(r.Topic):
+	case r.Topic == "" || codec.IsSystemTopic(r.Topic) || codec.IsLightQueue(r.Topic):
 	case isMissing:
 		who := w.missing.Open(r.Topic).asker(r.Conn)
 		who.Add(w.Mark(r))

@@ -7,9 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"rmqsniff/codec"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
-	"rmqsniff/internal/insight/doctor/show"
+	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt/spelling"
@@ -44,7 +45,7 @@ const (
 
 // lookupFilter shows the look-ups of a topic, and those of the template on which a producer falls back.
 func lookupFilter(topic string) string {
-	return show.All("route", show.Either(show.Is("topic", topic), show.Is("topic", templateTopic)))
+	return show.All("route", show.Either(show.Is("topic", topic), show.Is("topic", codec.TemplateTopic)))
 }
 
 func (w *lookups) reportMissing(name string, topic *fruitless) {
@@ -73,7 +74,7 @@ func (w *lookups) reportMissing(name string, topic *fruitless) {
 		f.Say("The first send to it would create it.")
 		f.Severity = doctor.Info
 	} else if slices.ContainsFunc(topic.askers, func(who *asker) bool { return who.lacksTemplate }) {
-		f.Say("Nor is there one for %s: automatic creation is off, or no broker is registered.", templateTopic)
+		f.Say("Nor is there one for %s: automatic creation is off, or no broker is registered.", codec.TemplateTopic)
 	}
 	similar := w.similarTopic(name)
 	if similar != "" {
@@ -115,8 +116,9 @@ func (w *lookups) reportUnwritable(name string, topic *fruitless) {
 	}
 	f.Say("%s asked for its route %d times in %s, as a producer does before each send that fails.", sum.hosts, sum.Count, sum.Span())
 	f.AdviseInstead("Writing is often stopped on purpose, to drain a broker, so find out why before you allow it. It can be stopped in three places. " +
-		"The first is the name servers, after mqadmin's wipeWritePerm. No setting of the topic undoes that. addWritePerm does, " +
-		"and lists every topic of that broker as writable. The second is the broker's brokerPermission, which limits the perm of all its topics. " +
+		"The first is the name servers, after mqadmin's wipeWritePerm. updateTopicPerm with the same perm changes nothing there. addWritePerm undoes it, " +
+		"and lists every topic of that broker as writable; so may the broker's next restart. " +
+		"The second is the broker's brokerPermission, which limits the perm of all its topics. " +
 		"The third is the topic's own perm or writeQueueNums.")
 	f.Advise(phrase.UpdateTopicPermOverwrites)
 	f.Offer("See the topic's brokers, queues and perm:", "topicRoute -t %s", name)

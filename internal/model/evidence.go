@@ -1,17 +1,16 @@
-package doctor
+package model
 
 import (
 	"slices"
 	"time"
 
 	"rmqsniff/capture"
-	"rmqsniff/internal/model"
 )
 
-// MaxEvidence is how many records a finding cites. They are its first.
+// MaxEvidence is how many records an Evidence cites. They are its first.
 const MaxEvidence = 20
 
-// Evidence is the records behind a finding. A rule embeds it in its cases.
+// Evidence is the records behind a judgement.
 type Evidence struct {
 	Count       int64
 	First, Last capture.Time
@@ -20,13 +19,13 @@ type Evidence struct {
 }
 
 // Add counts an occurrence.
-func (e *Evidence) Add(m model.Mark) {
+func (e *Evidence) Add(m Mark) {
 	e.Count++
 	e.Cite(m)
 }
 
 // Cite adds a record that helps to see what happened, but is no occurrence of its own.
-func (e *Evidence) Cite(m model.Mark) {
+func (e *Evidence) Cite(m Mark) {
 	if m.Frame == 0 {
 		return
 	}
@@ -46,7 +45,7 @@ func (e *Evidence) MakeRoom() { e.frames = e.frames[:min(len(e.frames), MaxEvide
 // Merge adds other evidence.
 func (e *Evidence) Merge(other *Evidence) {
 	for _, frame := range other.frames {
-		e.Cite(model.Mark{Frame: frame, Time: other.First, Selected: other.selected})
+		e.Cite(Mark{Frame: frame, Time: other.First, Selected: other.selected})
 	}
 	e.Count += other.Count
 	e.Last = max(e.Last, other.Last)
@@ -57,3 +56,9 @@ func (e *Evidence) Span() time.Duration { return e.Last.Sub(e.First) }
 
 // Frames returns the numbers of the records that are cited.
 func (e *Evidence) Frames() []int64 { return e.frames }
+
+// IsSelected reports whether one of the records passes the model's selection.
+func (e *Evidence) IsSelected() bool { return e.selected }
+
+// Subject is who or what a judgement is about. What does not apply is empty.
+type Subject struct{ Topic, Group, ClientID, Address string }

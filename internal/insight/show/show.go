@@ -1,4 +1,4 @@
-// Package show writes the display filters that show a finding's evidence.
+// Package show writes the display filters that show some evidence, and the parts of an installation that several readers name.
 package show
 
 import (

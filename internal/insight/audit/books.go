@@ -1,0 +1,408 @@
+package audit
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"rmqsniff/capture"
+	"rmqsniff/codec"
+	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/model"
+	"rmqsniff/internal/record"
+)
+
+// Place is where a message is, for one group.
+type Place uint8
+
+// The places.
+const (
+	Finished Place = iota
+	DeadLettered
+	Working // delivered, and not finished
+	Retrying
+	Waiting
+	NotDue // a timer, or a half message that is not ended
+	Filtered
+	Withdrawn // recalled or rolled back
+	Skipped   // passed over, though it matches
+	OutOfSight
+	// Places is their number.
+	Places
+)
+
+// PlaceNames is indexed by Place.
+var PlaceNames = [Places]string{
+	"finished", "dead_lettered", "working", "retrying", "waiting", "not_due", "filtered", "withdrawn", "skipped", "not_visible",
+}
+
+// isFinal reports whether a message stays there.
+func (p Place) isFinal() bool { return p <= DeadLettered || p >= Filtered && p != OutOfSight }
+
+// Book says where each message is that was stored in a topic during the capture, for one group. The places add up to Stored.
+// Retries and dead letters count under their first topic. Group is empty if none was seen to read the topic.
+type Book struct {
+	Topic, Group string
+	Stored       int64
+	In           [Places]int64
+	// Others counts the deliveries of messages whose send is not in the capture. Backlog is how many more of those wait.
+	Others, Backlog int64
+}
+
+const (
+	// An entry that cannot be closed is kept for followTime, or for as long as it is in work. It then becomes part of a count.
+	followTime = 3 * time.Minute
+	// openingTime is how long it takes for all groups to show themselves.
+	openingTime = 2 * model.HeartbeatPeriod
+)
+
+// books follows each stored message until every group is done with it.
+type books struct {
+	entries *bounded.Table[bounded.Key, entry] // by id and topic
+	// withdrawable has the half and timer messages by id alone.
+	withdrawable *bounded.Table[model.MessageID, *entry]
+	share        *bounded.Share
+	tags         record.Names
+	// levelsAreUsual is set once a delay level has been seen to have its default length.
+	levelsAreUsual bool
+}
+
+// topicBook is a topic's side of the books.
+type topicBook struct {
+	stored int64
+	// closed counts the entries that have gone while they were not due or withdrawn, which is so for every group.
+	closed [Places]int64
+	// readers is the groups that now read the topic or subscribe to it.
+	readers []*account
+}
+
+// book is a group's side of the books of one topic.
+type book struct {
+	// closed counts the entries that have gone, by their last place.
+	closed [Places]int64
+	// began is when the group was first seen in the topic.
+	began capture.Time
+	// startedAt is when it was started at offset 0, or is 0.
+	startedAt         capture.Time
+	others, delivered int64
+	// quickest is the least wait of a message by the broker's clock, which shows how that differs from the capture's.
+	quickest time.Duration
+	// group is nil once it has ended. sights is what each review works out once for a set of queues.
+	group  *model.Group
+	sights map[*model.QueueSet]*sight
+}
+
+// entry is a stored message.
+type entry struct {
+	topic  *account
+	stored model.Mark
+	// due is when it may be delivered. It is 0 for a half message that is not committed.
+	due       capture.Time
+	withdrawn bool
+	// set may be nil, and offset is negative until the message is in its queue.
+	set    *model.QueueSet
+	queue  int32
+	offset int64
+	message
+	// unknownReader is the connection that got it by a poll from before the capture.
+	unknownReader *record.Conn
+	fates         []fate
+	// only is set if the entry was opened again for one group.
+	only *account
+}
+
+// fate is what became of a message in one group.
+type fate struct {
+	of       *account
+	delivery *model.Delivery
+	// isCounted is set once the promise delivers has counted it.
+	isCounted bool
+}
+
+func (e *entry) fateIn(of *account) *fate {
+	for i := range e.fates {
+		if e.fates[i].of == of {
+			return &e.fates[i]
+		}
+	}
+	return nil
+}
+
+func (e *entry) needFate(of *account) *fate {
+	known := e.fateIn(of)
+	if known != nil {
+		return known
+	}
+	e.fates = append(e.fates, fate{of: of})
+	return &e.fates[len(e.fates)-1]
+}
+
+// readers returns the groups whose books have the entry.
+func (e *entry) readers() []*account {
+	if e.only != nil {
+		return []*account{e.only}
+	}
+	return e.topic.topicBook.readers
+}
+
+func (a *Audit) openBooks() {
+	a.share = a.model.Memory.Share(bounded.Books)
+	shelf := bounded.NewShelf(&a.model.Clock, a.share, "the books count them as not visible")
+	a.entries = bounded.NewTable[bounded.Key, entry](shelf, "stored messages", bounded.Forever)
+	a.entries.Cheap = func(*entry) bool { return false }
+	a.withdrawable = bounded.NewTable[model.MessageID, *entry](shelf, "half and timer messages", model.Life)
+	a.tags = record.Names{}
+	a.model.OnReview(a.reviewBooks)
+}
+
+func (a *Audit) topicOf(name string) *account {
+	of := a.named(name, "")
+	if of.topicBook == nil {
+		of.topicBook = &topicBook{}
+	}
+	return of
+}
+
+// readerOf returns the account of a group in a topic, with its book.
+func (a *Audit) readerOf(topic, group string) *account {
+	of := a.named(topic, group)
+	if of.book == nil {
+		of.book = &book{began: a.model.Now(), sights: map[*model.QueueSet]*sight{}}
+	}
+	if of.book.group == nil {
+		of.book.group = a.model.Group(group)
+		all := a.topicOf(topic).topicBook
+		if of.book.group != nil && !slices.Contains(all.readers, of) {
+			all.readers = append(all.readers, of)
+		}
+	}
+	return of
+}
+
+func (a *Audit) messageOf(move *model.Move) message {
+	size := move.Carrier.BodySize()
+	if move.Kind == model.Delivered {
+		span := move.Message().BodySpan
+		size = int(span.End - span.Start)
+	}
+	return message{isKnown: true, tag: a.tags.Get(move.Traits.Tags), size: int32(size), delay: move.Traits.Delay}
+}
+
+// enter opens the entry of a message that has been stored.
+func (a *Audit) enter(move *model.Move) {
+	r := move.Record
+	if codec.IsSystemTopic(r.Topic) {
+		return
+	}
+	topic := a.topicOf(r.Topic)
+	topic.topicBook.stored++
+	e := a.entries.Admit(move.KeyIn(r.Topic), bounded.Routine)
+	if e == nil || e.topic != nil && e.set != nil { // a second copy is out of sight, since its deliveries look like the first's
+		return
+	}
+	*e = entry{
+		topic:   topic,
+		stored:  a.model.Mark(r),
+		due:     max(move.Due, r.Time),
+		set:     move.Set,
+		queue:   int32(move.Place.QueueID),
+		offset:  move.Place.QueueOffset,
+		message: a.messageOf(move),
+	}
+	if move.Traits.Parked {
+		e.offset = record.NoOffset
+		*a.withdrawable.Touch(move.ID) = e
+	}
+	if move.Traits.Half {
+		e.due = 0
+	}
+}
+
+// decide takes the end of a transaction, or the recall of a timer.
+func (a *Audit) decide(move *model.Move) {
+	kept := a.withdrawable.Get(move.ID)
+	switch {
+	case kept == nil:
+	case move.Kind == model.Committed && (*kept).due == 0:
+		(*kept).due = move.Record.Time
+	case move.Kind == model.RolledBack && (*kept).due == 0, move.Kind == model.Recalled:
+		(*kept).withdrawn = true
+	}
+}
+
+// book takes a move between a broker and a group. The consumer's own hop comes last, and so stays.
+func (a *Audit) book(step *model.Step, move *model.Move) {
+	d := move.Delivery
+	isNews := move.Kind == model.Delivered || move.Kind == model.HandedBack || move.Kind == model.DeadLettered
+	if !isNews && d.Invisible == 0 || codec.IsSystemTopic(d.Topic) || record.IsSystemGroup(d.Group) || move.Record.IsRequest() && move.Kind == model.Delivered {
+		return
+	}
+	key := move.KeyIn(d.Topic)
+	e := a.entries.Get(key)
+	isFirst := move.Kind == model.Delivered && d.Retries == 0
+	if e != nil && isFirst {
+		e.due = cmp.Or(e.due, d.Time)
+		e.withdrawn = false
+		e.queue = move.Message().QueueID
+		e.offset = move.Message().QueueOffset
+	}
+	if d.Group == "" {
+		if e != nil {
+			e.unknownReader = d.Conn
+		}
+		return
+	}
+	of := a.readerOf(d.Topic, d.Group)
+	if move.Kind == model.Delivered && step.Position.Exists() {
+		a.checkPullRepeat(of, step, move)
+	}
+	if e == nil && isFirst && !move.Repeat {
+		e = a.reopen(of, key, move)
+	}
+	var now *fate
+	if e != nil && (e.only == nil || e.only == of) {
+		now = e.needFate(of)
+		now.delivery = d
+	}
+	if isFirst && !move.Repeat {
+		a.delivered(of, e, now, move)
+	}
+}
+
+// reopen gives a message an entry again, if it may be one that was closed while it waited. Otherwise it returns nil.
+func (a *Audit) reopen(of *account, key bounded.Key, move *model.Move) *entry {
+	from := Waiting
+	if move.Traits.Parked && of.book.closed[NotDue] > 0 {
+		from = NotDue
+	}
+	stored, _ := record.FromMillis(move.Message().StoreTime)
+	if of.book.closed[from] == 0 || stored < a.model.Run.First {
+		of.book.others++
+		return nil
+	}
+	e := a.entries.Admit(key, bounded.Routine)
+	if e != nil {
+		of.book.closed[from]--
+		now := a.model.Mark(move.Record)
+		*e = entry{topic: a.topicOf(of.topic), only: of, stored: now, due: now.Time, offset: record.NoOffset}
+		e.needFate(of).isCounted = from == Waiting
+	}
+	return e
+}
+
+// reviewBooks judges what is overdue, and closes the entries that need no longer be followed.
+func (a *Audit) reviewBooks() {
+	a.listReaders()
+	isTight := 2*a.share.Held() > a.share.Limit()
+	isOpening := a.model.Now().Sub(a.model.Run.First) < openingTime && !isTight
+	for key, e := range a.entries.All() {
+		age := a.model.Now().Sub(e.stored.Time)
+		isDone := len(e.readers()) > 0 && !isOpening
+		inWork := false
+		for _, of := range e.readers() {
+			place := a.placeOf(e, of)
+			a.judgeEntry(e, of, place)
+			isDone = isDone && place.isFinal()
+			inWork = inWork || place == Working || place == Retrying || place == NotDue && e.due.Sub(a.model.Now()) < followTime
+		}
+		isOld := a.model.Now().Sub(max(e.stored.Time, e.due)) > followTime || e.due.Sub(a.model.Now()) > model.LongestWork
+		mustGo := isTight && age > 2*lateAfter || age > model.LongestWork+followTime
+		if isDone || isOld && !inWork || mustGo {
+			a.close(e)
+			a.entries.Delete(key)
+		}
+	}
+	a.reviewBacklogs()
+}
+
+// listReaders brings each topic's readers up to date.
+func (a *Audit) listReaders() {
+	for group := range a.model.Groups() {
+		for _, topic := range group.Topics() {
+			of := a.readerOf(topic, group.Name)
+			of.book.group = group
+			clear(of.book.sights)
+		}
+	}
+	for name := range a.model.Topics() {
+		topic := a.byName.Get(names{topic: name})
+		if topic == nil || topic.topicBook == nil {
+			continue
+		}
+		topic.topicBook.readers = slices.DeleteFunc(topic.topicBook.readers, func(of *account) bool {
+			if a.model.Group(of.group) == nil {
+				of.book.group = nil
+			}
+			return of.book.group == nil
+		})
+	}
+}
+
+func (a *Audit) close(e *entry) {
+	for _, of := range e.readers() {
+		place := a.placeOf(e, of)
+		if place.isFinal() || place == Waiting || place == NotDue {
+			of.book.closed[place]++
+		}
+		if place == OutOfSight && e.fateIn(of) == nil {
+			of.unseen(Delivers, 1)
+		}
+	}
+	if e.only == nil {
+		e.topic.topicBook.closed[a.placeForAll(e)]++
+	}
+}
+
+// Books returns those of the topics and groups that the model selects, sorted.
+func (a *Audit) Books() []Book {
+	open := map[*account]*[Places]int64{}
+	count := func(of *account, place Place) {
+		if open[of] == nil {
+			open[of] = new([Places]int64)
+		}
+		open[of][place]++
+	}
+	for e := range a.entries.Values() {
+		count(e.topic, a.placeForAll(e))
+		for _, of := range e.readers() {
+			count(of, a.placeOf(e, of))
+		}
+	}
+	var list []Book
+	for of := range a.byName.Values() {
+		isTopicAlone := of.topicBook != nil && len(of.topicBook.readers) == 0 && of.topicBook.stored > 0
+		isReader := of.book != nil && (of.book.group != nil || !a.model.Forgets)
+		if (isTopicAlone || isReader) && (of.selected || a.model.Select == nil) {
+			list = append(list, a.bookOf(of, cmp.Or(open[of], new([Places]int64))))
+		}
+	}
+	slices.SortFunc(list, func(a, b Book) int { return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Group, b.Group)) })
+	return list
+}
+
+func (a *Audit) bookOf(of *account, open *[Places]int64) Book {
+	all := cmp.Or(cmp.Or(a.byName.Get(names{topic: of.topic}), of).topicBook, &topicBook{})
+	b := Book{Topic: of.topic, Group: of.group, Stored: all.stored}
+	closed := &all.closed
+	var lag model.Offset
+	if of.book != nil {
+		closed = &of.book.closed
+		b.Others = of.book.others
+		for p := range of.book.group.PositionsIn(of.topic) {
+			lag.Add(p.Lag())
+		}
+	}
+	// Whatever is known to be nowhere else is out of sight: a message from before the group was seen, or one that was let go.
+	rest := b.Stored
+	for place := range OutOfSight {
+		b.In[place] = closed[place] + open[place]
+		if place == Waiting && lag.Known { // those that were let go may have been passed since
+			b.In[place] = min(closed[place], lag.Value) + open[place]
+		}
+		b.In[place] = min(b.In[place], rest)
+		rest -= b.In[place]
+	}
+	b.In[OutOfSight] = rest
+	b.Backlog = max(0, lag.Value-b.In[Working]-b.In[Waiting]-b.In[OutOfSight])
+	return b
+}

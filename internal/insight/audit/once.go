@@ -1,0 +1,145 @@
+package audit
+
+import (
+	"time"
+
+	"rmqsniff/capture"
+	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/events"
+	"rmqsniff/internal/model"
+	"rmqsniff/internal/record"
+)
+
+// The faults of the promise once.
+var (
+	AgainUnfinished = &Fault{
+		Promise:   Once,
+		Least:     3,
+		Text:      "%s got %d messages again that it had been given and had not finished.",
+		Advice:    "Two members may read one queue, a consumer may keep starting over, or it may not finish in time.",
+		onAbsence: true,
+	}
+	AgainAfterLateFinish = &Fault{
+		Promise: Once,
+		Least:   3,
+		Text:    "%s got %d messages again that it had finished too late.",
+		Advice:  "Ask for an invisible time that is well above what a whole batch takes to handle.",
+	}
+	AgainAfterFinish = &Fault{
+		Promise: Once,
+		Least:   3,
+		Text:    "%s got %d messages again that it had finished in time.",
+		Advice:  "Two members may read one queue, or the broker may have lost the group's progress. Make the listener safe against repeats.",
+	}
+	AgainAfterOldHandle = &Fault{
+		Promise: Once,
+		Least:   1,
+		Text:    "%s got %d {message|messages} again that it had acknowledged under an old receipt handle, after it had changed the invisible time.",
+	}
+	AgainFromOneOffset = &Fault{
+		Promise:   Once,
+		Least:     3,
+		Text:      "%s started over from the same offset again and again with no commit in between, and so got %d messages again.",
+		onAbsence: true,
+	}
+)
+
+// resetTime is how long after an operator moves a group's offsets that accounts for what it reads again or passes over.
+const resetTime = 10 * time.Minute
+
+type repeating struct {
+	// A pulled message is a repeat if its offset is in a range, and a popped one if its id has been finished.
+	ranges *bounded.Table[model.Position, deliveredRange]
+	acked  *bounded.Window[*Fault] // by id and group; what a repeat would be
+	resets *bounded.Table[string, struct{}]
+}
+
+// deliveredRange is the offsets that a group has been given in one queue.
+type deliveredRange struct {
+	from, to, latest int64
+	// backTo is the offset to which it last went back, at wentBack. sameAgain is set if it had gone back there before.
+	backTo    int64
+	wentBack  capture.Time
+	excused   bool
+	sameAgain bool
+}
+
+func (a *Audit) watchRepeats() {
+	a.ranges = newTable[model.Position, deliveredRange](a, "queues being read", 10*time.Minute)
+	a.resets = newTable[string, struct{}](a, "groups that were reset", resetTime)
+	ids := a.model.NewShelf(bounded.Results, "repeats of acknowledged messages may be missed")
+	a.acked = bounded.NewWindow[*Fault](ids, "acknowledged messages", model.HeartbeatPeriod, 10*time.Minute)
+}
+
+func (a *Audit) noteReset(event events.Event) {
+	if event.Subject.Group != "" && (event.Kind == events.Admin || event.Kind == events.OffsetReset) {
+		a.resets.Touch(event.Subject.Group)
+	}
+}
+
+func (a *Audit) wasReset(of *account) bool { return a.resets.Get(of.group) != nil }
+
+func (a *Audit) checkPullRepeat(of *account, step *model.Step, move *model.Move) {
+	p, d, r := step.Position, move.Delivery, move.Record
+	group := p.Reading.Group
+	if group.Broadcasts {
+		return
+	}
+	given := a.ranges.Touch(p)
+	if given.to == 0 {
+		*given = deliveredRange{from: d.Offset, to: d.Offset, latest: d.Offset - 1, backTo: record.NoOffset}
+	}
+	isRepeat := d.Offset >= given.from && d.Offset < given.to
+	if isRepeat && d.Offset <= given.latest {
+		a.goBack(of, given, d)
+	}
+	given.latest = d.Offset
+	given.to = max(given.to, d.Offset+1)
+	switch {
+	case !isRepeat:
+		a.good(of, Once, r)
+	case !group.Announced: // it may yet turn out to broadcast
+		of.unseen(Once, 1)
+	case given.excused:
+	case given.sameAgain:
+		a.badRecord(of, AgainFromOneOffset, r)
+	case move.Earlier != nil:
+		a.badRecord(of, AgainUnfinished, r).Cite(move.Earlier.Mark)
+	default:
+		a.badRecord(of, AgainAfterFinish, r)
+	}
+}
+
+// goBack judges a return to an earlier offset. One now and then is a hand-over, whether the change of members was seen or not.
+func (a *Audit) goBack(of *account, given *deliveredRange, d *model.Delivery) {
+	group := of.book.group
+	isHandOver := group != nil && d.Time.Sub(group.SettledSince()) < 2*handOverTime || d.Time.Sub(given.wentBack) > time.Minute
+	given.sameAgain = d.Offset == given.backTo && d.Time.Sub(given.wentBack) > time.Second
+	given.excused = isHandOver && !given.sameAgain || a.wasReset(of)
+	given.backTo = d.Offset
+	given.wentBack = d.Time
+}
+
+func (a *Audit) checkPopRepeat(of *account, move *model.Move) {
+	d, r := move.Delivery, move.Record
+	key := move.KeyIn(d.Group).Text(d.Topic)
+	repeat, wasAcked := a.acked.Get(key)
+	switch {
+	case move.Kind == model.Finished && move.Superseded:
+		a.acked.Put(key, AgainAfterOldHandle)
+	case move.Kind == model.Finished && d.State == model.DoneLate:
+		a.acked.Put(key, AgainAfterLateFinish)
+	case move.Kind == model.Finished:
+		a.acked.Put(key, AgainAfterFinish)
+	case move.Kind == model.Denied && wasAcked:
+		a.acked.Put(key, AgainUnfinished)
+	case move.Kind != model.Delivered || a.wasReset(of):
+	case repeat != nil:
+		a.badRecord(of, repeat, r)
+		a.acked.Put(key, nil)
+	case move.Earlier != nil && d.Lapses > move.Earlier.Lapses:
+		a.badRecord(of, AgainUnfinished, r).Cite(move.Earlier.Mark)
+	default:
+		a.good(of, Once, r)
+	}
+}

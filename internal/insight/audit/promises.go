@@ -1,0 +1,119 @@
+package audit
+
+import (
+	"time"
+
+	"rmqsniff/internal/prose"
+)
+
+// Promise is one of the things that a working RocketMQ does.
+type Promise uint8
+
+// The promises. NoPromise is none of them.
+const (
+	NoPromise Promise = iota
+	Connects
+	Answers
+	Accepts
+	Stores
+	Delivers
+	Once
+	Order
+	Finishes
+	Agrees
+	Steady
+	promiseCount
+)
+
+// Promises lists them all.
+var Promises = []Promise{Connects, Answers, Accepts, Stores, Delivers, Once, Order, Finishes, Agrees, Steady}
+
+var wordings = [promiseCount]struct {
+	name string
+	// good takes the number of good cases. where says what it takes to see any.
+	good, where prose.Format
+}{
+	Connects: {name: "connects", good: "%d {connection was|connections were} served.", where: "Capture both directions."},
+	Answers:  {name: "answers", good: "%d {request was|requests were} answered in time.", where: "Capture both directions."},
+	Accepts:  {name: "accepts", good: "%d {request was|requests were} accepted.", where: "Capture where producers or consumers talk to a server."},
+	Stores:   {name: "stores", good: "%d {message was|messages were} stored.", where: "Capture on a broker, or on a producer's host."},
+	Delivers: {name: "delivers", good: "%d {message|messages} reached a group within 10 s of being due.", where: "Capture on a broker for a minute or more."},
+	Once:     {name: "once", good: "%d {delivery was|deliveries were} no repeat.", where: "Capture on a broker for a minute or more."},
+	Order:    {name: "order", good: "%d ordered {message was|messages were} handled in turn.", where: "It shows only for messages with a message group, in pop mode or gRPC."},
+	Finishes: {name: "finishes", good: "%d delivered {message was|messages were} finished in time.", where: "Capture on a broker, or on a consumer's host. Broadcasting consumers never say."},
+	Agrees:   {name: "agrees", good: "%d {comparison|comparisons} of members, routes and clocks found no difference.", where: "Capture on a broker or a name server for a minute or more."},
+	Steady:   {name: "steady", good: "%d {look|looks} at members, routes and clients found them settled.", where: "Capture for a minute or more."},
+}
+
+func (p Promise) String() string { return wordings[p].name }
+
+// State is what a capture shows of a promise.
+type State string
+
+// The states.
+const (
+	Held       State = "held"
+	Broken     State = "broken"
+	NotVisible State = "not-visible"
+)
+
+// States lists them all.
+var States = []State{Broken, Held, NotVisible}
+
+// Counts is the cases of a promise.
+type Counts struct{ Good, Bad, NotVisible int64 }
+
+// Add adds further cases.
+func (c *Counts) Add(more Counts) {
+	c.Good += more.Good
+	c.Bad += more.Bad
+	c.NotVisible += more.NotVisible
+}
+
+// unbrokenState is Held only if something was good, and little was out of sight.
+func (c Counts) unbrokenState() State {
+	const goodPerUnseen = 4
+	if c.Good > c.Bad && c.Good >= goodPerUnseen*c.NotVisible {
+		return Held
+	}
+	return NotVisible
+}
+
+// describe puts the counts of a promise that is not broken into words.
+func (p Promise) describe(c Counts) string {
+	var text prose.Paragraph
+	if c.Good > 0 {
+		text.Add(wordings[p].good, c.Good)
+	} else if c.Bad+c.NotVisible == 0 {
+		text.Add("The capture has nothing to measure it by.")
+	}
+	if c.Bad > 0 {
+		text.Add("%d {case|cases} fell short, but too few or too briefly to break the promise.", c.Bad)
+	}
+	if c.NotVisible > 0 {
+		text.Add("%d {case|cases} could not be seen.", c.NotVisible)
+	}
+	if c.unbrokenState() == NotVisible {
+		text.Add(wordings[p].where)
+	}
+	return string(text)
+}
+
+// Fault is one way in which a promise is broken.
+type Fault struct {
+	Promise Promise
+	// It breaks a row once there are Least cases, over the time Lasts.
+	Least int64
+	Lasts time.Duration
+	// Text takes the subject and the number of cases.
+	Text prose.Format
+	// Advice names what could be behind it, as possibilities.
+	Advice prose.Format
+	// MayBeMeant is set if it is often intended, so that it is worth only a notice.
+	MayBeMeant bool
+
+	// onAbsence is set if it rests on something not having been seen.
+	onAbsence bool
+	// isExcused, if set, is asked whenever a row is judged. What came later may show the cases to be harmless.
+	isExcused func(*Audit, *account, *tally) bool
+}
