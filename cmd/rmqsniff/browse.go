@@ -11,12 +11,12 @@ import (
 
 // browseFlags are those that only the browser uses.
 type browseFlags struct {
-	slow    seconds
+	rules   ruleFlags
 	columns string
 }
 
 func (b *browseFlags) register(cmd *cobra.Command) {
-	registerSlow(cmd, &b.slow)
+	b.rules.register(cmd)
 	cmd.Flags().Func("columns", "the browser's columns, from any `FIELDS`; +message.keys adds to the standard ones", b.setColumns)
 }
 
@@ -27,7 +27,7 @@ func (b *browseFlags) setColumns(names string) error {
 
 // warnUnused is for a run that prints in place of browsing.
 func (b *browseFlags) warnUnused(cmd *cobra.Command) {
-	warnUnused(cmd, "outside the browser", "slow")
+	warnUnused(cmd, "outside the browser", "slow", "skip")
 	warnUnused(cmd, "outside the browser; -e chooses the fields to print", "columns")
 }
 
@@ -41,7 +41,7 @@ func (b *browseFlags) browse(f *flags, args []string) error {
 		Open:    func(iface, file string) (*query.Session, error) { return b.start(f.withSource(iface, file), nil) },
 		Filter:  f.filter,
 		Time:    f.timeFormat(),
-		Slow:    time.Duration(b.slow),
+		Slow:    time.Duration(b.rules.slow),
 		Columns: b.columns,
 		Say:     func(words string) { say("%s", words) },
 	}
@@ -77,6 +77,6 @@ func (b *browseFlags) start(f *flags, args []string) (*query.Session, error) {
 		Name:      name,
 		Pipeline:  f.runOptions(),
 		SpoolSize: f.spoolSize(source.Streaming()),
-		Slow:      time.Duration(b.slow),
+		Rules:     b.rules.options(),
 	}), nil
 }

@@ -21,7 +21,7 @@ type doctorFlags struct {
 	flags
 	failOn  choice
 	explain string
-	slow    seconds
+	rules   ruleFlags
 }
 
 func newDoctor() *cobra.Command {
@@ -49,7 +49,7 @@ Ctrl-C prints the whole report. The rules see all traffic; -Y selects findings b
 	}
 	cmd.Flags().Var(&f.failOn, "fail-on", "exit with status 3 if a finding has this `SEVERITY` or worse: "+f.failOn.list())
 	cmd.Flags().StringVar(&f.explain, "explain", "", "describe a `RULE`, or all, and read nothing")
-	registerSlow(cmd, &f.slow)
+	f.rules.register(cmd)
 	f.register(cmd, table.Text, table.JSON)
 	complete(cmd, "fail-on", f.failOn.offered)
 	complete(cmd, "explain", ruleIDs)
@@ -71,7 +71,7 @@ func (f *doctorFlags) run(args []string) error {
 	debug.SetGCPercent(tablesGrowth)
 	m := s.newModel()
 	out := &findingsPrinter{
-		doctor: doctor.New(m, rules.All(), time.Duration(f.slow)),
+		doctor: doctor.New(m, rules.All(), f.rules.options()),
 		printer: diagnosis.Printer{
 			Out:    s.Out,
 			JSON:   f.outputFormat() == table.JSON,

@@ -17,7 +17,7 @@ type helpGroup struct {
 }
 
 var commandGroups = []helpGroup{
-	{title: "Find out what is wrong", names: []string{"doctor", "latency", "lag", "diff"}},
+	{title: "Find out what is wrong", names: []string{"doctor", "audit", "events", "latency", "lag", "diff"}},
 	{title: "Look at messages and traffic", names: []string{"messages", "trace", "stats"}},
 	{title: "Keep watch", names: []string{"monitor", "record"}},
 	{title: "Hand over the evidence", names: []string{"report", "redact"}},

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"github.com/spf13/cobra"
-
 	"rmqsniff/internal/model"
 )
 
@@ -10,10 +8,6 @@ import (
 
 // tablesGrowth is how far, in percent, the heap may grow between collections. By default it would double.
 const tablesGrowth = 35
-
-func registerSlow(cmd *cobra.Command, slow *seconds) {
-	cmd.Flags().Var(withUnit{slow}, "slow", "how long a wait must be to count as slow, such as 300ms (default 1s)")
-}
 
 // newModel returns the model of the run, in which -Y selects. On an interface it forgets what has long gone.
 func (s *session) newModel() *model.Model {

@@ -23,7 +23,7 @@ Given a file, it serves the final figures until it is stopped. It serves no bodi
 		},
 	}
 	cmd.Flags().StringVar(&f.listen, "listen", "127.0.0.1:9464", "serve at `ADDR`; :9464 is every interface, and port 0 any free one")
-	registerSlow(cmd, &f.slow)
+	f.rules.register(cmd)
 	f.register(cmd)
 	return cmd
 }

@@ -79,7 +79,7 @@ save RocketMQ's packets before and after it as one pcapng file. The files hold m
 	set.Var(&f.maxFolder, "max", "remove the oldest saved files to keep them within this size (default 2GiB)")
 	set.StringVar(&f.program, "exec", "", "run `PROGRAM` with the path of each saved file as its argument; under sudo, as you")
 	set.StringVar(&f.listen, "listen", "", "also serve monitor's metrics at `ADDR`, such as 127.0.0.1:9464")
-	registerSlow(cmd, &f.slow)
+	f.rules.register(cmd)
 	f.register(cmd)
 	hideFlags(cmd, "write", "annotate", "spool", "show-secrets")
 	_ = cmd.MarkFlagDirname("dir")
@@ -121,7 +121,7 @@ func (f *recordFlags) record(ctx context.Context, s *session, config recorder.Co
 		sinks = append(sinks, monitor)
 	case onFindings:
 		config.Model = model.New(model.Options{Memory: s.Pipeline.Memory, Select: s.Filter.Selection(), Forgets: true})
-		config.Doctor = doctor.New(config.Model, rules.All(), time.Duration(f.slow))
+		config.Doctor = doctor.New(config.Model, rules.All(), f.rules.options())
 	}
 	r, err := recorder.New(config)
 	if err != nil {
@@ -183,7 +183,7 @@ func (f *recordFlags) config(cmd *cobra.Command) (config recorder.Config, onFind
 		return config, false, err
 	}
 	if !onFindings && f.listen == "" {
-		warnUnused(cmd, "without --on finding or --listen", "slow")
+		warnUnused(cmd, "without --on finding or --listen", "slow", "skip")
 	}
 	warnUnused(cmd, "here: the packets are saved as they were, credentials included", "show-secrets")
 	return config, onFindings, nil

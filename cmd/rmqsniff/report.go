@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -20,7 +19,7 @@ type reportFlags struct {
 	flags
 	output string
 	bodies bool
-	slow   seconds
+	rules  ruleFlags
 }
 
 func newReport() *cobra.Command {
@@ -37,7 +36,7 @@ It has names, addresses and message keys; to hide those, run redact first. -Y se
 	}
 	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write the page to `FILE`; - is standard output")
 	cmd.Flags().BoolVar(&f.bodies, "bodies", false, "show the bodies of the messages whose stories are told")
-	registerSlow(cmd, &f.slow)
+	f.rules.register(cmd)
 	f.register(cmd)
 	return cmd
 }
@@ -59,7 +58,7 @@ func (f *reportFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	defer out.Discard()
 	debug.SetGCPercent(tablesGrowth)
-	collector := page.NewCollector(page.Options{Memory: s.Pipeline.Memory, Slow: time.Duration(f.slow), Filter: s.Filter})
+	collector := page.NewCollector(page.Options{Memory: s.Pipeline.Memory, Rules: f.rules.options(), Filter: s.Filter})
 	readErr := s.Feed(collector)
 	if !s.Report.Final { // the reading never began, so the page would have nothing true to say
 		return readErr

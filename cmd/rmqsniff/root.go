@@ -45,7 +45,7 @@ On a terminal it opens a browser. In a pipe, or with an output flag, it prints a
 	root.SetFlagErrorFunc(explainFlagError)
 	root.SetUsageFunc(writeUsage)
 	root.AddCommand(
-		newDoctor(), newLatency(), newLag(), newDiff(),
+		newDoctor(), newAudit(), newEvents(), newLatency(), newLag(), newDiff(),
 		newMessages(), newTrace(), newStats(),
 		newMonitor(), newRecord(),
 		newReport(), newRedact(),

@@ -20,7 +20,7 @@ const slowOpen = 500 * time.Millisecond
 type servingFlags struct {
 	flags
 	listen string
-	slow   seconds
+	rules ruleFlags
 }
 
 // serveWhile serves the metrics while feed reads the source into the monitor, and afterwards if the source ended by itself.
@@ -54,7 +54,7 @@ func (f *servingFlags) serveWhile(args []string, feed func(context.Context, *ses
 	}
 	s.Pipeline.ShowSecrets = false
 	streaming := s.Source.Streaming()
-	m := metrics.New(registry, metrics.Options{Memory: s.Pipeline.Memory, Slow: time.Duration(f.slow), Filter: s.Filter, Live: streaming})
+	m := metrics.New(registry, metrics.Options{Memory: s.Pipeline.Memory, Rules: f.rules.options(), Filter: s.Filter, Live: streaming})
 	if f.isLive() { // a pipe may be silent for any time
 		m.OnProgress(server.Beat)
 	}

@@ -91,7 +91,7 @@ func expectSameShape(t *testing.T, original capture.Input, file []byte) {
 
 func findings(t *testing.T, input capture.Input) (found []string) {
 	m := model.New(model.Options{})
-	d := doctor.New(m, rules.All(), 0)
+	d := doctor.New(m, rules.All(), doctor.Options{})
 	recordtest.Run(t, input, m)
 	for _, f := range d.Findings() {
 		found = append(found, fmt.Sprint(f.Rule, f.Severity, f.Count, f.Evidence))

@@ -4,9 +4,9 @@ import (
 	"bufio"
 	"cmp"
 	"io"
-	"time"
 
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/record"
 )
 
@@ -16,8 +16,8 @@ type Replayer func(record.Sink)
 // Memory returns the session's pool.
 func (s *Session) Memory() *bounded.Pool { return s.memory }
 
-// Slow returns what the session's doctor counts as slow, or 0 for the usual.
-func (s *Session) Slow() time.Duration { return s.slow }
+// Rules returns the options of the session's doctor.
+func (s *Session) Rules() doctor.Options { return s.rules }
 
 // SaveDocument is SavePackets for a file that the caller makes from the whole history. what names it for the user.
 func (s *Session) SaveDocument(path, what string, write func(io.Writer, Replayer) error) *Job[Saved] {

@@ -34,7 +34,7 @@ type publisher struct {
 // newPublishedModel returns the model that follows the source as it is read.
 func (s *Session) newPublishedModel() *model.Model {
 	m := model.New(model.Options{Memory: s.memory, Forgets: s.Source.Streaming()})
-	p := &publisher{doctor: doctor.New(m, rules.All(), s.slow), session: s}
+	p := &publisher{doctor: doctor.New(m, rules.All(), s.rules), session: s}
 	m.OnProgress(func() { p.publish(&m.Run) })
 	return m
 }

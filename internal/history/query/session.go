@@ -36,7 +36,7 @@ type Session struct {
 	// wholeDepth is how frames are read: with their credentials masked, or not.
 	wholeDepth store.Depth
 	memory     *bounded.Pool
-	slow       time.Duration
+	rules      doctor.Options
 	// sourceEnded is closed once the status says so.
 	sourceEnded chan struct{}
 	status      atomic.Pointer[Status]
@@ -57,8 +57,7 @@ type Config struct {
 	Name      string
 	Pipeline  pipeline.Options
 	SpoolSize int64
-	// Slow is what the doctor counts as slow, or 0 for the usual.
-	Slow time.Duration
+	Rules     doctor.Options
 }
 
 // Start begins to read source. Close the Session when done.
@@ -72,7 +71,7 @@ func Start(source *capture.Source, config Config) *Session {
 		Failed:      make(chan error, 1),
 		wholeDepth:  store.Whole,
 		memory:      options.Memory,
-		slow:        config.Slow,
+		rules:       config.Rules,
 		sourceEnded: make(chan struct{}),
 		turns:       turns{taken: make(chan struct{}, 1)},
 	}

@@ -163,7 +163,7 @@ func TestALastingFaultIsSavedOnceAndAgainWhenItReturns(t *testing.T) {
 	g = newRig(t)
 	g.Matches = nil
 	g.Model = model.New(model.Options{Forgets: true})
-	g.Doctor = doctor.New(g.Model, rules.All(), 0)
+	g.Doctor = doctor.New(g.Model, rules.All(), doctor.Options{})
 	totals := g.run(traffic(2400, 10, fails))
 	if totals.Saved != 2 {
 		t.Errorf("the doctor's findings saved %v", g.windows())
@@ -175,7 +175,7 @@ func TestTheDoctorFindsTheFaultAgainInTheSavedFile(t *testing.T) {
 		g := newRig(t)
 		g.Matches = nil
 		g.Model = model.New(model.Options{Forgets: true})
-		g.Doctor = doctor.New(g.Model, rules.All(), 0)
+		g.Doctor = doctor.New(g.Model, rules.All(), doctor.Options{})
 		if sample == "slow-response" {
 			g.Before = 0 // the window must still reach back to the slow request
 		}
@@ -183,7 +183,7 @@ func TestTheDoctorFindsTheFaultAgainInTheSavedFile(t *testing.T) {
 		got := ""
 		for _, path := range g.files() {
 			m := model.New(model.Options{})
-			d := doctor.New(m, rules.All(), 0)
+			d := doctor.New(m, rules.All(), doctor.Options{})
 			recordtest.Run(t, capture.Input{Name: path}, m)
 			got = d.Findings()[0].Rule
 		}

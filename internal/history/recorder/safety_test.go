@@ -106,7 +106,7 @@ func TestFolderThatIsRemovedDuringAnIncidentIsMadeAgain(t *testing.T) {
 func TestDoctorIsAskedWhenAPipePauses(t *testing.T) {
 	g := newRig(t)
 	g.Model = model.New(model.Options{Forgets: true})
-	g.Doctor = doctor.New(g.Model, rules.All(), 0)
+	g.Doctor = doctor.New(g.Model, rules.All(), doctor.Options{})
 	r := newRecorder(g.Config)
 	start := wiretest.Start
 	end := start.Add(findingsPause / 2)

@@ -123,7 +123,7 @@ func BenchmarkBusyBroker(b *testing.B) {
 		g := newRig(b)
 		g.Live = true
 		g.Model = model.New(model.Options{Forgets: true})
-		g.Doctor = doctor.New(g.Model, rules.All(), 0)
+		g.Doctor = doctor.New(g.Model, rules.All(), doctor.Options{})
 		g.Before = time.Second
 		g.After = time.Second
 		g.MaxFolder = 256 << 20

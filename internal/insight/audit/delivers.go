@@ -54,6 +54,7 @@ var (
 		Least:     3,
 		Lasts:     lateAfter,
 		Text:      "%s waits in one cluster and gets nothing, while %d messages of that topic were stored in another cluster, where nobody reads them.",
+		Advice:    "Compare the name servers that the producer and the consumer are given.",
 		onAbsence: true,
 	}
 	DeliveredEarly = &Fault{

@@ -35,11 +35,13 @@ var (
 		Promise: Once,
 		Least:   1,
 		Text:    "%s got %d {message|messages} again that it had acknowledged under an old receipt handle, after it had changed the invisible time.",
+		Advice:  "Acknowledge under the newest receipt handle.",
 	}
 	AgainFromOneOffset = &Fault{
 		Promise:   Once,
 		Least:     3,
 		Text:      "%s started over from the same offset again and again with no commit in between, and so got %d messages again.",
+		Advice:    "The consumer may never commit what it has handled.",
 		onAbsence: true,
 	}
 )

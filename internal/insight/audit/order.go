@@ -14,12 +14,14 @@ var (
 		Promise:   Order,
 		Least:     3,
 		Text:      "%s does not keep order: %d messages were handed out while an earlier one of their message group was still in work.",
+		Advice:    "The group may not be set to consume in order.",
 		onAbsence: true,
 	}
 	FinishedOutOfOrder = &Fault{
 		Promise: Order,
 		Least:   3,
 		Text:    "%s does not keep order: %d messages were finished after a later one of their message group.",
+		Advice:  "The consumer may handle the messages of one batch side by side.",
 	}
 )
 

@@ -56,6 +56,7 @@ var (
 		Promise: Stores,
 		Least:   2,
 		Text:    "In %s, %d transactions were rolled back by a host that did not begin them, and that sends only other topics in that producer group.",
+		Advice:  "Two applications may share the producer group.",
 	}
 )
 

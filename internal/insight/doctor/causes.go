@@ -47,12 +47,16 @@ func (f *Draft) names(respect Shared, isCause bool) []string {
 	return nil
 }
 
+func (f *Draft) isNear(other *Draft) bool {
+	return other.First.Sub(f.Last) <= causeReach && f.First.Sub(other.Last) <= causeReach
+}
+
 func (c claim) explains(effect *Draft) bool {
 	cause, link := c.cause, c.link
-	isNear := effect.First.Sub(cause.Last) <= causeReach && cause.First.Sub(effect.Last) <= causeReach
+
 	isEnough := float64(cause.Count) >= link.Covers*float64(effect.Count) && cause.Last.Sub(cause.First) >= link.Lasts
 	isOtherVariant := link.Variant != "" && (effect.Variant != link.Variant || cause.Variant == link.Variant)
-	if cause == effect || !isNear || !isEnough || isOtherVariant {
+	if cause == effect || !cause.isNear(effect) || !isEnough || isOtherVariant {
 		return false
 	}
 	for _, respect := range allShared {
@@ -104,11 +108,18 @@ func (f *Draft) enterClaims(claims map[claimKey][]claim) {
 
 // conclude puts each selected symptom under the furthest of its causes that is selected too, and sorts the rest.
 // The selection is not applied to the effects of a selected cause, since a symptom is never dropped.
-func (d *Doctor) conclude(drafts []*Draft) []Finding {
+// It also returns the number of those that were set aside.
+func (d *Doctor) conclude(drafts []*Draft) (findings []Finding, skipped int) {
 	causes := findCauses(drafts)
+	drafts, observed := placeRows(drafts, causes)
+	finish := func(f *Draft) Finding { return f.finish(observed[f]) }
 	effects := map[*Draft][]Finding{}
 	var standing []*Draft
 	for _, f := range drafts {
+		if d.isSkipped(f, causes) {
+			skipped++
+			continue
+		}
 		var head *Draft
 		for cause := causes[f]; cause != nil; cause = causes[cause] {
 			if cause.selected {
@@ -116,14 +127,14 @@ func (d *Doctor) conclude(drafts []*Draft) []Finding {
 			}
 		}
 		if head != nil {
-			effects[head] = append(effects[head], f.finish())
+			effects[head] = append(effects[head], finish(f))
 		} else if f.selected {
 			standing = append(standing, f)
 		}
 	}
-	findings := make([]Finding, len(standing))
+	findings = make([]Finding, len(standing))
 	for i, f := range standing {
-		finding := f.finish()
+		finding := finish(f)
 		finding.Effects = sortFindings(effects[f])
 		for _, effect := range finding.Effects {
 			finding.Severity = max(finding.Severity, effect.Severity)
@@ -133,7 +144,7 @@ func (d *Doctor) conclude(drafts []*Draft) []Finding {
 		}
 		findings[i] = finding
 	}
-	return sortFindings(findings)
+	return sortFindings(findings), skipped
 }
 
 func sortFindings(findings []Finding) []Finding {

@@ -6,20 +6,27 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/overview"
+	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/reassembly"
 )
 
+// minConsumerSpan is the shortest capture in which the rules about consumers can fire.
+const minConsumerSpan = model.HeartbeatPeriod + model.ReviewPause
+
 // Coverage says how much traffic the rules saw, and what they could not judge.
 type Coverage struct {
 	First, Last     capture.Time
 	Packets, Frames int64
-	// Checks says which sections held, and which cannot be seen from where the capture was made.
-	Checks []Check
+	// Checks says which promises held, and which cannot be seen from where the capture was made.
+	Checks []audit.Check
 	// Unjudged says what else the capture is too short or too partial to tell, a sentence each.
 	Unjudged prose.Sentences
+	// Skipped counts the findings that were set aside.
+	Skipped int
 	// Shortages is what the run gave up for lack of memory. Unjudged has them too.
 	Shortages []bounded.Shortage
 }
@@ -31,7 +38,7 @@ func (d *Doctor) coverage(out told, seen *overview.Overview) Coverage {
 		Last:      run.Now,
 		Packets:   run.Capture.Packets,
 		Frames:    run.Frames,
-		Checks:    d.checks(out.drafts, seen),
+		Checks:    d.checks(out.drafts),
 		Unjudged:  slices.Compact(slices.Sorted(slices.Values(out.unjudged))),
 		Shortages: d.Shortages(),
 	}
@@ -83,27 +90,30 @@ func (c *Coverage) noteShortages() {
 }
 
 // ChecksIn returns the checks that came to that state. Without any frame there are none, and Unjudged says why.
-func (c *Coverage) ChecksIn(state CheckState) []Check {
+func (c *Coverage) ChecksIn(state audit.State) []audit.Check {
 	if c.Frames == 0 {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(c.Checks), func(check Check) bool { return check.State != state })
+	return slices.DeleteFunc(slices.Clone(c.Checks), func(check audit.Check) bool { return check.State != state })
 }
 
 // summary names the checks that held, and those that could not be made.
 func (c *Coverage) summary() string {
 	var summary prose.Paragraph
-	name := func(format prose.Format, state CheckState) {
-		var sections []string
+	name := func(format prose.Format, state audit.State) {
+		var promises []string
 		for _, check := range c.ChecksIn(state) {
-			sections = append(sections, strings.ToLower(string(check.Section)))
+			promises = append(promises, check.Promise.String())
 		}
-		if len(sections) > 0 {
-			summary.Add(format, strings.Join(sections, ", "))
+		if len(promises) > 0 {
+			summary.Add(format, strings.Join(promises, ", "))
 		}
 	}
-	name("Checked, no problem: %s.", Held)
-	name("Not visible from here: %s.", NotVisible)
+	name("Checked, no problem: %s.", audit.Held)
+	name("Not visible from here: %s.", audit.NotVisible)
+	if c.Skipped > 0 {
+		summary.Add("--skip set %d {finding|findings} aside.", c.Skipped)
+	}
 	return string(summary)
 }
 

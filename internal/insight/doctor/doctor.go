@@ -1,7 +1,7 @@
 // Package doctor names incidents: what is wrong, who is at fault, how the packets show it, and what to do.
 // It says only what they show, so something missing from a capture never becomes an accusation.
 //
-// This package is the engine. It runs the rules of package rules on a model, makes each symptom an effect of its cause, and gives the verdict.
+// This package is the engine. It runs the audit and the rules of package rules on a model, makes each symptom an effect of its cause, and gives the verdict.
 package doctor
 
 import (
@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 )
@@ -26,7 +27,8 @@ type Doctor struct {
 	model *model.Model
 	slow  time.Duration
 	shelf *bounded.Shelf
-	tally tally
+	audit *audit.Audit
+	skips []Skip
 
 	// out collects what the rules say, while they are asked.
 	out *told
@@ -39,19 +41,30 @@ type Doctor struct {
 
 // told is what rules have to say.
 type told struct {
+	// broken is the audit's rows, while all rules are asked.
+	broken   []audit.Row
 	drafts   []*Draft
 	unjudged prose.Sentences
 }
 
-// New returns a Doctor that reads a model. slow is how long a wait must be to count as slow, or 0 for DefaultSlow.
-func New(m *model.Model, rules []*Rule, slow time.Duration) *Doctor {
+// Options is what a site may set.
+type Options struct {
+	// Slow is how long a wait must be to count as slow, or 0 for DefaultSlow.
+	Slow  time.Duration
+	Skips []Skip
+}
+
+// New returns a Doctor that reads a model.
+func New(m *model.Model, rules []*Rule, options Options) *Doctor {
 	d := &Doctor{
 		model: m,
-		slow:  cmp.Or(slow, DefaultSlow),
+		slow:  cmp.Or(options.Slow, DefaultSlow),
+		skips: options.Skips,
 		shelf: m.NewShelf(bounded.Rules, "findings may be missing"),
 	}
 	d.past = bounded.NewTable[int64, told](d.shelf, "findings that have ended", m.Lasting(model.JudgementLife))
 	d.past.Forgetting = d.forget
+	d.audit = audit.New(m, d.slow)
 	m.Add(d, model.Timing)
 
 	for _, rule := range rules {
@@ -62,10 +75,10 @@ func New(m *model.Model, rules []*Rule, slow time.Duration) *Doctor {
 }
 
 // Step implements model.Reader.
-func (d *Doctor) Step(step *model.Step) {
-	d.tally.count(step)
-	d.handOut(step)
-}
+func (d *Doctor) Step(step *model.Step) { d.handOut(step) }
+
+// Audit returns the audit on which the verdict rests.
+func (d *Doctor) Audit() *audit.Audit { return d.audit }
 
 // ask returns what the calls say.
 func (d *Doctor) ask(calls ...func()) told {
@@ -80,7 +93,8 @@ func (d *Doctor) ask(calls ...func()) told {
 
 // examine returns what the rules say now, and what they said of the cases that have ended.
 func (d *Doctor) examine() told {
-	out := d.ask(d.reports...)
+	readAudit := func() { d.out.broken = d.audit.Broken() }
+	out := d.ask(append([]func(){readAudit}, d.reports...)...)
 	for ended := range d.past.Values() {
 		out.unjudged = append(out.unjudged, ended.unjudged...)
 		out.drafts = append(out.drafts, ended.drafts...)
@@ -115,7 +129,10 @@ func (t *told) size() int {
 
 // Findings returns what is wrong, worst first, each cause with its effects. Before the
 // capture ends it leaves out what the next seconds may explain.
-func (d *Doctor) Findings() []Finding { return d.conclude(d.examine().drafts) }
+func (d *Doctor) Findings() []Finding {
+	findings, _ := d.conclude(d.examine().drafts)
+	return findings
+}
 
 // Shortages lists what the pipeline, the model and the rules have given up for lack of memory.
 func (d *Doctor) Shortages() []bounded.Shortage {

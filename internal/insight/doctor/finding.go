@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/insight/audit"
+	"rmqsniff/internal/insight/events"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 )
@@ -52,6 +54,9 @@ type Finding struct {
 	Filter string
 	// Message is the key or the id of a message that the summary names, or is empty.
 	Message string
+	// Common is what the bad cases have in common, and Before what changed just before the first. Either may be empty.
+	Common []audit.Trait
+	Before events.Event
 	// Effects is the findings that this one explains, directly or not. They have none of their own.
 	Effects []Finding
 
@@ -85,8 +90,10 @@ type Draft struct {
 	// Clients has the addresses of the hosts that suffer or are at fault, and Topics the topics that suffer.
 	Clients, Topics prose.List
 
-	rule     *Rule
-	model    *model.Model
+	rule  *Rule
+	model *model.Model
+	// row is set if the finding only tells of a broken promise.
+	row      *audit.Row
 	selected bool // some of its evidence passes the selection
 	// hosts is the addresses that the summary names.
 	hosts []netip.Addr
@@ -137,10 +144,14 @@ func (f *Draft) AboutTheCapture() {
 	f.Last = f.model.Run.Now
 }
 
-// finish returns the finding with the sentences that any may need.
-func (f *Draft) finish() Finding {
+// finish returns the finding with the sentences that any may need, and what the audit observed in a row, which may be nil.
+func (f *Draft) finish(observed *audit.Row) Finding {
 	finished := f.Finding
-	finished.aboutTheCapture = f.rule.Breaks == ""
+	if observed != nil {
+		finished.Common = observed.Common
+		finished.Before = observed.Before
+	}
+	finished.aboutTheCapture = len(f.rule.Breaks) == 0 && f.row == nil
 	var named prose.List
 	for _, host := range append(slices.Clone(f.hosts), f.Server.Addr()) {
 		name := f.model.HostName(host)

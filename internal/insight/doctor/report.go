@@ -3,6 +3,8 @@ package doctor
 import (
 	"slices"
 
+	"rmqsniff/internal/insight/audit"
+	"rmqsniff/internal/insight/events"
 	"rmqsniff/internal/insight/overview"
 	"rmqsniff/internal/prose"
 )
@@ -16,6 +18,9 @@ type Report struct {
 	Findings []Finding // worst first
 	Overview overview.Overview
 	Coverage Coverage
+	Books    []audit.Book
+	// Events is the latest, in order.
+	Events []events.Event
 }
 
 // Verdict is the report in a line or two.
@@ -30,8 +35,10 @@ type Verdict struct {
 // Report examines what has been seen so far.
 func (d *Doctor) Report() *Report {
 	out := d.examine()
-	report := &Report{Overview: overview.Of(d.model), Findings: d.conclude(out.drafts)}
+	report := &Report{Overview: overview.Of(d.model), Books: d.audit.Books()}
+	report.Events, _ = d.audit.Events()
 	report.Coverage = d.coverage(out, &report.Overview)
+	report.Findings, report.Coverage.Skipped = d.conclude(out.drafts)
 	hidesFindings := slices.ContainsFunc(out.drafts, func(f *Draft) bool { return !f.selected && f.Severity > Info })
 	report.Verdict = Verdict{
 		Headline: report.headline(hidesFindings),
@@ -65,6 +72,8 @@ func (r *Report) headline(hidesFindings bool) string {
 		return prose.Sprintf("No readable RocketMQ traffic")
 	case hidesFindings:
 		return prose.Sprintf("No error or warning matches the filter, but there are others")
+	case r.Coverage.Skipped > 0:
+		return prose.Sprintf("No error or warning, apart from what --skip sets aside")
 	case notices > 0:
 		return prose.Sprintf("No error or warning, but %d {notice|notices} that may be the incident", notices)
 	case backlog.Lag.Value >= notableLag:

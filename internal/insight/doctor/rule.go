@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 )
@@ -16,8 +17,10 @@ type Rule struct {
 	ID string
 	// Severity is the usual one. Fires says when a finding has another.
 	Severity Severity
-	// Breaks is the check that a warning or an error of this rule fails. A rule about the capture itself has none.
-	Breaks Section
+	// Breaks is the promise that its findings are about, and then those that may break as a result. A rule about the capture itself has none.
+	Breaks []audit.Promise
+	// IsSymptom is set if it names no cause. Its findings then stand for the broken rows of all those promises.
+	IsSymptom bool
 	// Meaning is a sentence on what is wrong.
 	Meaning prose.Format
 	// Fires is what the packets must show, and Quiet what looks the same and is no fault.

@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/present/accounts"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -12,12 +13,7 @@ func appendJSON(dst []byte, f *doctor.Finding) []byte {
 	dst = appendText(dst, "rule", f.Rule)
 	dst = appendText(dst, "severity", f.Severity.String())
 
-	dst = append(textfmt.AppendKey(dst, "subject"), '{')
-	dst = appendText(dst, "topic", f.Subject.Topic)
-	dst = appendText(dst, "group", f.Subject.Group)
-	dst = appendText(dst, "client_id", f.Subject.ClientID)
-	dst = appendText(dst, "address", f.Subject.Address)
-	dst = append(dst, '}')
+	dst = append(textfmt.AppendKey(dst, "subject"), accounts.SubjectCell(f.Subject).Literal...)
 
 	dst = appendText(dst, "summary", f.Summary)
 	dst = appendText(dst, "advice", f.AdviceText())
@@ -33,6 +29,10 @@ func appendJSON(dst []byte, f *doctor.Finding) []byte {
 
 	dst = appendText(dst, "filter", f.Filter)
 	dst = appendText(dst, "key", f.Key)
+	if len(f.Common) > 0 {
+		dst = append(textfmt.AppendKey(dst, "common"), accounts.CommonCell(f.Common).Literal...)
+	}
+	dst = appendText(dst, "before", f.Before.Summary)
 	if len(f.Effects) > 0 {
 		dst = append(textfmt.AppendKey(dst, "effects"), '[')
 		for i := range f.Effects {

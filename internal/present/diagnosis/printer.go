@@ -8,11 +8,10 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/present/accounts"
+	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/textfmt"
 )
-
-// lineWidth suits a terminal and a ticket alike.
-const lineWidth = 100
 
 // Printer writes findings and reports. Write errors stay in Out.
 type Printer struct {
@@ -39,14 +38,17 @@ func (p *Printer) Finding(f *doctor.Finding, origin capture.Time) {
 	}
 	severity := tones[f.Severity].Paint(strings.ToUpper(f.Severity.String()), p.Colour)
 	fmt.Fprintf(p.Out, "\n%s  %s  %s\n", severity, p.bold(f.Rule), p.period(f, origin))
-	p.paragraph("  ", f.Summary)
+	table.WriteParagraph(p.Out, "  ", f.Summary)
+	for _, observation := range Observations(f) {
+		table.WriteParagraph(p.Out, "  Observed: ", observation)
+	}
 	for _, effect := range Effects(f) {
-		p.paragraph("  Effect:   ", effect)
+		table.WriteParagraph(p.Out, "  Effect:   ", effect)
 	}
 	p.advice(f)
 	if len(f.Evidence) > 0 {
-		p.paragraph("  Evidence: ", frameList(f.Evidence))
-		fmt.Fprintf(p.Out, "  Show:     %s\n", showOption(f.Filter))
+		table.WriteParagraph(p.Out, "  Evidence: ", frameList(f.Evidence))
+		fmt.Fprintf(p.Out, "  Show:     %s\n", accounts.ShowOption(f.Filter))
 	}
 }
 
@@ -57,7 +59,7 @@ func (p *Printer) advice(f *doctor.Finding) {
 		if step.IsCommand {
 			fmt.Fprintf(p.Out, "%s  %s\n", label, textfmt.Escape(step.Text))
 		} else {
-			p.paragraph(label, step.Text)
+			table.WriteParagraph(p.Out, label, step.Text)
 		}
 		label = strings.Repeat(" ", len(label))
 	}
@@ -66,15 +68,15 @@ func (p *Printer) advice(f *doctor.Finding) {
 // Explain writes what a rule means.
 func (p *Printer) Explain(rule *doctor.Rule) {
 	fmt.Fprintf(p.Out, "%s (%s)\n", p.bold(rule.ID), rule.Severity)
-	p.paragraph("  ", rule.Meaning.String())
-	p.paragraph("  Fires:    ", rule.Fires.String())
+	table.WriteParagraph(p.Out, "  ", rule.Meaning.String())
+	table.WriteParagraph(p.Out, "  Fires:    ", rule.Fires.String())
 	if rule.Quiet != "" {
-		p.paragraph("  Quiet on: ", rule.Quiet.String())
+		table.WriteParagraph(p.Out, "  Quiet on: ", rule.Quiet.String())
 	}
 	if len(rule.Explains) > 0 {
-		p.paragraph("  Explains: ", strings.Join(rule.Effects(), ", "))
+		table.WriteParagraph(p.Out, "  Explains: ", strings.Join(rule.Effects(), ", "))
 	}
-	p.paragraph("  Advice:   ", rule.Advice.String())
+	table.WriteParagraph(p.Out, "  Advice:   ", rule.Advice.String())
 }
 
 func (p *Printer) bold(text string) string { return textfmt.Bold.Paint(text, p.Colour) }
@@ -89,21 +91,4 @@ func (p *Printer) period(f *doctor.Finding, origin capture.Time) string {
 		return fromTo(fmt.Sprint(f.First.Std().Unix()), fmt.Sprint(f.Last.Std().Unix()))
 	}
 	return fromTo(fmt.Sprintf("%.1f s", f.First.Sub(origin).Seconds()), fmt.Sprintf("%.1f s", f.Last.Sub(origin).Seconds()))
-}
-
-// paragraph writes text after a label. It breaks lines only at spaces, so that a name can still be searched for.
-func (p *Printer) paragraph(label, text string) {
-	line := label
-	for i, word := range strings.Fields(textfmt.Escape(text)) {
-		switch {
-		case i == 0:
-			line += word
-		case textfmt.Width(line)+1+textfmt.Width(word) <= lineWidth:
-			line += " " + word
-		default:
-			fmt.Fprintln(p.Out, line)
-			line = strings.Repeat(" ", len(label)) + word
-		}
-	}
-	fmt.Fprintln(p.Out, line)
 }

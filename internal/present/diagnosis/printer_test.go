@@ -28,7 +28,7 @@ func feed(t *testing.T, c *wiretest.Capture, sink record.Sink) {
 func report(t *testing.T, c *wiretest.Capture, asJSON bool) string {
 	t.Helper()
 	m := model.New(model.Options{})
-	d := doctor.New(m, rules.All(), 0)
+	d := doctor.New(m, rules.All(), doctor.Options{})
 	feed(t, c, m)
 	var text strings.Builder
 	p := Printer{Out: bufio.NewWriter(&text), JSON: asJSON}
@@ -105,7 +105,7 @@ func TestVerdictComesFirstAndSaysWhatCouldNotBeChecked(t *testing.T) {
 
 func TestFindingsOfALiveRunAreFoldedToo(t *testing.T) {
 	m := model.New(model.Options{})
-	d := doctor.New(m, rules.All(), 0)
+	d := doctor.New(m, rules.All(), doctor.Options{})
 	feed(t, refusals(codec.MessageIllegal, "too large", "a", "b", "c", "d", "e"), m)
 	var text strings.Builder
 	p := Printer{Out: bufio.NewWriter(&text)}

@@ -1,12 +1,13 @@
 package diagnosis
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/present/accounts"
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
@@ -25,9 +26,9 @@ func (p *Printer) Report(report *doctor.Report) {
 	}
 	fmt.Fprintln(p.Out, p.bold(textfmt.Escape(report.Verdict.Headline)))
 	if report.Verdict.Detail != "" {
-		p.paragraph("", report.Verdict.Detail)
+		table.WriteParagraph(p.Out, "", report.Verdict.Detail)
 	}
-	p.paragraph("Capture: ", CaptureLine(report, p.Time.Zone()))
+	table.WriteParagraph(p.Out, "Capture: ", CaptureLine(report, p.Time.Zone()))
 	p.Findings(report.Findings, origin)
 	for _, part := range Overview(report) {
 		p.table(part)
@@ -46,7 +47,7 @@ func (p *Printer) Findings(findings []doctor.Finding, origin capture.Time) {
 	for _, entry := range doctor.Fold(findings) {
 		p.Finding(&entry.Finding, origin)
 		if len(entry.Alike) > 0 {
-			p.paragraph("  Alike:    ", prose.Sprintf("%s -T json lists them all.", Alike(&entry)))
+			table.WriteParagraph(p.Out, "  Alike:    ", prose.Sprintf("%s -T json lists them all.", Alike(&entry)))
 		}
 	}
 }
@@ -55,17 +56,9 @@ func (p *Printer) Findings(findings []doctor.Finding, origin capture.Time) {
 func Alike(entry *doctor.Entry) string {
 	var subjects prose.List
 	for _, f := range entry.Alike {
-		subjects.Add(subjectName(f.Subject))
+		subjects.Add(accounts.SubjectCell(f.Subject).Text)
 	}
 	return prose.Sprintf("There are %d findings of this kind. The others are about %s.", len(entry.Alike)+1, subjects)
-}
-
-// subjectName names who is at fault in a word or two.
-func subjectName(subject doctor.Subject) string {
-	if subject.Group != "" && subject.Topic != "" {
-		return subject.Group + "/" + subject.Topic
-	}
-	return cmp.Or(subject.Group, subject.Topic, subject.ClientID, subject.Address)
 }
 
 func (p *Printer) table(part Table) {
@@ -85,8 +78,8 @@ func (p *Printer) table(part Table) {
 }
 
 func (p *Printer) checks(coverage *doctor.Coverage) {
-	held := coverage.ChecksIn(doctor.Held)
-	notVisible := coverage.ChecksIn(doctor.NotVisible)
+	held := coverage.ChecksIn(audit.Held)
+	notVisible := coverage.ChecksIn(audit.NotVisible)
 	if len(held) > 0 {
 		p.heading("Checked, no problem")
 		p.checkLines(held)
@@ -96,12 +89,12 @@ func (p *Printer) checks(coverage *doctor.Coverage) {
 		p.checkLines(notVisible)
 	}
 	for _, text := range coverage.Unjudged {
-		p.paragraph("  - ", text)
+		table.WriteParagraph(p.Out, "  - ", text)
 	}
 }
 
-func (p *Printer) checkLines(checks []doctor.Check) {
+func (p *Printer) checkLines(checks []audit.Check) {
 	for _, check := range checks {
-		p.paragraph(fmt.Sprintf("  %-13s", check.Section), check.Summary)
+		table.WriteParagraph(p.Out, fmt.Sprintf("  %-10s", check.Promise), check.Summary)
 	}
 }

@@ -8,8 +8,8 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/present/accounts"
 	"rmqsniff/internal/prose"
-	"rmqsniff/internal/textfmt"
 )
 
 // joinGiven joins the parts that are not empty.
@@ -24,11 +24,6 @@ func frameList(frames []int64) string {
 		return prose.Sprintf("frame %s", numbers)
 	}
 	return prose.Sprintf("frames %s", numbers)
-}
-
-// showOption writes the option that applies a display filter, quoted for the shell.
-func showOption(filter string) string {
-	return "-Y '" + strings.ReplaceAll(textfmt.Escape(filter), "'", `'\''`) + "'"
 }
 
 // TimeLayout returns how times are written in a capture: with their date, unless it lies within one day.
@@ -63,6 +58,11 @@ func Effects(f *doctor.Finding) []string {
 		paragraphs = append(paragraphs, text)
 	}
 	return paragraphs
+}
+
+// Observations says what the bad cases of a finding have in common, and what changed just before. Neither need be its cause.
+func Observations(f *doctor.Finding) []string {
+	return accounts.Observations(f.Common, f.Before, f.First)
 }
 
 // ifAny fills a list into a format, or writes nothing if it is empty.

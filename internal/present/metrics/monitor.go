@@ -6,8 +6,6 @@
 package metrics
 
 import (
-	"time"
-
 	"github.com/prometheus/client_golang/prometheus"
 
 	"rmqsniff/internal/bounded"
@@ -20,8 +18,7 @@ import (
 // Options say what a Monitor counts.
 type Options struct {
 	Memory *bounded.Pool
-	// Slow is what the doctor counts as slow, or 0 for the usual.
-	Slow time.Duration
+	Rules  doctor.Options
 	// Filter selects the exchanges that are counted, and the findings. It may be nil.
 	Filter *filter.Filter
 	// Live is set if the metrics are scraped while they grow.
@@ -42,7 +39,7 @@ func New(registry prometheus.Registerer, options Options) *Monitor {
 		Model:  model.New(model.Options{Memory: options.Memory, Select: options.Filter.Selection(), Forgets: true}),
 		health: newHealth(registry),
 	}
-	m.state = &state{model: m.Model, doctor: doctor.New(m.Model, rules.All(), options.Slow)}
+	m.state = &state{model: m.Model, doctor: doctor.New(m.Model, rules.All(), options.Rules)}
 	series := newSpace(registry, m.Memory)
 	series.live = options.Live
 	m.traffic = newTraffic(series, options.Filter)

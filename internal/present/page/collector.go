@@ -23,8 +23,7 @@ const (
 // Options say what a page is about.
 type Options struct {
 	Memory *bounded.Pool
-	// Slow is what the doctor counts as slow, or 0 for the usual.
-	Slow time.Duration
+	Rules  doctor.Options
 	// Filter selects the findings and the exchanges, and the page names no topic, group or client outside them. It may be nil.
 	Filter *filter.Filter
 }
@@ -61,7 +60,7 @@ func NewCollector(options Options) *Collector {
 	m := model.New(model.Options{Memory: options.Memory, Select: options.Filter.Selection()})
 	c := &Collector{
 		Model:    m,
-		doctor:   doctor.New(m, rules.All(), options.Slow),
+		doctor:   doctor.New(m, rules.All(), options.Rules),
 		timeline: timeline.New(m),
 		latency:  latency.New(m, options.Filter, slowestShown),
 	}

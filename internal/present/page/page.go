@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/latency"
 	"rmqsniff/internal/present/diagnosis"
@@ -58,7 +59,7 @@ type view struct {
 	Slowest          []latency.Exchange
 	LatencyNotes     []string
 	Told             []storyView
-	Held, NotVisible []doctor.Check
+	Held, NotVisible []audit.Check
 	Unjudged         []string
 }
 
@@ -104,8 +105,8 @@ func newView(c *Contents) *view {
 		table.Rows = table.Rows[:len(table.Rows)-more]
 		v.Ledger = append(v.Ledger, tableView{Table: table, More: more})
 	}
-	v.Held = report.Coverage.ChecksIn(doctor.Held)
-	v.NotVisible = report.Coverage.ChecksIn(doctor.NotVisible)
+	v.Held = report.Coverage.ChecksIn(audit.Held)
+	v.NotVisible = report.Coverage.ChecksIn(audit.NotVisible)
 	return v
 }
 

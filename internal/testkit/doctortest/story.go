@@ -33,7 +33,7 @@ func Tell(t *testing.T, rule *doctor.Rule, stories []Story) {
 			CheckOwnFilters(t, scene.Input, findings)
 
 			m := model.New(model.Options{})
-			alone := doctor.New(m, []*doctor.Rule{rule}, 0)
+			alone := doctor.New(m, []*doctor.Rule{rule}, doctor.Options{})
 			Feed(t, scene.Input(), m)
 			if fires && len(alone.Findings()) == 0 {
 				t.Errorf("%s finds nothing by itself", rule.ID)
@@ -54,7 +54,7 @@ type Patient struct {
 // NewPatient returns one that has seen nothing yet.
 func NewPatient(options model.Options) Patient {
 	m := model.New(options)
-	return Patient{Model: m, Doctor: doctor.New(m, rules.All(), 0)}
+	return Patient{Model: m, Doctor: doctor.New(m, rules.All(), doctor.Options{})}
 }
 
 // Diagnose returns the doctor of what is played.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"rmqsniff/internal/history/query"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/present/diagnosis"
 	"rmqsniff/tui/internal/text"
@@ -80,13 +81,15 @@ func (m *Model) coverage(width int) []text.Line {
 }
 
 // checks lists those that held, then those that did not, then those that the capture cannot show.
-func checks(all []doctor.Check, width int) []text.Line {
+func checks(all []audit.Check, width int) []text.Line {
 	widest := 0
 	for _, check := range all {
-		widest = max(widest, text.Width(string(check.Section)))
+		widest = max(widest, text.Width(check.Promise.String()))
 	}
 	all = slices.Clone(all)
-	slices.SortStableFunc(all, func(a, b doctor.Check) int { return cmp.Compare(a.State, b.State) })
+	slices.SortStableFunc(all, func(a, b audit.Check) int {
+		return cmp.Compare(slices.Index(audit.States, a.State), slices.Index(audit.States, b.State))
+	})
 
 	var lines []text.Line
 	for _, check := range all {
@@ -94,14 +97,14 @@ func checks(all []doctor.Check, width int) []text.Line {
 		style := text.Plain
 		summary := check.Summary
 		switch check.State {
-		case doctor.Broken:
+		case audit.Broken:
 			state = text.New(text.Bad, "✗")
 			summary = "See the findings."
-		case doctor.NotVisible:
+		case audit.NotVisible:
 			state = text.New(text.Dim, "?")
 			style = text.Dim
 		}
-		caption := text.Join(text.Blank(2), state.Fit(4), text.New(text.Bold, string(check.Section)).Fit(widest+2))
+		caption := text.Join(text.Blank(2), state.Fit(4), text.New(text.Bold, check.Promise.String()).Fit(widest+2))
 		lines = append(lines, text.Paragraph(caption, style, summary, width)...)
 	}
 	return lines

@@ -24,7 +24,7 @@ func (r Request) startReport(session *query.Session, path string) *query.Job[que
 	isPart := session.StillReadingFile()
 	findings := session.Diagnosis()
 	return session.SaveDocument(path, r.reportName(), func(out io.Writer, replay query.Replayer) error {
-		collector := page.NewCollector(page.Options{Memory: session.Memory(), Slow: session.Slow(), Filter: r.ReportFilter})
+		collector := page.NewCollector(page.Options{Memory: session.Memory(), Rules: session.Rules(), Filter: r.ReportFilter})
 		replay(collector)
 		contents := collector.Contents()
 		if r.ReportFilter == nil {

@@ -8,6 +8,7 @@ import (
 	"rmqsniff/internal/insight/doctor/rules/members"
 	"rmqsniff/internal/insight/doctor/rules/network"
 	"rmqsniff/internal/insight/doctor/rules/producers"
+	"rmqsniff/internal/insight/doctor/rules/promises"
 	"rmqsniff/internal/insight/doctor/rules/reading"
 	"rmqsniff/internal/insight/doctor/rules/refusals"
 	"rmqsniff/internal/insight/doctor/rules/routes"
@@ -85,6 +86,13 @@ var Families = []Family{
 		delivery.RetryLoop,
 		delivery.DeadLetter,
 		delivery.PopRedelivery,
+	}},
+	{Name: "Broken promises", Rules: []*doctor.Rule{
+		promises.OrderLost,
+		promises.OldReceiptHandle,
+		promises.SharedProducerGroup,
+		promises.WrongCluster,
+		promises.BrokenPromise,
 	}},
 	{Name: "The capture itself", Rules: []*doctor.Rule{
 		captured.HealthChecks,

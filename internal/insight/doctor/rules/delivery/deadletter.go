@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"rmqsniff/codec"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -13,7 +14,7 @@ import (
 var DeadLetter = &doctor.Rule{
 	ID:       "dead-letter",
 	Severity: doctor.Error,
-	Breaks:   doctor.Retries,
+	Breaks:   []audit.Promise{audit.Finishes},
 	Meaning:  "A group has given messages up. They lie in its dead-letter topic, and are not delivered again.",
 	Fires: "A consumer sends back a message whose reconsume count has reached maxReconsumeTimes, or with a negative delayLevel; " +
 		"or it sends a message to the dead-letter topic, or to the retry topic with no attempts left.",

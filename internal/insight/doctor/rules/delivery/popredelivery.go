@@ -3,6 +3,7 @@ package delivery
 import (
 	"time"
 
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
@@ -10,12 +11,13 @@ import (
 
 // PopRedelivery is the rule pop-redelivery.
 var PopRedelivery = &doctor.Rule{
-	ID:       "pop-redelivery",
-	Severity: doctor.Warning,
-	Breaks:   doctor.Retries,
-	Meaning:  "A pop consumer does not acknowledge messages in time, so the broker hands them out again.",
-	Fires:    "A group pops a message again after its invisible time, within which it neither acknowledged it nor changed that time.",
-	Quiet:    "A message that the consumer put off on purpose, and one whose acknowledgement may be among packets that were not captured.",
+	ID:        "pop-redelivery",
+	Severity:  doctor.Warning,
+	Breaks:    []audit.Promise{audit.Once, audit.Finishes, audit.Order, audit.Delivers},
+	IsSymptom: true,
+	Meaning:   "A pop consumer does not acknowledge messages in time, so the broker hands them out again.",
+	Fires:     "A group pops a message again after its invisible time, within which it neither acknowledged it nor changed that time.",
+	Quiet:     "A message that the consumer put off on purpose, and one whose acknowledgement may be among packets that were not captured.",
 	Advice: "Set the invisible time (setPopInvisibleTime) well above what a whole batch takes to handle, but to no more than 300 s: " +
 		"above that, the consumer does not start. If that is too short, pop fewer at once (popBatchNums). " +
 		"Until then, each of these messages is handled more than once.",

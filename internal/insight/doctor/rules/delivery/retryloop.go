@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -13,10 +14,11 @@ import (
 
 // RetryLoop is the rule retry-loop.
 var RetryLoop = &doctor.Rule{
-	ID:       "retry-loop",
-	Severity: doctor.Warning,
-	Breaks:   doctor.Retries,
-	Meaning:  "A group's listener fails on the same messages again and again.",
+	ID:        "retry-loop",
+	Severity:  doctor.Warning,
+	Breaks:    []audit.Promise{audit.Finishes, audit.Delivers},
+	IsSymptom: true,
+	Meaning:   "A group's listener fails on the same messages again and again.",
 	Fires: "A message comes from the group's retry topic with a reconsume count of 3 or more. " +
 		"For a pop consumer that keeps putting a message off, it is only information.",
 	Quiet: "A retry or two.",

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
@@ -16,7 +17,7 @@ import (
 var TimerIgnored = &doctor.Rule{
 	ID:       "timer-ignored",
 	Severity: doctor.Error,
-	Breaks:   doctor.Reading,
+	Breaks:   []audit.Promise{audit.Delivers},
 	Meaning:  "A broker delivers timer messages at once, and not when they are due.",
 	Fires:    "A message is stored and delivered 10 s or more before the time that it asks for, and no broker has kept it back.",
 	Quiet:    "A message that the broker did keep back, even if a wrong clock made that too short.",

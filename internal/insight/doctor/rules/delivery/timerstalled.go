@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"time"
 
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
@@ -14,7 +15,7 @@ import (
 var TimerStalled = &doctor.Rule{
 	ID:       "timer-stalled",
 	Severity: doctor.Error,
-	Breaks:   doctor.Reading,
+	Breaks:   []audit.Promise{audit.Delivers},
 	Meaning:  "A broker stores timer messages, and does not put them into their queues when they are due.",
 	Fires: "Three or more timer messages of a topic are 10 s overdue, and pulls show that their queues have not grown. " +
 		"For delay levels, whose lengths an operator may have changed, it is only information.",

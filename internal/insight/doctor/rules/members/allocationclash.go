@@ -7,6 +7,7 @@ import (
 	"rmqsniff/capture"
 	"rmqsniff/codec"
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -19,7 +20,7 @@ import (
 var AllocationClash = &doctor.Rule{
 	ID:       "allocation-clash",
 	Severity: doctor.Error,
-	Breaks:   doctor.Members,
+	Breaks:   []audit.Promise{audit.Once, audit.Delivers, audit.Steady, audit.Finishes},
 	Meaning:  "The members of a group disagree on who has which queue. Some queues are read twice, and others may be read by nobody.",
 	Fires:    "Two clustering members with distinct ids pull one queue for over 20 s, while no member joins or leaves.",
 	Quiet:    "Broadcast and pop groups; a hand-over; a duplicate client id.",

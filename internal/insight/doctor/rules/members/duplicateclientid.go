@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -16,7 +17,7 @@ import (
 var DuplicateClientID = &doctor.Rule{
 	ID:       "duplicate-client-id",
 	Severity: doctor.Error,
-	Breaks:   doctor.Members,
+	Breaks:   []audit.Promise{audit.Agrees, audit.Once, audit.Delivers, audit.Finishes, audit.Steady},
 	Meaning:  "Two consumers of a group have the same id. Both take the same queues, and others are left to nobody.",
 	Fires:    "A broker's list of a group's members holds one id twice.",
 	Quiet:    "One client on several brokers, and one that is listed twice for a moment as it reconnects.",

@@ -6,6 +6,7 @@ import (
 
 	"rmqsniff/codec"
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -18,7 +19,7 @@ import (
 var LockWait = &doctor.Rule{
 	ID:       "lock-wait",
 	Severity: doctor.Warning,
-	Breaks:   doctor.Members,
+	Breaks:   []audit.Promise{audit.Accepts, audit.Delivers},
 	Meaning:  "An orderly consumer cannot read queues because the broker keeps them locked for another.",
 	Fires:    "A consumer's requests to lock a queue succeed without granting it, for 30 s or more.",
 	Quiet:    "A hand-over that takes one rebalance.",

@@ -9,6 +9,7 @@ import (
 	"rmqsniff/capture"
 	"rmqsniff/codec"
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -21,7 +22,7 @@ import (
 var MemberSilent = &doctor.Rule{
 	ID:       "member-silent",
 	Severity: doctor.Warning,
-	Breaks:   doctor.Members,
+	Breaks:   []audit.Promise{audit.Delivers, audit.Finishes, audit.Answers},
 	Meaning:  "A member of a group has stopped, but keeps its queues, so nobody reads them.",
 	Fires: "A member sends no request of any kind for 20 s while its queues grow. If its TCP still acknowledges, the process is paused. " +
 		"If retransmissions to it go unanswered, its host or its network is gone.",

@@ -7,6 +7,7 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
@@ -18,7 +19,7 @@ import (
 var RebalanceStorm = &doctor.Rule{
 	ID:       "rebalance-storm",
 	Severity: doctor.Warning,
-	Breaks:   doctor.Members,
+	Breaks:   []audit.Promise{audit.Steady, audit.Once, audit.Delivers, audit.Finishes},
 	Meaning:  "A consumer keeps joining and leaving its group. Each time all members share out the queues anew, pause, and repeat messages.",
 	Fires: "One host joins a group three times within 60 s, and leaves in between, under whatever id. " +
 		"This is read from its heartbeats or, if those were not captured, from the member lists that others get.",

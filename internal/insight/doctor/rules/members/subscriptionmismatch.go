@@ -4,6 +4,7 @@ package members
 import (
 	"slices"
 
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/doctor/rules/refusals"
@@ -17,7 +18,7 @@ import (
 var SubscriptionMismatch = &doctor.Rule{
 	ID:       "subscription-mismatch",
 	Severity: doctor.Error,
-	Breaks:   doctor.Members,
+	Breaks:   []audit.Promise{audit.Agrees, audit.Delivers, audit.Accepts, audit.Finishes},
 	Meaning:  "The members of a group subscribe differently. A broker keeps one subscription a group, so messages are skipped or never read.",
 	Fires: "The heartbeats of two members that are active at the same time, for 3 s or more, differ in topics or filters. " +
 		"Without those heartbeats, a run of pulls answered \"subscription not exist\" is enough.",

@@ -3,6 +3,7 @@ package network
 import (
 	"net/netip"
 
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/model"
 )
@@ -11,7 +12,7 @@ import (
 var BrokerUnreachable = &doctor.Rule{
 	ID:       "broker-unreachable",
 	Severity: doctor.Error,
-	Breaks:   doctor.Connections,
+	Breaks:   []audit.Promise{audit.Connects, audit.Answers, audit.Stores, audit.Delivers, audit.Finishes},
 	Meaning:  "Clients cannot connect to a broker.",
 	Fires: "Three or more SYNs are unanswered, reset or refused by ICMP, to an address that a route names or that spoke Remoting. " +
 		"If it answers again later, the finding is only information, or a warning after 2 minutes.",

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -17,7 +18,7 @@ import (
 var ConnectionDropped = &doctor.Rule{
 	ID:       "connection-dropped",
 	Severity: doctor.Error,
-	Breaks:   doctor.Connections,
+	Breaks:   []audit.Promise{audit.Connects, audit.Answers, audit.Stores},
 	Meaning:  "A server, or something in front of it, ended a connection on which a client was waiting for an answer.",
 	Fires:    "The server's side closes or resets first, with a request open.",
 	Quiet: "A client that closes; idle connections; open polls; offset commits, unlocks, goodbyes and ends of transactions, " +

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/doctor/rules/refusals"
@@ -18,7 +19,7 @@ import (
 var DeliveryRefused = &doctor.Rule{
 	ID:       "delivery-refused",
 	Severity: doctor.Error,
-	Breaks:   doctor.Connections,
+	Breaks:   []audit.Promise{audit.Connects, audit.Once, audit.Finishes, audit.Delivers},
 	Meaning:  "A consumer hangs up whenever one large delivery arrives, and then asks for it again. Its queue never moves.",
 	Fires:    "Twice or more, a client closes its connection within a moment of a delivery of 8 KiB or more from the same place in a queue.",
 	Quiet:    "A consumer that leaves its group before it closes, and mqadmin.",

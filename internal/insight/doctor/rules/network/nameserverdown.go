@@ -3,6 +3,7 @@ package network
 import (
 	"net/netip"
 
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
@@ -12,7 +13,7 @@ import (
 var NameServerDown = &doctor.Rule{
 	ID:       "nameserver-down",
 	Severity: doctor.Error,
-	Breaks:   doctor.Connections,
+	Breaks:   []audit.Promise{audit.Connects, audit.Answers},
 	Meaning:  "A name server cannot be reached, or does not answer.",
 	Fires: "Three or more SYNs to it fail, or it acknowledges two or more requests and never answers them. " +
 		"It is a warning while another name server answers.",

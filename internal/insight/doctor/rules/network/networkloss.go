@@ -7,6 +7,7 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -19,7 +20,7 @@ import (
 var Loss = &doctor.Rule{
 	ID:       "network-loss",
 	Severity: doctor.Warning,
-	Breaks:   doctor.Connections,
+	Breaks:   []audit.Promise{audit.Answers, audit.Connects, audit.Stores},
 	Meaning:  "Packets are lost between a client and a server, and requests wait for TCP to send them again.",
 	Fires: "A request is retransmitted, and takes 1 s or more to be acknowledged, or to be answered after a retransmission timeout. " +
 		"It is an error once that takes 3 s, or if no acknowledgement ever comes. Or a server has to send an answer again four times or more. " +

@@ -3,6 +3,7 @@ package network
 import (
 	"time"
 
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -15,7 +16,7 @@ import (
 var ReplicationWait = &doctor.Rule{
 	ID:       "replication-wait",
 	Severity: doctor.Warning,
-	Breaks:   doctor.Replication,
+	Breaks:   []audit.Promise{audit.Answers, audit.Stores},
 	Meaning:  "Sends to a synchronous master are slow because it waits for its slave. The slave has stopped, or its link is slow.",
 	Fires: "Sends are slow or get FLUSH_SLAVE_TIMEOUT while the master's other answers are quick, and on the replication link the slave's " +
 		"reports stop, or each slow answer comes just after one. It is an error once a send waits 3 s or is never answered.",

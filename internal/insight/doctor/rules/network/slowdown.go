@@ -8,6 +8,7 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -19,7 +20,7 @@ import (
 var Slowdown = &doctor.Rule{
 	ID:       "slowdown",
 	Severity: doctor.Warning,
-	Breaks:   doctor.Answers,
+	Breaks:   []audit.Promise{audit.Answers, audit.Stores, audit.Delivers},
 	Meaning:  "A server stays slow for a long time, although few of its answers, or none, take a second.",
 	Fires: "In each of four successive spans of 5 s, a quarter of its answers take over 250 ms, " +
 		"or their median is above 100 ms and ten times its earlier level.",

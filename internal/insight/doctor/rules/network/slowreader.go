@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"time"
 
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
@@ -16,7 +17,7 @@ import (
 var SlowReader = &doctor.Rule{
 	ID:       "slow-reader",
 	Severity: doctor.Warning,
-	Breaks:   doctor.Connections,
+	Breaks:   []audit.Promise{audit.Answers, audit.Delivers, audit.Finishes},
 	Meaning:  "A process stopped reading its socket, so its peer could send it nothing more.",
 	Fires:    "A receive window stays at zero for 1 s or more.",
 	Quiet:    "A window that closes for moments during a large transfer.",

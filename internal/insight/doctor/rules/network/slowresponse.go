@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/netip"
 
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -12,10 +13,11 @@ import (
 
 // SlowResponse is the rule slow-response.
 var SlowResponse = &doctor.Rule{
-	ID:       "slow-response",
-	Severity: doctor.Warning,
-	Breaks:   doctor.Answers,
-	Meaning:  "A server had a request, and took a second or more to answer it.",
+	ID:        "slow-response",
+	Severity:  doctor.Warning,
+	Breaks:    []audit.Promise{audit.Answers, audit.Stores, audit.Connects},
+	IsSymptom: true,
+	Meaning:   "A server had a request, and took a second or more to answer it.",
 	Fires: "The answer begins 1 s or more after the server's TCP acknowledged the request. Or there is none, and the client closes after " +
 		"1 s or more, or the capture goes on for 3 s. It is an error once a request waits 3 s, the usual timeout, or is never answered.",
 	Quiet: "Pulls and pops, which a broker holds on purpose; requests that a server passes on to a client; an answer that may be among " +

@@ -1,6 +1,7 @@
 package network
 
 import (
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
@@ -11,7 +12,7 @@ import (
 var TLSMismatch = &doctor.Rule{
 	ID:       "tls-mismatch",
 	Severity: doctor.Error,
-	Breaks:   doctor.Connections,
+	Breaks:   []audit.Promise{audit.Connects, audit.Answers},
 	Meaning:  "A client and a server disagree on whether to use TLS.",
 	Fires: "A server closes two or more connections without a byte, after a TLS ClientHello, or after a plain frame although TLS works " +
 		"there; and it has answered no connection of that kind since.",

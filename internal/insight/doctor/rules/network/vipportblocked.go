@@ -1,6 +1,7 @@
 package network
 
 import (
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
@@ -10,7 +11,7 @@ import (
 var VIPPortBlocked = &doctor.Rule{
 	ID:       "vip-port-blocked",
 	Severity: doctor.Error,
-	Breaks:   doctor.Connections,
+	Breaks:   []audit.Promise{audit.Connects},
 	Meaning:  "A client sends through the \"VIP channel\", two ports below the broker's own, and that port cannot be reached.",
 	Fires:    "Three or more SYNs to port P-2 fail while the broker answers on port P.",
 	Quiet:    "A broker that is down on both ports, which is broker-unreachable.",

@@ -1,6 +1,7 @@
 package network
 
 import (
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/model"
 	"rmqsniff/reassembly"
@@ -10,7 +11,7 @@ import (
 var WrongProtocol = &doctor.Rule{
 	ID:       "wrong-protocol",
 	Severity: doctor.Warning,
-	Breaks:   doctor.Connections,
+	Breaks:   []audit.Promise{audit.Connects, audit.Answers},
 	Meaning:  "Something speaks HTTP or gRPC to a port that only speaks Remoting.",
 	Fires:    "A connection to a RocketMQ port begins with an HTTP request or the HTTP/2 preface, and the server closes it without a byte.",
 	Quiet:    "gRPC at a proxy, replication, and connections that carry nothing.",

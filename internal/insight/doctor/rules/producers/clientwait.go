@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -19,7 +20,7 @@ import (
 var ClientWait = &doctor.Rule{
 	ID:       "client-wait",
 	Severity: doctor.Warning,
-	Breaks:   doctor.Producers,
+	Breaks:   []audit.Promise{audit.Stores},
 	Meaning:  "Messages wait inside a producer before they are sent. The application sees slow sends, although the broker answers quickly.",
 	Fires:    "Ten or more sends of one producer leave it 1 s or more after their born time, over and above that host's smallest such difference.",
 	Quiet: "A clock that is wrong or is being set, a send that is tried again, messages that a proxy or a broker forwards, " +

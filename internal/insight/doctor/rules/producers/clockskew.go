@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
@@ -16,7 +17,7 @@ import (
 var ClockSkew = &doctor.Rule{
 	ID:       "clock-skew",
 	Severity: doctor.Warning,
-	Breaks:   doctor.Producers,
+	Breaks:   []audit.Promise{audit.Agrees, audit.Delivers, audit.Stores},
 	Meaning:  "A producer's host has a wrong clock, so its messages carry wrong born times, and its timer messages fire at the wrong time.",
 	Fires: "The born times of one host differ steadily from the packets' times by 10 s or more, while those of another host agree. " +
 		"On a consumer's host they are compared with the broker's store times. It is an error if the host sends timer messages.",

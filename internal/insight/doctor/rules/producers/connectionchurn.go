@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
@@ -16,7 +17,7 @@ import (
 var ConnectionChurn = &doctor.Rule{
 	ID:       "connection-churn",
 	Severity: doctor.Warning,
-	Breaks:   doctor.Connections,
+	Breaks:   []audit.Promise{audit.Steady},
 	Meaning:  "An application makes a new producer for each message. Every send pays for a start-up, and producers that are not shut down pile up.",
 	Fires:    "One host opens 20 or more connections a minute that each carry about one send, and closes them or leaves them open under new client ids.",
 	Quiet:    "Many clients that start together, health checks and mqadmin.",

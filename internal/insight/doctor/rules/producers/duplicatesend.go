@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -15,11 +16,12 @@ import (
 
 // DuplicateSend is the rule duplicate-send.
 var DuplicateSend = &doctor.Rule{
-	ID:       "duplicate-send",
-	Severity: doctor.Warning,
-	Breaks:   doctor.Sending,
-	Meaning:  "A message was stored twice, so consumers get it twice.",
-	Fires:    "One UNIQ_KEY has two offset ids in one topic, in the answers to sends or in deliveries, within 5 minutes, or at least one if memory is short.",
+	ID:        "duplicate-send",
+	Severity:  doctor.Warning,
+	Breaks:    []audit.Promise{audit.Stores, audit.Once},
+	IsSymptom: true,
+	Meaning:   "A message was stored twice, so consumers get it twice.",
+	Fires:     "One UNIQ_KEY has two offset ids in one topic, in the answers to sends or in deliveries, within 5 minutes, or at least one if memory is short.",
 	Quiet: "A refused send that is tried again; the members of a batch, which may share a key; the copies that a broker makes for " +
 		"retries, delays and transactions; a proxy's second hop; one stored message delivered twice.",
 	Advice: "A producer sends again when an answer is late or lost, although the first attempt may have been stored. Cure the delay, " +

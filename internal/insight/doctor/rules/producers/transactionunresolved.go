@@ -3,6 +3,7 @@ package producers
 import (
 	"cmp"
 
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -15,7 +16,7 @@ import (
 var TransactionUnresolved = &doctor.Rule{
 	ID:       "transaction-unresolved",
 	Severity: doctor.Warning,
-	Breaks:   doctor.Sending,
+	Breaks:   []audit.Promise{audit.Stores},
 	Meaning:  "A producer does not settle a transaction, or settles it both ways.",
 	Fires:    "Three or more checks of one message are answered \"unknown\". A commit and a rollback of one message are an error.",
 	Quiet:    "A check or two, and a check of a transaction that was already committed, which 5.x brokers make.",

@@ -3,6 +3,7 @@ package reading
 import (
 	"fmt"
 
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/lag"
@@ -13,12 +14,13 @@ import (
 
 // ConsumerLag is the rule consumer-lag.
 var ConsumerLag = &doctor.Rule{
-	ID:       "consumer-lag",
-	Severity: doctor.Warning,
-	Breaks:   doctor.Reading,
-	Meaning:  "A group works, but more slowly than messages arrive.",
-	Fires:    "Its commits advance, and its lag on a topic rises by 100 or more over 30 s to 2 minutes, in each third of that time.",
-	Quiet:    "A backlog that is steady or shrinks, a burst, and a stuck queue.",
+	ID:        "consumer-lag",
+	Severity:  doctor.Warning,
+	Breaks:    []audit.Promise{audit.Delivers, audit.Finishes},
+	IsSymptom: true,
+	Meaning:   "A group works, but more slowly than messages arrive.",
+	Fires:     "Its commits advance, and its lag on a topic rises by 100 or more over 30 s to 2 minutes, in each third of that time.",
+	Quiet:     "A backlog that is steady or shrinks, a burst, and a stuck queue.",
 	Advice: "Make the listener faster, or add consumers with the same subscriptions, up to one for each queue. " + phrase.MoreConsumeThreads +
 		" Check that pullInterval does not throttle it. rmqsniff lag shows whether all queues are behind or only one consumer's.",
 	Requires: model.Topology,

@@ -8,6 +8,7 @@ import (
 
 	"rmqsniff/codec"
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -20,7 +21,7 @@ import (
 var FilterMatchesNothing = &doctor.Rule{
 	ID:       "filter-matches-nothing",
 	Severity: doctor.Warning,
-	Breaks:   doctor.Reading,
+	Breaks:   []audit.Promise{audit.Delivers},
 	Meaning:  "A group's filter rejects every message. Its offsets move on, so it shows no lag, and its listener is never called.",
 	Fires: "A group's pulls pass over messages and bring none, and its expression nearly matches the tags being sent: " +
 		"it has a comma or one | in place of ||, a wildcard, or other letter case. Without such a match it is only information.",

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -14,10 +15,11 @@ import (
 
 // GroupGone is the rule group-gone.
 var GroupGone = &doctor.Rule{
-	ID:       "group-gone",
-	Severity: doctor.Warning,
-	Breaks:   doctor.Reading,
-	Meaning:  "A group has no consumer left, and messages pile up for it.",
+	ID:        "group-gone",
+	Severity:  doctor.Warning,
+	Breaks:    []audit.Promise{audit.Delivers, audit.Finishes},
+	IsSymptom: true,
+	Meaning:   "A group has no consumer left, and messages pile up for it.",
 	Fires: "At a broker, a group's last member has left or its connection has closed, and 30 s later its topic still takes messages. " +
 		"If it is back within 2 minutes, or had only come a few minutes before, that is only information.",
 	Quiet:    "A restart; a group that is left with nothing to read; broadcast groups; admin tools; members outside the capture.",

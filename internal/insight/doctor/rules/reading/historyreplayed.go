@@ -7,6 +7,7 @@ import (
 	"rmqsniff/capture"
 	"rmqsniff/codec"
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
@@ -17,7 +18,7 @@ import (
 var HistoryReplayed = &doctor.Rule{
 	ID:       "history-replayed",
 	Severity: doctor.Info,
-	Breaks:   doctor.Reading,
+	Breaks:   []audit.Promise{audit.Delivers},
 	Meaning:  "A group that asks to start from the last offset reads a queue from its first message.",
 	Fires:    "A broker gives such a group offset 0 of a queue that is not empty, as it does while the queue's first message is still there.",
 	Quiet:    "Empty queues; retry topics; a group that was already reading the topic 10 s earlier.",

@@ -6,6 +6,7 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/lag"
@@ -16,10 +17,11 @@ import (
 
 // HotQueue is the rule hot-queue.
 var HotQueue = &doctor.Rule{
-	ID:       "hot-queue",
-	Severity: doctor.Warning,
-	Breaks:   doctor.Reading,
-	Meaning:  "Producers send nearly all of a topic to one queue. One member must read it all, so more consumers will not help.",
+	ID:        "hot-queue",
+	Severity:  doctor.Warning,
+	Breaks:    []audit.Promise{audit.Delivers, audit.Finishes},
+	IsSymptom: true,
+	Meaning:   "Producers send nearly all of a topic to one queue. One member must read it all, so more consumers will not help.",
 	Fires: "One of four or more queues takes over 80 %% of 100 or more sends, and a group falls behind in it. " +
 		"Without such lag it is only information.",
 	Quiet: "A topic with one queue, or whose number of queues is not seen.",

@@ -1,6 +1,7 @@
 package reading
 
 import (
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -12,9 +13,9 @@ import (
 var NeverCommits = &doctor.Rule{
 	ID:       "never-commits",
 	Severity: doctor.Warning,
-	Breaks:   doctor.Reading,
+	Breaks:   []audit.Promise{audit.Once, audit.Finishes, audit.Delivers},
 	Meaning:  "A pull consumer reads without committing, so after each restart it reads the same messages again.",
-	Fires:    "A pull consumer repeats one commit for 30 s or more while it reads on, and then starts again from that offset.",
+	Fires:    "A pull consumer repeats one commit for 30 s or more while it reads on, and then starts again from that offset. Or it starts from one offset again and again, with no commit in between.",
 	Quiet:    "A consumer that was seen to commit something new, as at a checkpoint; one that is not restarted.",
 	Advice: "Call commit() after handling the messages. With autoCommit on, messages that were polled and not yet handled are lost in a crash. " +
 		"With Flink, check that checkpoints are on and succeed. Until then, the group's lag on the broker only grows.",
@@ -45,6 +46,11 @@ func watchRereads(p *doctor.Pass) {
 		sum.back = position.Pulled().Value
 		sum.from = sum.back + step.PulledBack
 	}, record.Pull)
+	p.OnBroken(audit.AgainFromOneOffset, func(row *audit.Row) {
+		if cases.Get(row.Subject) == nil {
+			p.View(row)
+		}
+	})
 }
 
 func (sum *rereading) report(p *doctor.Pass, subject doctor.Subject) {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -15,7 +16,7 @@ import (
 var OffsetMoved = &doctor.Rule{
 	ID:       "offset-moved",
 	Severity: doctor.Error,
-	Breaks:   doctor.Reading,
+	Breaks:   []audit.Promise{audit.Delivers},
 	Meaning:  "A broker deleted messages before a group had read them. The consumer jumps ahead, and its listener never knows.",
 	Fires: "A pull is answered PULL_OFFSET_MOVED because its offset is below the queue's oldest. " +
 		"For a new group that starts from offset 0 it is only information.",

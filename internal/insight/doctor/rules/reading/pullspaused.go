@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -15,12 +16,13 @@ import (
 
 // PullsPaused is the rule pulls-paused.
 var PullsPaused = &doctor.Rule{
-	ID:       "pulls-paused",
-	Severity: doctor.Warning,
-	Breaks:   doctor.Reading,
-	Meaning:  "A push consumer rests between its pulls although messages wait, so they reach it late however fast its listener is.",
-	Fires:    "Twice in a row in one queue, a push consumer that has committed all that it was given waits 8 s or more to pull again, while over 32 messages wait.",
-	Quiet:    "Flow control, in which the commits lag behind the pulls; pull consumers, which set their own pace; a pause with little to read.",
+	ID:        "pulls-paused",
+	Severity:  doctor.Warning,
+	Breaks:    []audit.Promise{audit.Delivers, audit.Finishes},
+	IsSymptom: true,
+	Meaning:   "A push consumer rests between its pulls although messages wait, so they reach it late however fast its listener is.",
+	Fires:     "Twice in a row in one queue, a push consumer that has committed all that it was given waits 8 s or more to pull again, while over 32 messages wait.",
+	Quiet:     "Flow control, in which the commits lag behind the pulls; pull consumers, which set their own pace; a pause with little to read.",
 	Advice: "Look for pullInterval in the consumer's settings; its default is 0. It may be there to protect what the listener calls. " +
 		"A shorter one lets more through. " + phrase.PullBatchCap,
 	Requires: model.Topology,

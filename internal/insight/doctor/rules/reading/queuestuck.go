@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -18,11 +19,12 @@ import (
 
 // QueueStuck is the rule queue-stuck.
 var QueueStuck = &doctor.Rule{
-	ID:       "queue-stuck",
-	Severity: doctor.Error,
-	Breaks:   doctor.Reading,
-	Meaning:  "A group's offset in a queue does not move, although messages wait. Usually one message never finishes.",
-	Fires:    "A consumer commits the same offset for 30 s, while the backlog behind it grows by 10 or more. Its pulls may well go on.",
+	ID:        "queue-stuck",
+	Severity:  doctor.Error,
+	Breaks:    []audit.Promise{audit.Finishes, audit.Delivers, audit.Once},
+	IsSymptom: true,
+	Meaning:   "A group's offset in a queue does not move, although messages wait. Usually one message never finishes.",
+	Fires:     "A consumer commits the same offset for 30 s, while the backlog behind it grows by 10 or more. Its pulls may well go on.",
 	Quiet: "An idle queue; broadcast and pop consumers; a queue whose commits are not in the capture; " +
 		"messages that the group's filter rejects; a pull consumer that goes on reading and commits only at checkpoints, as Flink does; a group whose trouble another finding explains.",
 	Advice: "Take a thread dump of that consumer (jstack, if it is Java), and see what its listener waits for. " +

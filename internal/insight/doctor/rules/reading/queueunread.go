@@ -9,6 +9,7 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -18,10 +19,11 @@ import (
 
 // QueueUnread is the rule queue-unread.
 var QueueUnread = &doctor.Rule{
-	ID:       "queue-unread",
-	Severity: doctor.Warning,
-	Breaks:   doctor.Reading,
-	Meaning:  "A queue takes messages, and a group that reads its topic passes it by.",
+	ID:        "queue-unread",
+	Severity:  doctor.Warning,
+	Breaks:    []audit.Promise{audit.Delivers},
+	IsSymptom: true,
+	Meaning:   "A queue takes messages, and a group that reads its topic passes it by.",
 	Fires: "A queue takes messages for 30 s, in which a group that reads the topic's other queues, or subscribes to it, " +
 		"neither pulls nor commits it. Or a push consumer is given its messages, and has never committed any.",
 	Quiet: "An idle queue; a hand-over; pop groups; a broadcast group that pulls at all; admin tools; brokers outside the capture; " +

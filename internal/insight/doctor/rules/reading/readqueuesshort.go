@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -14,7 +15,7 @@ import (
 var ReadQueuesShort = &doctor.Rule{
 	ID:       "read-queues-short",
 	Severity: doctor.Error,
-	Breaks:   doctor.Reading,
+	Breaks:   []audit.Promise{audit.Agrees, audit.Delivers},
 	Meaning:  "A topic has fewer read than write queues, so consumers are never told of some queues that producers fill.",
 	Fires:    "A route or a broker's registration gives a topic fewer read than write queues, and sends land on the queues beyond.",
 	Quiet:    "More read than write queues, which is the safe way to shrink a topic.",

@@ -3,6 +3,7 @@ package refusals
 import (
 	"net/netip"
 
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -15,7 +16,7 @@ import (
 var AccessDenied = &doctor.Rule{
 	ID:       "access-denied",
 	Severity: doctor.Error,
-	Breaks:   doctor.Answers,
+	Breaks:   []audit.Promise{audit.Accepts, audit.Stores, audit.Delivers},
 	Meaning:  "A server's access control turns a client away. The application often sees only \"Send [3] times, still failed\".",
 	Fires: "A refusal has one of the remarks of ACL 1.0 (code 1) or ACL 2.0 (code 16). There is a finding for each client and cause: " +
 		"no key, an unknown key, a wrong signature or no permission.",

@@ -3,6 +3,7 @@ package refusals
 import (
 	"slices"
 
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/record"
@@ -10,10 +11,11 @@ import (
 
 // BrokerBusy is the rule broker-busy.
 var BrokerBusy = &doctor.Rule{
-	ID:       "broker-busy",
-	Severity: doctor.Error,
-	Breaks:   doctor.Sending,
-	Meaning:  "A broker turns sends away because it cannot keep up.",
+	ID:        "broker-busy",
+	Severity:  doctor.Error,
+	Breaks:    []audit.Promise{audit.Accepts, audit.Stores, audit.Answers},
+	IsSymptom: true,
+	Meaning:   "A broker turns sends away because it cannot keep up.",
 	Fires: "A send is answered SYSTEM_BUSY. The tag in the remark says which limit was reached. " +
 		"A 5.x slave gives the same answer, with REJECTREQUEST, to every send.",
 	Quiet: "A proxy that passes on such an answer from a broker.",

@@ -3,6 +3,7 @@ package refusals
 import (
 	"net/netip"
 
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
@@ -12,12 +13,13 @@ import (
 
 // MessageRejected is the rule message-rejected.
 var MessageRejected = &doctor.Rule{
-	ID:       "message-rejected",
-	Severity: doctor.Error,
-	Breaks:   doctor.Sending,
-	Meaning:  "A broker or a proxy refuses the message itself: it is too large, its timer is out of range, or it does not suit the topic.",
-	Fires:    "A send is answered MESSAGE_ILLEGAL.",
-	Quiet:    "A large message that compresses to below the limit.",
+	ID:        "message-rejected",
+	Severity:  doctor.Error,
+	Breaks:    []audit.Promise{audit.Accepts, audit.Stores},
+	IsSymptom: true,
+	Meaning:   "A broker or a proxy refuses the message itself: it is too large, its timer is out of range, or it does not suit the topic.",
+	Fires:     "A send is answered MESSAGE_ILLEGAL.",
+	Quiet:     "A large message that compresses to below the limit.",
 	Advice: "Sending the same message again will not help. Correct what the remark names. " +
 		"A proxy has limits of its own on a message's size, properties and delay, besides the broker's.",
 	Requires: model.Timing,

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -21,7 +22,7 @@ import (
 var RequestFailed = &doctor.Rule{
 	ID:       "request-failed",
 	Severity: doctor.Error,
-	Breaks:   doctor.Answers,
+	Breaks:   []audit.Promise{audit.Accepts, audit.Stores, audit.Delivers, audit.Steady},
 	Meaning:  "A server refuses requests for a reason that no other rule covers.",
 	Fires:    "Any other error answer. There is a finding for each request, code and remark, and whichever topic, group or server the remark names.",
 	Quiet: "Codes that only say \"nothing there\"; \"not found\" in answer to an operator; and a pull or member list that overtakes a " +

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/record"
@@ -12,12 +13,13 @@ import (
 
 // StoreNotWritable is the rule store-not-writable.
 var StoreNotWritable = &doctor.Rule{
-	ID:       "store-not-writable",
-	Severity: doctor.Error,
-	Breaks:   doctor.Sending,
-	Meaning:  "A broker stores no messages: its disk is full, it is a slave, or it is shutting down.",
-	Fires:    "A request is answered SERVICE_NOT_AVAILABLE. The remark always mentions a full disk, and its figures say whether that is so.",
-	Quiet:    "A proxy that passes on such an answer from a broker.",
+	ID:        "store-not-writable",
+	Severity:  doctor.Error,
+	Breaks:    []audit.Promise{audit.Accepts, audit.Stores},
+	IsSymptom: true,
+	Meaning:   "A broker stores no messages: its disk is full, it is a slave, or it is shutting down.",
+	Fires:     "A request is answered SERVICE_NOT_AVAILABLE. The remark always mentions a full disk, and its figures say whether that is so.",
+	Quiet:     "A proxy that passes on such an answer from a broker.",
 	Advice: "Check whether the broker is a slave or was shutting down, whether diskSpaceWarningLevelRatio is set below 90 %, " +
 		"and whether store.log shows an error that made the store read-only.",
 	Requires: model.Topology,

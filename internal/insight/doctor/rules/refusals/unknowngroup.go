@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"rmqsniff/internal/filter"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -15,7 +16,7 @@ import (
 var UnknownGroup = &doctor.Rule{
 	ID:       "unknown-group",
 	Severity: doctor.Error,
-	Breaks:   doctor.Members,
+	Breaks:   []audit.Promise{audit.Accepts, audit.Delivers},
 	Meaning:  "A consumer group was never created on a broker, so its consumers start without an error and receive nothing.",
 	Fires: "A consumer is answered SUBSCRIPTION_GROUP_NOT_EXIST. Or, as on 5.x, a broker accepts the group's heartbeat " +
 		"and yet twice says that it has no consumer.",

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"strings"
 
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
@@ -16,7 +17,7 @@ import (
 var UnsupportedRequest = &doctor.Rule{
 	ID:       "unsupported-request",
 	Severity: doctor.Warning,
-	Breaks:   doctor.Answers,
+	Breaks:   []audit.Promise{audit.Accepts, audit.Stores, audit.Delivers},
 	Meaning:  "A client makes a request that the server does not know.",
 	Fires:    "A request is answered REQUEST_CODE_NOT_SUPPORTED.",
 	Advice: "Use a client or mqadmin of the server's release, or upgrade the server. " +

@@ -3,6 +3,7 @@ package refusals
 import (
 	"slices"
 
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/model"
@@ -13,7 +14,7 @@ import (
 var WeakDurability = &doctor.Rule{
 	ID:       "weak-durability",
 	Severity: doctor.Warning,
-	Breaks:   doctor.Sending,
+	Breaks:   []audit.Promise{audit.Stores, audit.Answers},
 	Meaning:  "A broker stores messages, but without the flush or the copy that it is set to wait for.",
 	Fires:    "A send is answered FLUSH_DISK_TIMEOUT, SLAVE_NOT_AVAILABLE or FLUSH_SLAVE_TIMEOUT.",
 	Quiet:    "A proxy that passes on such an answer from a broker.",

@@ -6,6 +6,7 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/refusals"
 	"rmqsniff/internal/model"
@@ -16,7 +17,7 @@ import (
 var BrokerNameClash = &doctor.Rule{
 	ID:       "broker-name-clash",
 	Severity: doctor.Error,
-	Breaks:   doctor.Routes,
+	Breaks:   []audit.Promise{audit.Steady, audit.Delivers, audit.Once, audit.Agrees},
 	Meaning: "Two masters have the same brokerName. A name server keeps only the one that registered last, " +
 		"so clients switch between two stores, and messages are left unread or come twice.",
 	Fires: "In the registrations and routes of one name server, a broker's master changes three times between two addresses, " +

@@ -7,6 +7,7 @@ import (
 
 	"rmqsniff/codec"
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/model"
@@ -18,7 +19,7 @@ import (
 var NameServerSplit = &doctor.Rule{
 	ID:       "nameserver-split",
 	Severity: doctor.Error,
-	Breaks:   doctor.Routes,
+	Breaks:   []audit.Promise{audit.Agrees, audit.Delivers, audit.Accepts},
 	Meaning:  "Name servers disagree about a topic's brokers. A consumer that asks one of them never reads what a producer sends by the other's route.",
 	Fires:    "Two name servers of one cluster give different brokers for a topic, in two successive refreshes.",
 	Quiet:    "One round's difference during a restart, and the name servers of different clusters.",

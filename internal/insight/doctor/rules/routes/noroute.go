@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
@@ -20,7 +21,7 @@ import (
 var NoRoute = &doctor.Rule{
 	ID:       "no-route",
 	Severity: doctor.Error,
-	Breaks:   doctor.Routes,
+	Breaks:   []audit.Promise{audit.Accepts, audit.Stores, audit.Delivers},
 	Meaning:  "A client finds no queue of a topic to use, and reports \"No route info of this topic\".",
 	Fires: "Three or more look-ups of a topic are answered TOPIC_NOT_EXIST, and no route follows; from a gRPC client, one is enough. Or a client keeps asking, far more " +
 		"often than every 30 s, for a route that has no writable queue. Or two refreshes list a broker without its master, " +

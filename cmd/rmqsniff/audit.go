@@ -1,0 +1,78 @@
+package main
+
+import (
+	"cmp"
+	"runtime/debug"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"rmqsniff/internal/insight/audit"
+	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/present/accounts"
+	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/record"
+	"rmqsniff/internal/run"
+)
+
+type auditFlags struct {
+	flags
+	onlyBooks bool
+	slow      seconds
+}
+
+func newAudit() *cobra.Command {
+	var f auditFlags
+	cmd := &cobra.Command{
+		Use:   "audit [flags] [FILE...]",
+		Short: "Account for every message, and measure what RocketMQ promises",
+		Long: `First the books: for each topic and group, where each message is that was stored during the capture.
+Then ten promises, each for every subject, with its good cases, its bad ones and those that cannot be seen.
+A promise is held only if something was good and little was out of sight. The audit names no cause; doctor does.
+
+JSON and CSV have the promises, or with --books the books. Every record counts; -Y selects rows.`,
+		Example: `  rmqsniff audit --demo
+  rmqsniff audit --books -T csv broker.pcap
+  sudo rmqsniff audit -i any --duration 90s -Y 'topic == orders'`,
+		RunE: f.run,
+	}
+	cmd.Flags().BoolVar(&f.onlyBooks, "books", false, "print only the books")
+	registerSlow(cmd, &f.slow)
+	f.register(cmd, table.Text, table.JSON, table.CSV, table.Fields)
+	return cmd
+}
+
+func (f *auditFlags) run(_ *cobra.Command, args []string) error {
+	s, err := f.start(args)
+	if err != nil {
+		return err
+	}
+	debug.SetGCPercent(tablesGrowth)
+	m := s.newModel()
+	measured := audit.New(m, cmp.Or(time.Duration(f.slow), doctor.DefaultSlow))
+	out := &accounts.Printer{Out: s.Out, Format: f.outputFormat(), Colour: s.Colour}
+	var rows int
+	err = s.Feed(record.Sinks{m, run.AtEnd(func() { rows = f.print(out, measured) })})
+	run.SayShortages(m.Shortages())
+	s.ExplainEmpty(int64(rows))
+	if f.onlyBooks && rows == 0 && s.Filter == nil && s.Report.Frames > 0 {
+		say("no message was seen to be stored or delivered; capture on a broker")
+	}
+	return err
+}
+
+// print returns the number of rows.
+func (f *auditFlags) print(out *accounts.Printer, measured *audit.Audit) int {
+	books := measured.Books()
+	if f.onlyBooks {
+		out.Books(books)
+		return len(books)
+	}
+	if out.Format == table.Text && len(books) > 0 {
+		out.Books(books)
+		out.Out.WriteByte('\n')
+	}
+	rows := measured.Rows()
+	out.Promises(rows)
+	return len(rows)
+}

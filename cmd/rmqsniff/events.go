@@ -1,0 +1,56 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"rmqsniff/internal/insight/events"
+	"rmqsniff/internal/present/accounts"
+	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/record"
+	"rmqsniff/internal/run"
+	"rmqsniff/internal/textfmt"
+)
+
+type eventsFlags struct{ flags }
+
+func newEvents() *cobra.Command {
+	var f eventsFlags
+	cmd := &cobra.Command{
+		Use:   "events [flags] [FILE...]",
+		Short: "List what changed: members, queues, routes, servers, admin commands",
+		Long: `Who joined and left, which queues moved from whom to whom, which route, subscription or offset changed,
+which server went down or came back, and who ran which admin command, in order.
+
+Every record counts; -Y selects events by the frame that shows them. Live, each is printed 15 s after it happened.`,
+		Example: `  rmqsniff events --demo
+  rmqsniff events -Y 'group == billing' broker.pcap
+  sudo rmqsniff events -i any -T json`,
+		RunE: f.run,
+	}
+	f.register(cmd, table.Text, table.JSON, table.CSV, table.Fields)
+	return cmd
+}
+
+func (f *eventsFlags) run(cmd *cobra.Command, args []string) error {
+	f.warnTimeInJSON(cmd)
+	s, err := f.start(args)
+	if err != nil {
+		return err
+	}
+	m := s.newModel()
+	out := &accounts.Printer{Out: s.Out, Format: f.outputFormat(), Colour: s.Colour}
+	var clock *textfmt.Clock
+	if out.Format != table.JSON {
+		clock = &textfmt.Clock{Format: f.timeFormat(), Dated: out.Format != table.Text}
+		s.ShowsTimes = true
+	}
+	log := out.NewLog(clock, s.Source.Streaming())
+	events.New(m).Listen(log.Add)
+	err = s.Feed(record.Sinks{m, log})
+	run.SayShortages(m.Shortages())
+	s.ExplainEmpty(log.Rows)
+	if log.Rows == 0 && s.Filter == nil && s.Report.Frames > 0 {
+		say("no change was seen in the capture")
+	}
+	return err
+}

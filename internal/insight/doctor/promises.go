@@ -1,0 +1,137 @@
+package doctor
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+
+	"rmqsniff/codec"
+	"rmqsniff/internal/insight/audit"
+)
+
+// OnBroken asks for a call with each broken row of the audit that has a fault, whenever findings are wanted. A nil fault stands for any.
+func (p *Pass) OnBroken(fault *audit.Fault, call func(*audit.Row)) {
+	p.OnReport(func() {
+		rows := p.doctor.out.broken
+		for i := range rows {
+			if fault == nil || slices.Contains(rows[i].Faults, fault) {
+				call(&rows[i])
+			}
+		}
+	})
+}
+
+// View begins a finding that names the cause of a broken row. It has the row's summary, evidence and filter.
+func (p *Pass) View(row *audit.Row) *Draft {
+	f := p.Report(&row.Evidence, row.Subject)
+	f.Say("%s", row.Summary)
+	f.noteHosts(row.Clients.Names()...)
+	f.Clients = row.Clients
+	f.Filter = row.Filter
+	f.Server, _ = netip.ParseAddrPort(row.Subject.Address)
+	if row.Episode > 0 {
+		f.Distinguish(row.Episode)
+	}
+	return f
+}
+
+// Restate is View for a row whose cause is not known. The finding gives way to any other that accounts for the row.
+func (p *Pass) Restate(row *audit.Row) *Draft {
+	f := p.View(row)
+	f.Distinguish(row.Promise)
+	f.Variant = Variant(row.Promise.String())
+	f.row = row
+	return f
+}
+
+// placeRows takes out the restated rows that another finding already tells of, and enters in causes those that one explains.
+// It also returns the row that each finding rests on.
+func placeRows(drafts []*Draft, causes map[*Draft]*Draft) ([]*Draft, map[*Draft]*audit.Row) {
+	about := map[string][]*Draft{}
+	for _, f := range drafts {
+		if f.row == nil && len(f.rule.Breaks) > 0 {
+			for _, name := range f.allNames() {
+				about[name] = append(about[name], f)
+			}
+		}
+	}
+	observed := map[*Draft]*audit.Row{}
+	var kept []*Draft
+	for _, f := range drafts {
+		if f.row == nil {
+			kept = append(kept, f)
+			continue
+		}
+		var teller, cause *Draft
+		for _, name := range append(f.allNames(), f.row.Servers.Names()...) {
+			for _, other := range about[name] {
+				switch {
+				case !other.accountsFor(f):
+				case other.tellsOf(f):
+					teller = cmp.Or(teller, other)
+					observed[other] = cmp.Or(observed[other], f.row)
+				case other.Severity > Info:
+					cause = cmp.Or(cause, other)
+				}
+			}
+		}
+		if teller == nil {
+			kept = append(kept, f)
+			observed[f] = f.row
+			causes[f] = cause
+		}
+	}
+	return kept, observed
+}
+
+// allNames returns the names and addresses that a finding is about.
+func (f *Draft) allNames() []string {
+	names := slices.Concat([]string{f.Subject.Group, f.Subject.Address}, f.Topics.Names(), f.Clients.Names(), f.names(Server, true))
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+// tellsOf reports whether a finding that accounts for a restated row says what the row says. A notice does not do for a fault of another kind.
+func (f *Draft) tellsOf(restated *Draft) bool {
+	if f.Severity == Info && restated.Severity > Info {
+		return f.rule.Breaks[0] == restated.row.Promise && f.Subject == restated.Subject && f.Count >= restated.Count/2
+	}
+	return f.rule.Breaks[0] == restated.row.Promise || f.rule.IsSymptom
+}
+
+// accountsFor reports whether a finding is about the same trouble as a restated row: its promise, its time, and those whom it concerns.
+func (f *Draft) accountsFor(restated *Draft) bool {
+	row := restated.row
+	if !slices.Contains(f.rule.Breaks, row.Promise) || !f.isNear(restated) {
+		return false
+	}
+	shares := func(a, b []string) bool {
+		return slices.ContainsFunc(a, func(name string) bool { return slices.Contains(b, name) })
+	}
+	own, its := f.Subject, row.Subject
+	sharesTopic := slices.Contains(f.Topics.Names(), its.Topic)
+	namesTopics := own.Topic != "" && !codec.IsSystemTopic(own.Topic)
+	switch {
+	case its.Address != "":
+		return slices.Contains(f.allNames(), its.Address) || shares(f.Clients.Names(), row.Clients.Names()) && !f.Server.IsValid()
+	case own.Group != "" && its.Group != "":
+		return own.Group == its.Group && (sharesTopic || !namesTopics || its.Topic == "" || f.rule.Breaks[0] != row.Promise && !f.rule.IsSymptom)
+	case namesTopics && its.Topic != "":
+		return sharesTopic
+	}
+	return sharesTopic || shares(f.Clients.Names(), row.Clients.Names()) || shares(f.names(Server, true), row.Servers.Names())
+}
+
+// checks returns the audit's. A promise is not cleared beside a finding about it, whatever was counted.
+func (d *Doctor) checks(drafts []*Draft) []audit.Check {
+	checks := d.audit.Checks()
+	for i, check := range checks {
+		isAboutIt := func(f *Draft) bool {
+			return len(f.rule.Breaks) > 0 && f.rule.Breaks[0] == check.Promise && f.Severity > Info
+		}
+		if slices.ContainsFunc(drafts, isAboutIt) {
+			checks[i].State = audit.Broken
+			checks[i].Summary = ""
+		}
+	}
+	return checks
+}

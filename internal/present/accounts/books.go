@@ -1,0 +1,46 @@
+package accounts
+
+import (
+	"bufio"
+	"strings"
+
+	"rmqsniff/internal/insight/audit"
+	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/textfmt"
+)
+
+// Printer writes the audit. Write errors stay in Out.
+type Printer struct {
+	Out    *bufio.Writer
+	Format table.Format
+	Colour bool
+}
+
+// Books writes a row for each topic and group. Text leaves out the places that are empty in all of them.
+func (p *Printer) Books(books []audit.Book) {
+	columns := []table.Column{
+		{Name: "topic", Heading: "TOPIC"},
+		{Name: "group", Heading: "GROUP"},
+		{Name: "stored", Heading: "STORED", Right: true},
+	}
+	for _, name := range audit.PlaceNames {
+		columns = append(columns, table.Column{Name: name, Heading: strings.ToUpper(strings.ReplaceAll(name, "_", " ")), Right: true})
+	}
+	columns = append(columns,
+		table.Column{Name: "others_delivered", Heading: "OTHERS DELIVERED", Right: true},
+		table.Column{Name: "backlog", Heading: "BACKLOG", Right: true},
+	)
+	out := table.NewTable(p.Out, p.Format, p.Colour, columns)
+	for _, book := range books {
+		cells := []table.Cell{table.String(book.Topic), table.String(book.Group), table.Int(book.Stored)}
+		for _, count := range append(book.In[:], book.Others, book.Backlog) {
+			if count == 0 && p.Format == table.Text {
+				cells = append(cells, table.Cell{})
+			} else {
+				cells = append(cells, table.Int(count))
+			}
+		}
+		out.Write(textfmt.Plain, cells...)
+	}
+	out.Flush()
+}

@@ -1,0 +1,77 @@
+package accounts
+
+import (
+	"slices"
+
+	"rmqsniff/capture"
+	"rmqsniff/internal/insight/events"
+	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/record"
+	"rmqsniff/internal/textfmt"
+)
+
+var eventColumns = []table.Column{
+	{Name: "time", Heading: "TIME"},
+	{Name: "frame", Heading: "FRAME", Right: true},
+	{Name: "event", Heading: "EVENT"},
+	{Name: "subject"},
+	{Name: "summary", Heading: "WHAT CHANGED"},
+}
+
+// Log is a record.Sink that writes events in order. It holds each back until no earlier one can follow.
+type Log struct {
+	record.Ignore
+	// Rows counts those that were written.
+	Rows int64
+
+	printer *Printer
+	clock   *textfmt.Clock
+	isLive  bool
+	out     *table.Table
+	held    []events.Event
+}
+
+// NewLog returns a Log. If it is live, each event is passed on as soon as it is due.
+func (p *Printer) NewLog(clock *textfmt.Clock, isLive bool) *Log {
+	out := table.NewTable(p.Out, p.Format, p.Colour, eventColumns)
+	if isLive {
+		out.Reserve(0, len("10000000"), len(events.SubscriptionChanged))
+	}
+	return &Log{printer: p, clock: clock, isLive: isLive, out: out}
+}
+
+// Add takes an event. One that is not selected is left out.
+func (l *Log) Add(event events.Event) {
+	if event.Selected {
+		l.held = append(l.held, event)
+	}
+}
+
+// Record implements record.Sink.
+func (l *Log) Record(*record.Record) {}
+
+// Progress implements record.Sink.
+func (l *Log) Progress(report *record.Report) error {
+	slices.SortFunc(l.held, events.Compare)
+	before := l.Rows
+	for len(l.held) > 0 && (report.Final || report.Now.Sub(l.held[0].Time) > events.Delay) {
+		l.write(l.held[0], report.First)
+		l.held = l.held[1:]
+	}
+	if !report.Final && (!l.isLive || l.Rows == before) {
+		return nil
+	}
+	l.out.Flush()
+	return l.printer.Out.Flush()
+}
+
+func (l *Log) write(event events.Event, origin capture.Time) {
+	l.Rows++
+	l.out.Write(textfmt.Plain,
+		table.Time(event.Time, origin, l.clock),
+		table.Int(event.Frame),
+		table.String(string(event.Kind)),
+		SubjectCell(event.Subject),
+		table.String(event.Summary),
+	)
+}
