@@ -30,10 +30,10 @@ type Timer struct {
 	Stored Mark
 	ID     MessageID
 	Due    capture.Time
-	// IsLevel is set for a delay level, whose length an operator may have changed.
-	IsLevel bool
-	Set     *QueueSet
-	Server  netip.AddrPort
+	// Delay may be a level, whose length an operator may have changed.
+	Delay  record.Delay
+	Set    *QueueSet
+	Server netip.AddrPort
 }
 
 // dueOf returns when a timer message that has just been stored is due, or 0.
@@ -65,12 +65,12 @@ func (m *Model) schedule(step *Step, move *Move) {
 	i, _ := slices.BinarySearchFunc(waiting.awaited, due, func(t Timer, due capture.Time) int { return cmp.Compare(t.Due, due) })
 	if i < maxAwaited {
 		timer := Timer{
-			Stored:  m.Mark(move.Record),
-			ID:      move.ID,
-			Due:     due,
-			IsLevel: move.Traits.Delay.IsLevel(),
-			Set:     step.set,
-			Server:  move.Record.Conn.Server,
+			Stored: m.Mark(move.Record),
+			ID:     move.ID,
+			Due:    due,
+			Delay:  move.Traits.Delay,
+			Set:    step.set,
+			Server: move.Record.Conn.Server,
 		}
 		waiting.awaited = slices.Insert(waiting.awaited[:min(len(waiting.awaited), maxAwaited-1)], i, timer)
 	}

@@ -99,6 +99,7 @@ const (
 	NoSuchQueue
 	TooManyPolls
 	StalePop       // it had timed out when it arrived
+	UndatedPop     // it gives no time at which it was made, and so seems stale
 	ExpiredReceipt // an acknowledgement came after the message's invisible time
 	ClientTooOld
 

@@ -118,8 +118,13 @@ func (a *Audit) asked(step *model.Step) {
 	if step.Birth.Clock != nil {
 		a.leftProducer(step)
 	}
-	if step.Record.Conn.Frames <= fewFrames && step.Record.Op.Action == record.Send {
-		a.sentAtOnce(step.Record)
+	r := step.Record
+	if r.Op.Action != record.Send || r.Topic == "" {
+		return
+	}
+	a.topicOf(r.Topic).topicBook.sentAt = r.Time
+	if r.Conn.Frames <= fewFrames {
+		a.sentAtOnce(r)
 	}
 }
 

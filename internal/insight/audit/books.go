@@ -52,6 +52,8 @@ type Book struct {
 const (
 	// An entry that cannot be closed is kept for followTime, or for as long as it is in work. It then becomes part of a count.
 	followTime = 3 * time.Minute
+	// longestSend is how long a broker may keep back the answer to a send that it has stored.
+	longestSend = 6 * time.Second
 	// openingTime is how long it takes for all groups to show themselves.
 	openingTime = 2 * model.HeartbeatPeriod
 )
@@ -61,8 +63,10 @@ type books struct {
 	entries *bounded.Table[bounded.Key, entry] // by id and topic
 	// withdrawable has the half and timer messages by id alone.
 	withdrawable *bounded.Table[model.MessageID, *entry]
-	share        *bounded.Share
-	tags         record.Names
+	// early has the deliveries that may have overtaken the answer to their send, as those to a waiting poll do.
+	early *bounded.Table[bounded.Key, []*model.Delivery]
+	share *bounded.Share
+	tags  record.Names
 	// levelsAreUsual is set once a delay level has been seen to have its default length.
 	levelsAreUsual bool
 }
@@ -70,6 +74,8 @@ type books struct {
 // topicBook is a topic's side of the books.
 type topicBook struct {
 	stored int64
+	// sentAt is when a send last began.
+	sentAt capture.Time
 	// closed counts the entries that have gone while they were not due or withdrawn, which is so for every group.
 	closed [Places]int64
 	// readers is the groups that now read the topic or subscribe to it.
@@ -104,9 +110,9 @@ type entry struct {
 	queue  int32
 	offset int64
 	message
-	// unknownReader is the connection that got it by a poll from before the capture.
-	unknownReader *record.Conn
-	fates         []fate
+	// unknownReaders has the connections that got it by a poll from before the capture.
+	unknownReaders []*record.Conn
+	fates          []fate
 	// only is set if the entry was opened again for one group.
 	only *account
 }
@@ -151,6 +157,7 @@ func (a *Audit) openBooks() {
 	a.entries = bounded.NewTable[bounded.Key, entry](shelf, "stored messages", bounded.Forever)
 	a.entries.Cheap = func(*entry) bool { return false }
 	a.withdrawable = bounded.NewTable[model.MessageID, *entry](shelf, "half and timer messages", model.Life)
+	a.early = bounded.NewTable[bounded.Key, []*model.Delivery](shelf, "deliveries before their send's answer", longestSend)
 	a.tags = record.Names{}
 	a.model.OnReview(a.reviewBooks)
 }
@@ -216,6 +223,37 @@ func (a *Audit) enter(move *model.Move) {
 	if move.Traits.Half {
 		e.due = 0
 	}
+	if a.early.Len() > 0 {
+		a.adoptEarly(e, move.KeyIn(r.Topic))
+	}
+}
+
+// adoptEarly gives a new entry the deliveries that came before it.
+func (a *Audit) adoptEarly(e *entry, key bounded.Key) {
+	early := a.early.Get(key)
+	if early == nil {
+		return
+	}
+	for _, d := range *early {
+		if d.Group == "" {
+			e.unknownReaders = append(e.unknownReaders, d.Conn)
+			continue
+		}
+		of := a.readerOf(d.Topic, d.Group)
+		if e.fateIn(of) == nil {
+			of.book.others = max(0, of.book.others-1)
+		}
+		*e.needFate(of) = fate{of: of, delivery: d, isCounted: true}
+	}
+	a.early.Delete(key)
+}
+
+// keepEarly takes a delivery that has no entry.
+func (a *Audit) keepEarly(key bounded.Key, d *model.Delivery) {
+	if d.Time.Sub(a.topicOf(d.Topic).topicBook.sentAt) < longestSend {
+		early := a.early.Touch(key)
+		*early = append(*early, d)
+	}
 }
 
 // decide takes the end of a transaction, or the recall of a timer.
@@ -246,9 +284,12 @@ func (a *Audit) book(step *model.Step, move *model.Move) {
 		e.queue = move.Message().QueueID
 		e.offset = move.Message().QueueOffset
 	}
+	if e == nil && isFirst {
+		a.keepEarly(key, d)
+	}
 	if d.Group == "" {
 		if e != nil {
-			e.unknownReader = d.Conn
+			e.unknownReaders = append(e.unknownReaders, d.Conn)
 		}
 		return
 	}

@@ -70,7 +70,9 @@ var traitFields = []struct {
 	name string
 	// ofSubject is set if it differs between subjects anyway, so that only cases of one subject are compared by it.
 	ofSubject bool
-	value     func(*sample) string
+	// ofRequests is set if it tells something only where the cases are requests, and not messages.
+	ofRequests bool
+	value      func(*sample) string
 }{
 	{name: "delay_level", value: func(s *sample) string {
 		return valueOrNone(s.isKnown, s.delay.IsLevel(), strconv.FormatInt(s.delay.Level(), 10))
@@ -82,7 +84,7 @@ var traitFields = []struct {
 	{name: "client_ip", ofSubject: true, value: func(s *sample) string { return textIf(s.client.IsValid(), s.client.String()) }},
 	{name: "server", ofSubject: true, value: func(s *sample) string { return textIf(s.server.IsValid(), s.server.String()) }},
 	{name: "queue_id", ofSubject: true, value: func(s *sample) string { return textIf(s.queue > 0, strconv.Itoa(int(s.queue-1))) }},
-	{name: "request_name", ofSubject: true, value: func(s *sample) string { return s.request }},
+	{name: "request_name", ofSubject: true, ofRequests: true, value: func(s *sample) string { return s.request }},
 }
 
 // none is the value of a case that is known to lack a trait. That is never what cases have in common.
@@ -153,6 +155,9 @@ func (a *Audit) inCommon(of *account, promise Promise, bad []sample) []Trait {
 	const enough = 5
 	var traits []Trait
 	for _, field := range traitFields {
+		if field.ofRequests && promise != Answers && promise != Accepts {
+			continue
+		}
 		good := own
 		if len(own) < enough && !field.ofSubject {
 			good = all

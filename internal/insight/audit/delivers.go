@@ -14,6 +14,7 @@ import (
 const (
 	// lateAfter is how long a due message may take to reach a group.
 	lateAfter = 10 * time.Second
+
 	// handOverTime is how long after a member joins or leaves a queue may be without a reader.
 	handOverTime = 20 * time.Second
 )
@@ -102,10 +103,14 @@ var (
 // awaitsSince returns from when on a group can be expected to take a message that is due.
 func awaitsSince(of *account, due capture.Time) capture.Time {
 	since := max(due, of.book.began)
-	if of.book.group != nil && of.book.group.SettledSince() != 0 {
-		since = max(since, of.book.group.SettledSince().Add(handOverTime))
+	group := of.book.group
+	switch {
+	case group == nil || group.SettledSince() == 0:
+		return since
+	case group.Pops: // its members own no queues
+		return max(since, group.SettledSince())
 	}
-	return since
+	return max(since, group.SettledSince().Add(handOverTime))
 }
 
 // delivered takes the first attempt to deliver a message. Its entry and its fate may be nil.
@@ -273,3 +278,6 @@ func (a *Audit) reviewBacklogs() {
 		}
 	}
 }
+
+// LevelsAreUsual reports whether a delay level has been seen to have its default length.
+func (a *Audit) LevelsAreUsual() bool { return a.levelsAreUsual }

@@ -153,7 +153,7 @@ func (a *Audit) judgeRetry(w *awaited) {
 // reviewWork counts the pulled messages that a push consumer has held for long, while it went on talking about their queue.
 func (a *Audit) reviewWork() {
 	for reading := range a.model.Readings() {
-		if !reading.HasTraffic() || !reading.IsPushed() {
+		if !reading.HasTraffic() || !reading.IsPushed() || reading.Group.Broadcasts {
 			continue
 		}
 		for p := range reading.Positions() {

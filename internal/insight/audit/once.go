@@ -40,7 +40,7 @@ var (
 	AgainFromOneOffset = &Fault{
 		Promise:   Once,
 		Least:     3,
-		Text:      "%s started over from the same offset again and again with no commit in between, and so got %d messages again.",
+		Text:      "%s started over from the same offset again and again with no new commit in between, and so got %d messages again.",
 		Advice:    "The consumer may never commit what it has handled.",
 		onAbsence: true,
 	}
@@ -91,10 +91,10 @@ func (a *Audit) checkPullRepeat(of *account, step *model.Step, move *model.Move)
 	if given.to == 0 {
 		*given = deliveredRange{from: d.Offset, to: d.Offset, latest: d.Offset - 1, backTo: record.NoOffset}
 	}
-	isRepeat := d.Offset >= given.from && d.Offset < given.to
-	if isRepeat && d.Offset <= given.latest {
+	if d.Offset <= given.latest {
 		a.goBack(of, given, d)
 	}
+	isRepeat := d.Offset >= given.from && d.Offset < given.to
 	given.latest = d.Offset
 	given.to = max(given.to, d.Offset+1)
 	switch {
@@ -118,6 +118,9 @@ func (a *Audit) goBack(of *account, given *deliveredRange, d *model.Delivery) {
 	isHandOver := group != nil && d.Time.Sub(group.SettledSince()) < 2*handOverTime || d.Time.Sub(given.wentBack) > time.Minute
 	given.sameAgain = d.Offset == given.backTo && d.Time.Sub(given.wentBack) > time.Second
 	given.excused = isHandOver && !given.sameAgain || a.wasReset(of)
+	if given.backTo != record.NoOffset && given.latest+1 >= given.from { // it has read all from there on
+		given.from = min(given.from, given.backTo)
+	}
 	given.backTo = d.Offset
 	given.wentBack = d.Time
 }

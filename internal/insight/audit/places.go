@@ -95,7 +95,7 @@ func (a *Audit) placeInQueue(e *entry, of *account, s *sight) Place {
 	isPlaced := p.Exists() && e.offset >= 0
 	isCommitted := isPlaced && p.Committed().Value > e.offset
 	isPassed := isPlaced && p.Pulled().Value > e.offset
-	isOnItsConnection := p.Exists() && p.Reader() != nil && p.Reader().Link.Conn == e.unknownReader
+	isOnItsConnection := p.Exists() && p.Reader() != nil && slices.Contains(e.unknownReaders, p.Reader().Link.Conn)
 	switch {
 	case !s.isOwn:
 		return OutOfSight
@@ -105,13 +105,13 @@ func (a *Audit) placeInQueue(e *entry, of *account, s *sight) Place {
 		return Finished
 	case isOnItsConnection && isPassed:
 		return Working
-	case isPassed && takes && s.seesAll && s.reading.Began < e.stored.Time && e.unknownReader == nil && !a.wasReset(of):
+	case isPassed && takes && s.seesAll && s.reading.Began < e.stored.Time && len(e.unknownReaders) == 0 && !a.wasReset(of):
 		return Skipped
 	case isPassed || isCommitted:
 		return OutOfSight
 	case isPlaced && (p.Pulled().Known || p.Committed().Known) && (s.seesAll || a.model.Now().Sub(p.ReadAt()) < model.HeartbeatPeriod):
 		return Waiting
-	case s.seesAll && takes && e.unknownReader == nil && e.due >= of.book.began.Add(-model.ReviewPause):
+	case s.seesAll && takes && len(e.unknownReaders) == 0 && e.due >= of.book.began.Add(-model.ReviewPause):
 		return Waiting
 	}
 	return OutOfSight

@@ -203,7 +203,7 @@ func (a *Audit) explain(row *Row, of *account, breaking []*tally) {
 	if !row.Clients.IsEmpty() && of.address.Port() != 0 {
 		text.Add("The {>client was|clients were} %s.", row.Clients)
 	} else if !row.Clients.IsEmpty() && !of.address.IsValid() {
-		text.Add("That was between %s and %s.", row.Clients, row.Servers)
+		text.Add("That was between {>client|clients} %s and {>server|servers} %s.", row.Clients, row.Servers)
 	}
 	row.Summary = string(text)
 	row.Common = a.inCommon(of, row.Promise, samples)

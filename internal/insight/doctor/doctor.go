@@ -69,7 +69,7 @@ func New(m *model.Model, rules []*Rule, options Options) *Doctor {
 
 	for _, rule := range rules {
 		m.Require(rule.Requires)
-		rule.Watch(&Pass{Model: m, Slow: d.slow, hooks: &d.hooks, doctor: d, rule: rule})
+		rule.Watch(&Pass{Model: m, Slow: d.slow, Audit: d.audit, hooks: &d.hooks, doctor: d, rule: rule})
 	}
 	return d
 }

@@ -87,8 +87,8 @@ type Draft struct {
 	Server netip.AddrPort
 	// OtherServer is a second one at fault.
 	OtherServer netip.AddrPort
-	// Clients has the addresses of the hosts that suffer or are at fault, and Topics the topics that suffer.
-	Clients, Topics prose.List
+	// Clients has the addresses of the hosts that suffer or are at fault, and Topics and Groups those that suffer.
+	Clients, Topics, Groups prose.List
 
 	rule  *Rule
 	model *model.Model

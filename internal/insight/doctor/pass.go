@@ -7,6 +7,7 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 )
@@ -16,7 +17,8 @@ type Pass struct {
 	*model.Model
 	*hooks
 	// Slow is how long a wait must be to count as slow.
-	Slow time.Duration
+	Slow  time.Duration
+	Audit *audit.Audit
 
 	doctor *Doctor
 	rule   *Rule
@@ -47,6 +49,7 @@ func (p *Pass) Report(e *Evidence, subject Subject) *Draft {
 			Evidence: slices.Sorted(slices.Values(e.Frames())),
 		},
 		Topics:   prose.ListOf(subject.Topic),
+		Groups:   prose.ListOf(subject.Group),
 		rule:     p.rule,
 		model:    p.Model,
 		selected: e.IsSelected(),

@@ -86,7 +86,7 @@ func placeRows(drafts []*Draft, causes map[*Draft]*Draft) ([]*Draft, map[*Draft]
 
 // allNames returns the names and addresses that a finding is about.
 func (f *Draft) allNames() []string {
-	names := slices.Concat([]string{f.Subject.Group, f.Subject.Address}, f.Topics.Names(), f.Clients.Names(), f.names(Server, true))
+	names := slices.Concat([]string{f.Subject.Address}, f.Groups.Names(), f.Topics.Names(), f.Clients.Names(), f.names(Server, true))
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 

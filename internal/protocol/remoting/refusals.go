@@ -57,7 +57,7 @@ func (f *frame) reason(remark []byte) record.Reason {
 		}
 	case codec.PollingTimeout:
 		if f.record.Status == record.Warning {
-			return record.StalePop
+			return f.whyStale()
 		}
 	}
 	return f.reasonInRemark(remark)
@@ -129,4 +129,15 @@ func (f *frame) AsksConsumer() bool {
 
 func (f *frame) AsksToRepeat() bool {
 	return f.record.Type == record.Response && f.record.Code == codec.GoAway
+}
+
+func (f *frame) whyStale() record.Reason {
+	if f.record.Request == nil {
+		return record.StalePop
+	}
+	request, isKept := f.record.Request.Frame.(*frame)
+	if isKept && request.number("bornTime", -1) == 0 {
+		return record.UndatedPop
+	}
+	return record.StalePop
 }

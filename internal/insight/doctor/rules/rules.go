@@ -76,6 +76,7 @@ var Families = []Family{
 		reading.HotQueue,
 		reading.FilterMatchesNothing,
 		reading.PullsPaused,
+		reading.PollsInTurn,
 		reading.NeverCommits,
 		reading.OffsetMoved,
 		reading.HistoryReplayed,

@@ -3,12 +3,14 @@ package delivery
 
 import (
 	"net/netip"
+	"strconv"
 	"time"
 
 	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
+	"rmqsniff/internal/prose"
 )
 
 // TimerStalled is the rule timer-stalled.
@@ -18,7 +20,7 @@ var TimerStalled = &doctor.Rule{
 	Breaks:   []audit.Promise{audit.Delivers},
 	Meaning:  "A broker stores timer messages, and does not put them into their queues when they are due.",
 	Fires: "Three or more timer messages of a topic are 10 s overdue, and pulls show that their queues have not grown. " +
-		"For delay levels, whose lengths an operator may have changed, it is only information.",
+		"For delay levels, whose lengths an operator may have changed, it is only information, or a warning if another level comes on time.",
 	Quiet: "Messages that are not yet due, and queues that nobody in the capture pulls.",
 	Advice: "The consumers are not at fault. On the broker, check that timerStopEnqueue is false, look in store.log for errors of " +
 		"TimerMessageStore, and check its clock. Do not send the messages again: they are stored, and come when the timer runs.",
@@ -38,6 +40,7 @@ type overdueTimers struct {
 	server    netip.AddrPort
 	longest   time.Duration
 	hasTimers bool // and not only delay levels
+	levels    prose.List
 }
 
 func watchStalledTimers(p *doctor.Pass) {
@@ -54,7 +57,11 @@ func watchStalledTimers(p *doctor.Pass) {
 			sum.Last = max(sum.Last, absentAt)
 			sum.server = timer.Server
 			sum.longest = max(sum.longest, late)
-			sum.hasTimers = sum.hasTimers || !timer.IsLevel
+			if timer.Delay.IsLevel() {
+				sum.levels.Add(strconv.FormatInt(timer.Delay.Level(), 10))
+			} else {
+				sum.hasTimers = true
+			}
 			byTopic[timer.Set.Topic] = sum
 		}
 		for topic, sum := range byTopic {
@@ -71,9 +78,23 @@ func (sum *overdueTimers) report(p *doctor.Pass, topic string) {
 	f.Say("%s stored timer messages for topic %s, and did not deliver them when they were due.", p.Name(sum.server), topic)
 	f.Say("At least %d messages were overdue, by up to %s, while pulls found nothing new in their queues.", sum.Count, sum.longest)
 	if !sum.hasTimers {
-		f.Say("That holds only if the broker's messageDelayLevel has its default lengths.")
-		f.Severity = doctor.Info
+		sum.blameLevels(p, f)
 	}
 	f.Offer("This shows whether the queues have grown since:", "topicStatus -t %s", topic)
 	f.Filter = show.All(show.Is("topic", topic), "(send || pull)")
+}
+
+// blameLevels is for delay levels, which the broker's schedule serves and not its timer.
+func (sum *overdueTimers) blameLevels(p *doctor.Pass, f *doctor.Draft) {
+	f.Say("They have delay {>level|levels} %s.", sum.levels.Sorted())
+	if p.Audit.LevelsAreUsual() {
+		f.Say("Other delayed messages came after the default length of their level.")
+		f.Severity = doctor.Warning
+	} else {
+		f.Say("That holds only if the broker's messageDelayLevel has its default lengths.")
+		f.Severity = doctor.Info
+	}
+	f.AdviseInstead("The consumers are not at fault. On the broker, look up the level's length in messageDelayLevel. " +
+		"Then compare its offset in config/delayOffset.json with the end of its queue in SCHEDULE_TOPIC_XXXX, whose id is one less than the level. " +
+		"Do not send the messages again: they are stored.")
 }

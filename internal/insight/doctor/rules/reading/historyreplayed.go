@@ -21,7 +21,7 @@ var HistoryReplayed = &doctor.Rule{
 	Breaks:   []audit.Promise{audit.Delivers},
 	Meaning:  "A group that asks to start from the last offset reads a queue from its first message.",
 	Fires:    "A broker gives such a group offset 0 of a queue that is not empty, as it does while the queue's first message is still there.",
-	Quiet:    "Empty queues; retry topics; a group that was already reading the topic 10 s earlier.",
+	Quiet:    "Empty queues; messages of the last 10 s; retry topics; a group that was already reading the topic 10 s earlier.",
 	Advice: "Nothing, if the group is meant to read the old messages. Otherwise mqadmin's resetOffsetByTime moves its offsets on all brokers. " +
 		"The group then skips every message before that time that it has not read, new ones too, so choose the time at which it first started. " +
 		"Note its offsets first.",
@@ -64,7 +64,7 @@ func (w *replays) pulled(step *model.Step) {
 	w.starts.Delete(key)
 	end, _ := r.QueueEnd()
 	took, _ := r.Elapsed()
-	readsOldMessages := r.Request.Pulling().From == 0 && end > 0 && took < heldPull
+	readsOldMessages := r.Request.Pulling().From == 0 && end > 0 && took < heldPull && !bringsOnlyNews(r)
 	group := step.Position.Reading.Group
 	if began.isNew || !readsOldMessages || !group.FromLastOffset || codec.IsSystemTopic(r.Topic) || wasReading(group, r.Topic, began.Time) {
 		return
@@ -72,6 +72,16 @@ func (w *replays) pulled(step *model.Step) {
 	sum := w.cases.Open(doctor.Subject{Group: r.Group, Topic: r.Topic})
 	sum.Add(began.Mark)
 	sum.messages += end
+}
+
+// bringsOnlyNews reports whether even the first message of an answer was stored a moment ago, as when a producer starts beside its consumer.
+func bringsOnlyNews(r *record.Record) bool {
+	const moment = 10 * time.Second
+	if len(r.Messages()) == 0 {
+		return false
+	}
+	stored, known := record.FromMillis(r.Messages()[0].StoreTime)
+	return known && r.Time.Sub(stored).Abs() < moment
 }
 
 // wasReading reports whether a group had been reading a topic for a while, on any broker. A queue that it

@@ -27,7 +27,7 @@ var QueueStuck = &doctor.Rule{
 	Fires:     "A consumer commits the same offset for 30 s, while the backlog behind it grows by 10 or more. Its pulls may well go on.",
 	Quiet: "An idle queue; broadcast and pop consumers; a queue whose commits are not in the capture; " +
 		"messages that the group's filter rejects; a pull consumer that goes on reading and commits only at checkpoints, as Flink does; a group whose trouble another finding explains.",
-	Advice: "Take a thread dump of that consumer (jstack, if it is Java), and see what its listener waits for. " +
+	Advice: "Take a thread dump of that consumer, and see what its listener waits for. " +
 		"An orderly consumer may be retrying one message without end. After a restart, everything from that offset on is delivered again.",
 	Requires: model.Messages,
 	Watch:    watchStuckQueues,
@@ -58,6 +58,8 @@ type plateau struct {
 	offset      int64
 	// message is the one at that offset, if its delivery was seen.
 	message *model.Delivery
+	// wasGiven is set unless the group's latest pull still asked for that message.
+	wasGiven bool
 }
 
 func (p plateau) hasMovedOn() bool { return p.Latest().Done > p.last.Done }
@@ -95,6 +97,7 @@ func (w *stuckQueues) committed(step *model.Step) {
 		sum.Add(first.Mark)
 	}
 	flat.last = now
+	flat.wasGiven = flat.message != nil || !p.Pulled().Known || p.Pulled().Value > flat.offset
 	sum.Cite(now.Mark)
 }
 
@@ -143,7 +146,12 @@ func (w *stuckQueues) report(subject doctor.Subject, sum *stuckTopic) {
 		}
 		f.Say("In all, %s were stuck.", phrase.Queues(queues...))
 	}
-	f.Offer("This asks each Java member for its threads, and saves them in a new folder where you run it:", "consumerStatus -g %s -s", subject.Group)
+	if flat.wasGiven {
+		f.Offer("This asks each Java member for its threads, as jstack would, and saves them in a new folder where you run it:", "consumerStatus -g %s -s", subject.Group)
+	} else {
+		f.Say("It was not seen to be given the message at that offset.")
+		f.AdviseInstead("Look at the group's pulls first: they may be refused, held on other queues, or absent. If it got the message before the capture began, its listener may still have it.")
+	}
 	broker := flat.Reading.Set.BrokerName()
 	if broker != "" {
 		f.Offer("This shows the message:", "queryMsgByOffset -t %s -b %s -i %s -o %s", queue.Topic, broker, fmt.Sprint(queue.ID), fmt.Sprint(flat.offset))

@@ -23,6 +23,8 @@ var remedies = map[record.Reason]prose.Format{
 		"Look at the group's heartbeats, and at its hosts' clocks.",
 	record.BadFilter: "Correct the consumer's filter expression.",
 	record.StalePop:  "The pop had timed out when it arrived. Compare the clocks of the consumer and the broker.",
+	record.UndatedPop: "No clock is wrong: the pops carry a bornTime of 0, which this broker takes for long ago. A proxy leaves it for the broker to fill in, " +
+		"and a 5.3 broker with ACL 2.0 fails to. Its consumers are only told that there is no message. Look for a release that mends this; Remoting consumers are not affected.",
 	record.ExpiredReceipt: "The consumer acknowledged a message after its invisible time, so the message is delivered again. " +
 		"Ask for a longer invisibleDuration, or extend it while working on the message.",
 	record.ClientTooOld: "The proxy needs a client of release 4.9.5 or later.",
@@ -50,6 +52,9 @@ func advise(p *doctor.Pass, f *doctor.Draft, sum *failure) {
 		return
 	}
 	f.AdviseInstead(remedy)
+	if sum.reason == record.UndatedPop {
+		f.Say("The pops have a bornTime of 0.")
+	}
 	topic, group := sum.Topics.Only(), sum.Groups.Only()
 	switch sum.reason {
 	case record.TopicNotReadable, record.TopicNotWritable:

@@ -7,6 +7,7 @@ import (
 
 	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
@@ -23,6 +24,7 @@ var UnsupportedRequest = &doctor.Rule{
 	Advice: "Use a client or mqadmin of the server's release, or upgrade the server. " +
 		"If the request is an old one, check that the client does not have a broker's address for a name server's, or the reverse.",
 	Requires: model.Timing,
+	Explains: []doctor.Link{{Effects: phrase.Backlog, Same: doctor.Group, Lasts: blocksAfter}},
 	Watch:    watchUnsupported,
 }
 
@@ -68,6 +70,7 @@ func (sum *unsupportedUse) report(p *doctor.Pass, key unsupportedKey) {
 	unknown := prose.Sprintf("unknown")
 	f := sum.Report(p, doctor.Subject{Address: key.server.String()}, show.At("server", key.server))
 	f.Distinguish(request.Code)
+	f.Groups = sum.Groups
 	if sum.isCall {
 		f.Say("%s does not implement a method (%s) that %s called %d {time|times}.", p.Name(key.server), cmp.Or(request.Name, unknown), sum.Hosts, sum.Count)
 		f.AdviseInstead("Upgrade the proxy, or do without that method. The protocol defines more methods than any release implements.")
@@ -75,6 +78,9 @@ func (sum *unsupportedUse) report(p *doctor.Pass, key unsupportedKey) {
 	}
 	f.Say("%s, of release %s, does not support request %s (%s), which %s (%s) made %d {time|times}.", p.Name(key.server),
 		cmp.Or(sum.serverRelease, unknown), request.Code, cmp.Or(request.Name, unknown), sum.Hosts, cmp.Or(sum.clientRelease, unknown), sum.Count)
+	if !sum.Groups.IsEmpty() {
+		f.Say("That concerns {>group|groups} %s.", sum.Groups)
+	}
 	if request.Since != "" {
 		f.Say("The request came with release %s.", request.Since)
 	}
