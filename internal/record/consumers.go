@@ -73,6 +73,8 @@ type Pulling struct {
 	From int64 // the first offset wanted, or NoOffset
 	// Lite is set by a lite pull consumer, whose application decides when to commit.
 	Lite bool
+	// Namespace is the one that a 5.x client names beside the topic, or is empty.
+	Namespace []byte
 }
 
 // PullOutcome is how a broker answered a pull.

@@ -24,6 +24,8 @@ type Traits struct {
 	Parked bool
 	// Half is set on a message that waits for the end of its transaction.
 	Half bool
+	// DefersCheck is set if its producer says how long the broker is to wait before it asks about it.
+	DefersCheck bool
 	// Delay is what keeps it back, if anything.
 	Delay Delay
 }
@@ -59,6 +61,8 @@ func TraitsOf(properties codec.Properties, sysFlag int32) Traits {
 			traits.OriginID = value
 		case "__SHARDINGKEY":
 			traits.OrderKey = value
+		case "CHECK_IMMUNITY_TIME_IN_SECONDS":
+			traits.DefersCheck = true
 		case ProxysMark:
 			traits.ViaProxy = true
 		case "RETRY_TOPIC":

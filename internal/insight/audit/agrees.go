@@ -28,6 +28,13 @@ var (
 		Text:    "Two members of %s share a client id, as %d of the broker's lists show.",
 		Advice:  "Give each consumer an instanceName of its own.",
 	}
+	NamespacesDiffer = &Fault{
+		Promise:       Agrees,
+		Least:         3,
+		Text:          "The members of %s name different namespaces, as %d pulls show. The broker lists them as one group, so they share its messages.",
+		Advice:        "An open-source broker does not keep namespaceV2 apart. Give each environment topics and groups of its own names.",
+		NamesItsCause: true,
+	}
 	RoutesDiffer = &Fault{
 		Promise: Agrees,
 		Least:   2,
@@ -52,8 +59,16 @@ var (
 type agreeing struct {
 	// routes has the brokers that each name server last gave for a topic.
 	routes *bounded.Table[string, []givenRoute]
+	// namespaces has the member that last named one, for each group.
+	namespaces *bounded.Table[*model.Group, namespace]
 	// compared is when the members, clocks and queues were last compared.
 	compared capture.Time
+}
+
+type namespace struct {
+	name   string
+	member *model.Member
+	pull   model.Mark
 }
 
 type givenRoute struct {
@@ -64,6 +79,7 @@ type givenRoute struct {
 
 func (a *Audit) watchAgreement() {
 	a.routes = newTable[string, []givenRoute](a, "routes", 2*model.HeartbeatPeriod)
+	a.namespaces = newTable[*model.Group, namespace](a, "namespaces", 2*model.HeartbeatPeriod)
 	a.model.OnReview(func() {
 		a.compareMembers()
 		a.compareClocks()
@@ -110,6 +126,26 @@ func (a *Audit) compareIDs(step *model.Step) {
 		}
 	}
 	a.good(of, Agrees, r)
+}
+
+// compareNamespaces takes a pull. A broker that does keep them apart never lists both members together.
+func (a *Audit) compareNamespaces(step *model.Step) {
+	r, member, group := step.Record, step.Position.Reader(), step.Position.Reading.Group
+	if len(group.Listed) < 2 || member == nil || !member.Announced {
+		return
+	}
+	name := r.Pulling().Namespace
+	if len(name) == 0 {
+		return
+	}
+	last := a.namespaces.Touch(group)
+	isOther := last.member != nil && last.name != string(name) && last.member.ID != member.ID
+	if isOther && slices.Contains(group.Listed, member.ID) && slices.Contains(group.Listed, last.member.ID) {
+		t := a.badRecord(a.named("", group.Name), NamespacesDiffer, r)
+		t.Cite(last.pull)
+		t.clients.Add(last.member.Host().String())
+	}
+	*last = namespace{name: record.KeepName(string(name)), member: member, pull: a.model.Mark(r)}
 }
 
 func (a *Audit) compareRoute(r *record.Record) {

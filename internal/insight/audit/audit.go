@@ -44,6 +44,8 @@ type Audit struct {
 	answering
 	accepting
 	storing
+	transacting
+	broadcasting
 	repeating
 	ordering
 	finishing
@@ -74,6 +76,8 @@ func New(m *model.Model, slow time.Duration) *Audit {
 	a.watchAnswers()
 	a.watchRefusals()
 	a.watchStores()
+	a.watchTransactions()
+	a.watchBroadcasts()
 	a.watchRepeats()
 	a.watchOrder()
 	a.watchFinishing()
@@ -119,6 +123,10 @@ func (a *Audit) asked(step *model.Step) {
 		a.leftProducer(step)
 	}
 	r := step.Record
+	if r.Op.Action == record.Pull && step.Position.Exists() {
+		a.compareNamespaces(step)
+		a.checkResumption(step)
+	}
 	if r.Op.Action != record.Send || r.Topic == "" {
 		return
 	}
@@ -142,6 +150,7 @@ func (a *Audit) answered(step *model.Step) {
 		a.compareIDs(step)
 	case record.Pull:
 		a.passedOver(step)
+		a.movedOn(step)
 	case record.QueryOffset:
 		a.offsetGiven(step)
 	}

@@ -37,6 +37,13 @@ var (
 		Text:    "%s got %d {message|messages} again that it had acknowledged under an old receipt handle, after it had changed the invisible time.",
 		Advice:  "Acknowledge under the newest receipt handle.",
 	}
+	RetryOfAnother = &Fault{
+		Promise:       Once,
+		Least:         1,
+		Text:          "%s got %d {retry|retries} that another group got too, from another topic. Joined with an underscore, the names of both groups and topics give the same retry topic.",
+		Advice:        "One of the groups handles messages that are not meant for it. Rename a group, or have the brokers use enableRetryTopicV2.",
+		NamesItsCause: true,
+	}
 	AgainFromOneOffset = &Fault{
 		Promise:   Once,
 		Least:     3,
@@ -53,7 +60,9 @@ type repeating struct {
 	// A pulled message is a repeat if its offset is in a range, and a popped one if its id has been finished.
 	ranges *bounded.Table[model.Position, deliveredRange]
 	acked  *bounded.Window[*Fault] // by id and group; what a repeat would be
-	resets *bounded.Table[string, struct{}]
+	// retried has who last got each popped retry, by id and retry topic.
+	retried *bounded.Table[bounded.Key, *account]
+	resets  *bounded.Table[string, struct{}]
 }
 
 // deliveredRange is the offsets that a group has been given in one queue.
@@ -68,6 +77,7 @@ type deliveredRange struct {
 
 func (a *Audit) watchRepeats() {
 	a.ranges = newTable[model.Position, deliveredRange](a, "queues being read", 10*time.Minute)
+	a.retried = newTable[bounded.Key, *account](a, "popped retries", time.Minute)
 	a.resets = newTable[string, struct{}](a, "groups that were reset", resetTime)
 	ids := a.model.NewShelf(bounded.Results, "repeats of acknowledged messages may be missed")
 	a.acked = bounded.NewWindow[*Fault](ids, "acknowledged messages", model.HeartbeatPeriod, 10*time.Minute)
@@ -128,6 +138,9 @@ func (a *Audit) goBack(of *account, given *deliveredRange, d *model.Delivery) {
 func (a *Audit) checkPopRepeat(of *account, move *model.Move) {
 	d, r := move.Delivery, move.Record
 	key := move.KeyIn(d.Group).Text(d.Topic)
+	if move.Kind == model.Delivered && d.Retries > 0 {
+		a.checkRetryTopic(of, move)
+	}
 	repeat, wasAcked := a.acked.Get(key)
 	switch {
 	case move.Kind == model.Finished && move.Superseded:
@@ -147,4 +160,14 @@ func (a *Audit) checkPopRepeat(of *account, move *model.Move) {
 	default:
 		a.good(of, Once, r)
 	}
+}
+
+// checkRetryTopic takes a popped retry. Its topic is named after the group and the first topic, with nothing to tell where one ends.
+func (a *Audit) checkRetryTopic(of *account, move *model.Move) {
+	last := a.retried.Touch(move.KeyIn(of.group + "_" + of.topic))
+	if *last != nil && (*last).names != of.names {
+		a.badRecord(of, RetryOfAnother, move.Record)
+		a.bad(*last, RetryOfAnother, a.model.Mark(move.Record), sample{})
+	}
+	*last = of
 }

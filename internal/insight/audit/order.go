@@ -17,6 +17,13 @@ var (
 		Advice:    "The group may not be set to consume in order.",
 		onAbsence: true,
 	}
+	KeyScattered = &Fault{
+		Promise: Order,
+		Least:   10,
+		Lasts:   model.HeartbeatPeriod + model.ReviewPause, // a change in the number of queues moves keys until all producers know of it
+		Text:    "In %s, %d messages went to another queue than the last one with their sharding key, so no consumer can keep their order.",
+		Advice:  "A key only keeps messages in one queue if the producer chooses the queue by it, as a MessageQueueSelector does. All producers must choose alike.",
+	}
 	FinishedOutOfOrder = &Fault{
 		Promise: Order,
 		Least:   3,
@@ -26,6 +33,8 @@ var (
 )
 
 type ordering struct {
+	// queueOfKey has a hash of the queue that last took each sharding key of a topic.
+	queueOfKey *bounded.Window[bounded.Key]
 	// finishedUpTo has the place of the latest message of each message group that has been finished.
 	finishedUpTo *bounded.Table[bounded.Key, finishedPlace]
 }
@@ -35,7 +44,28 @@ type finishedPlace struct {
 	at     capture.Time
 }
 
+// checkOrderKey takes a stored message that asks for order.
+func (a *Audit) checkOrderKey(move *model.Move) {
+	r := move.Record
+	if move.Set == nil || move.Traits.Parked || move.Place.QueueID < 0 || model.IsFromSDK(r) {
+		return
+	}
+	key := bounded.Key(0).Text(r.Topic).Bytes(move.Traits.OrderKey)
+	queue := bounded.Key(move.Place.QueueID).Text(r.Conn.Server.String())
+	last, known := a.queueOfKey.Get(key)
+	a.queueOfKey.Put(key, queue)
+	switch {
+	case !known:
+	case last == queue:
+		a.good(a.named(r.Topic, ""), Order, r)
+	default:
+		a.badRecord(a.named(r.Topic, ""), KeyScattered, r)
+	}
+}
+
 func (a *Audit) watchOrder() {
+	keys := a.model.NewShelf(bounded.Results, "keys that are sent to several queues may be missed")
+	a.queueOfKey = bounded.NewWindow[bounded.Key](keys, "sharding keys", time.Second, model.HeartbeatPeriod)
 	a.finishedUpTo = newTable[bounded.Key, finishedPlace](a, "message groups", time.Minute)
 }
 

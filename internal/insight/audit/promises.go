@@ -39,7 +39,7 @@ var wordings = [promiseCount]struct {
 	Stores:   {name: "stores", good: "%d {message was|messages were} stored.", where: "Capture on a broker, or on a producer's host."},
 	Delivers: {name: "delivers", good: "%d {message|messages} reached a group within 10 s of being due.", where: "Capture on a broker for a minute or more."},
 	Once:     {name: "once", good: "%d {delivery was|deliveries were} no repeat.", where: "Capture on a broker for a minute or more."},
-	Order:    {name: "order", good: "%d ordered {message was|messages were} handled in turn.", where: "It shows only for messages with a message group, in pop mode or gRPC."},
+	Order:    {name: "order", good: "%d ordered {message|messages} kept to {its|their} queue or {its|their} turn.", where: "It shows only for messages with a message group or a sharding key."},
 	Finishes: {name: "finishes", good: "%d delivered {message was|messages were} finished in time.", where: "Capture on a broker, or on a consumer's host. Broadcasting consumers never say."},
 	Agrees:   {name: "agrees", good: "%d {comparison|comparisons} of members, routes and clocks found no difference.", where: "Capture on a broker or a name server for a minute or more."},
 	Steady:   {name: "steady", good: "%d {look|looks} at members, routes and clients found them settled.", where: "Capture for a minute or more."},
@@ -111,6 +111,8 @@ type Fault struct {
 	Advice prose.Format
 	// MayBeMeant is set if it is often intended, so that it is worth only a notice.
 	MayBeMeant bool
+	// NamesItsCause is set if what is measured leaves room for no other explanation.
+	NamesItsCause bool
 
 	// onAbsence is set if it rests on something not having been seen.
 	onAbsence bool

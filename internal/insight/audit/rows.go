@@ -39,6 +39,11 @@ func (r *Row) MayBeMeant() bool {
 	return !slices.ContainsFunc(r.Faults, func(fault *Fault) bool { return !fault.MayBeMeant })
 }
 
+// NamesItsCause reports whether one of a broken row's faults does.
+func (r *Row) NamesItsCause() bool {
+	return slices.ContainsFunc(r.Faults, func(fault *Fault) bool { return fault.NamesItsCause })
+}
+
 // Check is one promise for all subjects.
 type Check struct {
 	Promise Promise

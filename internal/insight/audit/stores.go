@@ -1,13 +1,11 @@
 package audit
 
 import (
-	"net/netip"
 	"time"
 
 	"rmqsniff/codec"
 	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/model"
-	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 )
 
@@ -39,25 +37,6 @@ var (
 		Text:    "For %s, %d messages left their producer a second or more after they were made.",
 		Advice:  "They may have waited in a queue of the producer's, or the application may make them well before it sends them.",
 	}
-	NeverEnded = &Fault{
-		Promise:   Stores,
-		Least:     1,
-		Text:      "In %s, %d {transaction was|transactions were} checked three times, and still not ended.",
-		Advice:    "Look at the producer's checkLocalTransaction. After its last check, the broker discards the message.",
-		isExcused: (*Audit).haveAllEnded,
-	}
-	EndedBothWays = &Fault{
-		Promise: Stores,
-		Least:   1,
-		Text:    "In %s, %d {transaction was|transactions were} both committed and rolled back.",
-		Advice:  "The producer's check may answer before its local transaction has ended.",
-	}
-	EndedByStranger = &Fault{
-		Promise: Stores,
-		Least:   2,
-		Text:    "In %s, %d transactions were rolled back by a host that did not begin them, and that sends only other topics in that producer group.",
-		Advice:  "Two applications may share the producer group.",
-	}
 )
 
 // retryTime is how long a producer may take over all its tries of one message.
@@ -65,11 +44,8 @@ const retryTime = 10 * time.Second
 
 type storing struct {
 	failed *bounded.Table[bounded.Key, failure]
-	// checked has the transactions that a broker has asked about.
-	checked *bounded.Table[model.MessageID, checked]
-	// transactional has the topics to which each host has sent half messages in each producer group.
-	transactional *bounded.Table[producerKey, prose.List]
-	latestAge     time.Duration
+
+	latestAge time.Duration
 }
 
 // failure is a message of which no try has succeeded so far.
@@ -81,20 +57,9 @@ type failure struct {
 	result string
 }
 
-type checked struct {
-	topic    string
-	bornHost netip.Addr
-}
-
-type producerKey struct {
-	group string
-	host  netip.Addr
-}
-
 func (a *Audit) watchStores() {
 	a.failed = newTable[bounded.Key, failure](a, "failed sends", time.Minute)
-	a.checked = newTable[model.MessageID, checked](a, "checked transactions", 10*time.Minute)
-	a.transactional = newTable[producerKey, prose.List](a, "transactional producers", model.Life)
+
 	a.model.OnReview(a.reviewFailures)
 }
 
@@ -104,7 +69,10 @@ func (a *Audit) stored(move *model.Move) {
 		a.failed.Delete(move.KeyIn(r.Topic))
 	}
 	if move.Traits.Half {
-		a.transactional.Touch(producerKey{group: r.Group, host: r.Client()}).Add(r.Topic)
+		a.began(move)
+	}
+	if len(move.Traits.OrderKey) > 0 {
+		a.checkOrderKey(move)
 	}
 	if codec.IsSystemTopic(r.Topic) {
 		return
@@ -162,41 +130,4 @@ func (a *Audit) leftProducer(step *model.Step) {
 		a.badRecord(a.named(step.Record.Topic, ""), LeftLate, step.Record).took(waited)
 	}
 	a.latestAge = birth.Age
-}
-
-func (a *Audit) transacted(move *model.Move) {
-	const leastChecks = 3
-	r, t := move.Record, move.Transaction
-	if move.Kind == model.Checked {
-		message := move.Message()
-		*a.checked.Touch(move.ID) = checked{topic: record.KeepName(string(record.TopicOfHalf(message))), bornHost: message.BornHost.Addr()}
-		return
-	}
-	half := a.checked.Get(move.ID)
-	of := a.named("", r.Group)
-	if half != nil {
-		of = a.named(half.topic, "")
-	} else if r.Topic != "" {
-		of = a.named(r.Topic, "")
-	}
-	switch {
-	case t.Contradicted:
-		a.badRecord(of, EndedBothWays, r).Cite(t.Decided)
-	case move.Kind == model.Undecided && t.Unknown == leastChecks:
-		a.badRecord(of, NeverEnded, r).Cite(t.Answers[0])
-	case move.Kind == model.RolledBack && half != nil && a.isStrangerTo(half, r):
-		a.badRecord(of, EndedByStranger, r)
-	}
-	if move.Kind != model.Undecided && t.Unknown >= leastChecks && t.Decided.Frame == r.Number {
-		a.tallyOf(of, NeverEnded).mended++
-	}
-}
-
-// haveAllEnded reports whether each transaction that was slow to end has ended.
-func (a *Audit) haveAllEnded(_ *account, t *tally) bool { return t.mended >= t.Count }
-
-// isStrangerTo reports whether the host that ends a transaction is another application. One more instance of the same would send the same topic.
-func (a *Audit) isStrangerTo(half *checked, end *record.Record) bool {
-	topics := a.transactional.Get(producerKey{group: end.Group, host: end.Client()})
-	return end.TransactionEnd().AfterCheck && half.bornHost != end.Client() && topics != nil && !topics.Has(half.topic)
 }

@@ -101,7 +101,7 @@ func (f *Draft) tellsOf(restated *Draft) bool {
 // accountsFor reports whether a finding is about the same trouble as a restated row: its promise, its time, and those whom it concerns.
 func (f *Draft) accountsFor(restated *Draft) bool {
 	row := restated.row
-	if !slices.Contains(f.rule.Breaks, row.Promise) || !f.isNear(restated) {
+	if row.NamesItsCause() || !slices.Contains(f.rule.Breaks, row.Promise) || !f.isNear(restated) {
 		return false
 	}
 	shares := func(a, b []string) bool {

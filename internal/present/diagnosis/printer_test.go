@@ -96,7 +96,7 @@ func TestManyFindingsOfOneKindAreOneEntry(t *testing.T) {
 
 func TestVerdictComesFirstAndSaysWhatCouldNotBeChecked(t *testing.T) {
 	text := report(t, refusals(codec.Success, "", "orders"), false)
-	for _, words := range []string{"Checked, no problem: connections, answers, sending.", "Not visible from here: routes,", "Capture on a client's host"} {
+	for _, words := range []string{"Checked, no problem: connects, answers, accepts, stores.", "Not visible from here: delivers,", "1 message was stored.", "Capture on a broker"} {
 		if !strings.Contains(text, words) || !strings.HasPrefix(text, "No incident found, in a capture too short") {
 			t.Errorf("want %q in:\n%s", words, text)
 		}

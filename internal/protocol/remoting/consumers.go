@@ -16,8 +16,9 @@ func (f *frame) Pulling() record.Pulling {
 		return record.Pulling{From: record.NoOffset}
 	}
 	return record.Pulling{
-		From: max(f.number("queueOffset", record.NoOffset), record.NoOffset),
-		Lite: f.record.Op.Code == codec.LitePullMessage || f.number("sysFlag", 0)&litePullFlag != 0,
+		From:      max(f.number("queueOffset", record.NoOffset), record.NoOffset),
+		Lite:      f.record.Op.Code == codec.LitePullMessage || f.number("sysFlag", 0)&litePullFlag != 0,
+		Namespace: f.command.Get("ns"),
 	}
 }
 

@@ -61,7 +61,7 @@ func Deliver(end int, messages ...wiretest.Message) codec.Draft {
 }
 
 func Message(topic string, offset int, properties ...string) wiretest.Message {
-	return wiretest.Message{Topic: topic, QueueOffset: int64(offset), CommitOffset: int64(offset), StoreTime: int64(offset) + 1,
+	return wiretest.Message{Topic: topic, QueueOffset: int64(offset), CommitOffset: int64(offset),
 		Properties: wiretest.Properties(properties...)}
 }
 

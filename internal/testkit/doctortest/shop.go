@@ -80,6 +80,7 @@ func (p Shop) Produce(producer *Link) {
 		message, stored := Send("orders", "TAGS", p.Tag), StoredAt(p.Ends[queue])
 		message.Ext["e"] = strconv.Itoa(queue)
 		stored.Ext["queueId"] = strconv.Itoa(queue)
+		stored.Ext["msgId"] = StoredAt(logOffset(queue, p.Ends[queue])).Ext["msgId"]
 		producer.Call(message, stored)
 		p.Ends[queue]++
 	}
@@ -92,7 +93,14 @@ func (p Shop) Consume(l *Link, id string, queues []int, step int) {
 	for _, queue := range queues {
 		from, end := p.Done[queue], p.Ends[queue]
 		p.Done[queue] = min(end, from+cmp.Or(p.Handles, end))
-		ask, answer := Pull("orders", from), Deliver(end, Message("orders", from))
+		var messages []wiretest.Message
+		for offset := from; offset < end && offset < p.Done[queue]; offset++ {
+			message := Message("orders", offset, "TAGS", p.Tag)
+			message.QueueID = int32(queue)
+			message.CommitOffset = int64(logOffset(queue, offset))
+			messages = append(messages, message)
+		}
+		ask, answer := Pull("orders", from), Deliver(end, messages...)
 		if p.Skips {
 			answer = Refused(codec.PullRetryImmediately, "", "nextBeginOffset", strconv.Itoa(end), "maxOffset", strconv.Itoa(end))
 		}
@@ -105,6 +113,8 @@ func (p Shop) Consume(l *Link, id string, queues []int, step int) {
 		}
 	}
 }
+
+func logOffset(queue, offset int) int { return queue<<20 + offset }
 
 var FourQueues = []int{0, 1, 2, 3}
 

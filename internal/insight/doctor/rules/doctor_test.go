@@ -229,7 +229,7 @@ func TestSlowMovesTheThreshold(t *testing.T) {
 	s := NewScene()
 	s.Connect(App1, BrokerA).Works().Ask(Send("orders")).Wait(400 * time.Millisecond).Answer(OK())
 	m := model.New(model.Options{})
-	d := doctor.New(m, rules.All(), 300*time.Millisecond)
+	d := doctor.New(m, rules.All(), doctor.Options{Slow: 300 * time.Millisecond})
 	Feed(t, s.Input(), m)
 	Expect(t, d.Findings(), "warning slow-response", "for 0.3 s or more")
 }

@@ -141,5 +141,11 @@ func (w *locks) report(subject doctor.Subject, sum *lockout) {
 	} else {
 		f.Say("It was still refused when it last asked.")
 	}
+	group := w.Group(subject.Group)
+	if group != nil && group.Broadcasts {
+		f.Say("The group broadcasts, so each member should get every message.")
+		f.AdviseInstead("With an orderly listener, the members of a broadcasting group compete for the locks, and one that is shut out misses messages. " +
+			"Use a concurrent listener, or give each member a clustering group of its own.")
+	}
 	f.Filter = show.All("action == lock", show.Is("group", subject.Group), "status == warning")
 }

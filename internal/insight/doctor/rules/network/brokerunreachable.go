@@ -24,6 +24,7 @@ var BrokerUnreachable = &doctor.Rule{
 		{Effects: []string{"broker-unreachable"}, Variant: secondPort, Same: doctor.Server},
 		{Effects: []string{"network-loss"}, Variant: nothingGetsThrough, Same: doctor.Server},
 		{Effects: []string{"client-wait"}, Same: doctor.Server},
+		{Effects: []string{"group-gone"}, Same: doctor.Client},
 	},
 	Watch: func(p *doctor.Pass) { watchOutages(p, ofBroker, explainBrokerOutage) },
 }

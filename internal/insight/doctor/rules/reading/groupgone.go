@@ -116,6 +116,9 @@ func (w *goneGroups) report(subject doctor.Subject, sum *departure) {
 	f.Say("Group %s lost its last member, and %s later topic %s was still taking messages.", subject.Group, sum.Last.Sub(sum.leftAt), subject.Topic)
 	if !sum.members.IsEmpty() {
 		f.Say("That was %s.", sum.members)
+		for _, id := range sum.members.Names() {
+			f.Clients.Add(model.HostOfID(id))
+		}
 	}
 	if sum.lag.Known {
 		f.Say("Its lag reached %d.", sum.lag.Value)

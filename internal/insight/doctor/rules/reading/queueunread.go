@@ -21,7 +21,7 @@ import (
 var QueueUnread = &doctor.Rule{
 	ID:        "queue-unread",
 	Severity:  doctor.Warning,
-	Breaks:    []audit.Promise{audit.Delivers},
+	Breaks:    []audit.Promise{audit.Delivers, audit.Finishes},
 	IsSymptom: true,
 	Meaning:   "A queue takes messages, and a group that reads its topic passes it by.",
 	Fires: "A queue takes messages for 30 s, in which a group that reads the topic's other queues, or subscribes to it, " +
