@@ -74,7 +74,9 @@ func TestDoctorFailsOnlyWhenAskedTo(t *testing.T) {
 		{exitFindings, []string{"--demo", "--fail-on", "warning", "-Y", onlyTheWarning}},
 		{0, []string{"--demo", "--fail-on", "error", "-Y", onlyTheWarning}},
 		{0, []string{wiretest.Sample("java-5"), "--fail-on", "warning"}},
-		{0, []string{"--demo", "--fail-on", "warning", "-Y", onlyTheWarning, "--slow", "2s"}},
+		{0, []string{"--demo", "--fail-on", "warning", "-Y", onlyTheWarning, "--slow", "2s", "--skip", "subscription-mismatch"}},
+		{0, []string{"--demo", "--fail-on", "warning", "--skip", "Dead-Letter:billing, subscription-mismatch", "--skip", "slow-response:10.20.0.21"}},
+		{3, []string{"--demo", "--fail-on", "error", "--skip", "dead-letter:shipping,subscription-mismatch"}},
 		{exitUsage, []string{"--demo", "--fail-on", "info"}},
 		{exitInput, []string{"missing.pcap", "--fail-on", "error"}},
 	} {

@@ -108,9 +108,9 @@ func explainLag(s *session, m *model.Model, rows int64) {
 	for _, group := range groups {
 		switch {
 		case s.Filter != nil:
-		case group.Pops:
+		case group.Pops && !group.Lag.Known:
 			explained = true
-			say("group %s uses POP mode: the broker keeps its offsets, so its lag is not visible here; mqadmin consumerProgress shows it", group.Name)
+			say("group %s uses POP mode: only a broker's answers say what is left, so capture on a broker or on the proxy's host; mqadmin consumerProgress shows it too", group.Name)
 		case !group.Broadcast && group.Listed.Value > int64(group.Members):
 			say("group %s has %d members, and only %d in the capture; to see all its queues, capture on a broker",
 				group.Name, group.Listed.Value, group.Members)

@@ -14,6 +14,13 @@ groups:
             the latest packets that were saved there are in {{ . | first | label "file" }}
             {{- else }}for the evidence, run rmqsniff doctor there{{ end }}{{ end }}
 
+      - alert: RocketMQPromiseBroken
+        expr: time() - rmqsniff_broken_promise_last_seen_timestamp_seconds < 120
+        for: 10m
+        labels: { severity: error }
+        annotations:
+          summary: 'the promise {{ $labels.promise }} stays broken on {{ $labels.instance }}; for the figures, run rmqsniff audit there'
+
       - alert: RocketMQSendsFailing
         expr: |
           sum by (instance, topic) (rate(rmqsniff_requests_total{request_name=~"SEND_(BATCH_)?MESSAGE(_V2)?|SendMessage", status=~"error|unanswered"}[5m]))

@@ -32,6 +32,18 @@ tests:
           - exp_labels: { instance: a, rule: retry-loop, severity: warning }
             exp_annotations: { summary: 'retry-loop on a; the latest packets that were saved there are in /r/3.pcapng' }
 
+  - name: a promise that stays broken alerts, and one bad moment does not
+    interval: 1m
+    input_series:
+      - { series: 'rmqsniff_broken_promise_last_seen_timestamp_seconds{instance="a", promise="delivers", group="billing"}', values: 0+60x20 }
+      - { series: 'rmqsniff_broken_promise_last_seen_timestamp_seconds{instance="a", promise="answers"}', values: 60x20 }
+    alert_rule_test:
+      - alertname: RocketMQPromiseBroken
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: { instance: a, promise: delivers, severity: error, group: billing }
+            exp_annotations: { summary: 'the promise delivers stays broken on a; for the figures, run rmqsniff audit there' }
+
   - name: failed and unanswered sends count, and other requests do not
     interval: 1m
     input_series:

@@ -202,7 +202,7 @@ func (m *Model) Consumes(host netip.Addr, topic string) bool {
 	return false
 }
 
-// pop takes a request for popped messages. The broker keeps such a group's offsets, and they are not on the wire.
+// pop takes a request for popped messages. The broker keeps such a group's offsets, and only says how many messages are left.
 func (m *Model) pop(r *record.Record, link *Link) {
 	group := m.groupAsking(r, link)
 	if group == nil {

@@ -27,6 +27,8 @@ type Reading struct {
 	// Pops is set if the group pops here. It then has no positions.
 	Pops bool
 
+	// backlog is nil until a pop has been answered.
+	backlog *popBacklog
 	// readAt is the time of the latest pull, commit or pop.
 	readAt capture.Time
 	places []*place // sorted by queue id

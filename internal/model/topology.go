@@ -73,6 +73,7 @@ func (m *Model) response(r *record.Record, step *Step) {
 		m.pulled(r, step)
 	case record.Pop:
 		m.popped(r, step)
+		m.noteLeftToPop(r, server)
 	case record.QueryOffset:
 		m.offsetGiven(r, step)
 	case record.QueryQueueEnd:

@@ -162,3 +162,25 @@ func (g *Group) readsBeside(set *QueueSet) bool {
 func (g *Group) ShouldRead(set *QueueSet) bool {
 	return g.ReadingIn(set) != nil || g.hasMemberAt(set.Server) || g.readsBeside(set)
 }
+
+// Unclaimed returns the queues of a topic's route that no member has pulled or committed for so long, whether they take messages or not.
+// It needs every listed member in the capture, and looks only at the brokers where the group was seen.
+func (m *Model) Unclaimed(group *Group, topic string, least time.Duration) []Queue {
+	if len(group.Listed) == 0 || len(group.Unseen()) > 0 {
+		return nil
+	}
+	var queues []Queue
+	for _, reading := range group.Readings {
+		set := reading.Set
+		if set.Topic != topic || m.Now().Sub(reading.Began) < least {
+			continue
+		}
+		for id := range min(set.Settings.Read, maxQueuesOfSet) {
+			p := reading.Position(id)
+			if !p.Exists() || m.Now().Sub(p.ReadAt()) >= least {
+				queues = append(queues, Queue{Topic: topic, Broker: set.broker.Label, ID: id})
+			}
+		}
+	}
+	return queues
+}

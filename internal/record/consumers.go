@@ -23,6 +23,9 @@ type ConsumerFacts interface {
 	// QueueEnd returns the offset that the queue's next message will get, from the answer to a Pull or a QueryQueueEnd.
 	QueueEnd() (offset int64, ok bool)
 
+	// LeftToPop returns how many messages are left after the answer to a Pop, in the queues that it asked for.
+	LeftToPop() (int64, bool)
+
 	// Consumers lists the consumers that a SendHeartbeat request announces. A damaged
 	// heartbeat gives none, because half a list of subscriptions would look like another list.
 	Consumers() []Consumer
@@ -51,6 +54,7 @@ func (noConsumerFacts) Pulled() PullResult         { return PullResult{} }
 func (noConsumerFacts) Commit() (int64, bool)      { return 0, false }
 func (noConsumerFacts) GroupOffset() (int64, bool) { return 0, false }
 func (noConsumerFacts) QueueEnd() (int64, bool)    { return 0, false }
+func (noConsumerFacts) LeftToPop() (int64, bool)   { return 0, false }
 func (noConsumerFacts) Consumers() []Consumer      { return nil }
 func (noConsumerFacts) LeftGroup() string          { return "" }
 func (noConsumerFacts) MemberIDs() []string        { return nil }
@@ -73,8 +77,8 @@ type Pulling struct {
 	From int64 // the first offset wanted, or NoOffset
 	// Lite is set by a lite pull consumer, whose application decides when to commit.
 	Lite bool
-	// Namespace is the one that a 5.x client names beside the topic, or is empty.
-	Namespace []byte
+	// Tenant is what a 5.x client gives as its namespaceV2, or is empty. Unlike a Namespace, no server joins it to a name.
+	Tenant []byte
 }
 
 // PullOutcome is how a broker answered a pull.

@@ -134,7 +134,7 @@ func (a *Audit) compareNamespaces(step *model.Step) {
 	if len(group.Listed) < 2 || member == nil || !member.Announced {
 		return
 	}
-	name := r.Pulling().Namespace
+	name := r.Pulling().Tenant
 	if len(name) == 0 {
 		return
 	}

@@ -66,8 +66,8 @@ var (
 	}
 	PassedOver = &Fault{
 		Promise:   Delivers,
-		Least:     3,
-		Text:      "%s passed over %d messages that its subscription matches.",
+		Least:     1,
+		Text:      "%s passed over %d {message|messages} that its subscription matches.",
 		Advice:    "The broker may apply another member's filter, or the consumer may have moved its own offset.",
 		onAbsence: true,
 	}

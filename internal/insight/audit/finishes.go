@@ -46,8 +46,8 @@ var (
 	// RetryNeverCame belongs to the promise delivers.
 	RetryNeverCame = &Fault{
 		Promise:   Delivers,
-		Least:     3,
-		Text:      "%s handed %d messages back, and had not got them again well after the default delay of a retry.",
+		Least:     1,
+		Text:      "%s handed %d {message|messages} back, and had not got {it|them} again well after the default delay of a retry.",
 		Advice:    "The broker's messageDelayLevel may be longer, its schedule may have stalled, or the group may not read its retry topic.",
 		onAbsence: true,
 	}

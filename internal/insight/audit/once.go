@@ -27,8 +27,8 @@ var (
 	}
 	AgainAfterFinish = &Fault{
 		Promise: Once,
-		Least:   3,
-		Text:    "%s got %d messages again that it had finished in time.",
+		Least:   1,
+		Text:    "%s got %d {message|messages} again that it had finished in time.",
 		Advice:  "Two members may read one queue, or the broker may have lost the group's progress. Make the listener safe against repeats.",
 	}
 	AgainAfterOldHandle = &Fault{
@@ -68,7 +68,10 @@ type repeating struct {
 // deliveredRange is the offsets that a group has been given in one queue.
 type deliveredRange struct {
 	from, to, latest int64
-	// backTo is the offset to which it last went back, at wentBack. sameAgain is set if it had gone back there before.
+	latestConn       uint64
+	// backTo is the offset to which it last went back, at wentBack and on the connection conn.
+	// sameAgain is set if an earlier run of a pull consumer had gone back there too.
+	conn      uint64
 	backTo    int64
 	wentBack  capture.Time
 	excused   bool
@@ -102,10 +105,11 @@ func (a *Audit) checkPullRepeat(of *account, step *model.Step, move *model.Move)
 		*given = deliveredRange{from: d.Offset, to: d.Offset, latest: d.Offset - 1, backTo: record.NoOffset}
 	}
 	if d.Offset <= given.latest {
-		a.goBack(of, given, d)
+		a.goBack(of, given, d, p.Committed())
 	}
 	isRepeat := d.Offset >= given.from && d.Offset < given.to
 	given.latest = d.Offset
+	given.latestConn = d.Conn.Serial
 	given.to = max(given.to, d.Offset+1)
 	switch {
 	case !isRepeat:
@@ -123,11 +127,16 @@ func (a *Audit) checkPullRepeat(of *account, step *model.Step, move *model.Move)
 }
 
 // goBack judges a return to an earlier offset. One now and then is a hand-over, whether the change of members was seen or not.
-func (a *Audit) goBack(of *account, given *deliveredRange, d *model.Delivery) {
+func (a *Audit) goBack(of *account, given *deliveredRange, d *model.Delivery, committed model.Offset) {
 	group := of.book.group
-	isHandOver := group != nil && d.Time.Sub(group.SettledSince()) < 2*handOverTime || d.Time.Sub(given.wentBack) > time.Minute
-	given.sameAgain = d.Offset == given.backTo && d.Time.Sub(given.wentBack) > time.Second
-	given.excused = isHandOver && !given.sameAgain || a.wasReset(of)
+	// A new owner starts from the last commit. A pull consumer may seek wherever it likes.
+	isBeforeCommit := group != nil && !group.PullsItself && committed.Known && d.Offset < committed.Value && d.Conn.Serial == given.latestConn
+	isRare := d.Time.Sub(given.wentBack) > time.Minute && !isBeforeCommit
+	isHandOver := isRare || group != nil && d.Time.Sub(group.SettledSince()) < 2*handOverTime
+	isSameOffset := d.Offset == given.backTo && d.Time.Sub(given.wentBack) > time.Second
+	given.sameAgain = isSameOffset && group != nil && group.PullsItself && d.Conn.Serial != given.conn
+	given.excused = isHandOver && !isSameOffset || a.wasReset(of)
+	given.conn = d.Conn.Serial
 	if given.backTo != record.NoOffset && given.latest+1 >= given.from { // it has read all from there on
 		given.from = min(given.from, given.backTo)
 	}

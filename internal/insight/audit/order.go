@@ -26,8 +26,8 @@ var (
 	}
 	FinishedOutOfOrder = &Fault{
 		Promise: Order,
-		Least:   3,
-		Text:    "%s does not keep order: %d messages were finished after a later one of their message group.",
+		Least:   1,
+		Text:    "%s does not keep order: %d {message was|messages were} finished after a later one of {its|their} message group.",
 		Advice:  "The consumer may handle the messages of one batch side by side.",
 	}
 )

@@ -27,8 +27,8 @@ type Row struct {
 	// Evidence cites the bad cases. Episode counts the earlier times that the subject's promises were broken.
 	Evidence model.Evidence
 	Episode  int
-	// Clients and Servers are the addresses of those that took part in them.
-	Clients, Servers prose.List
+	// Clients and Servers are the addresses of those that took part in them, and Groups their groups.
+	Clients, Servers, Groups prose.List
 	// Common is what the bad cases have in common, and Before what changed just before the first. Either may be empty.
 	Common []Trait
 	Before events.Event
@@ -179,7 +179,7 @@ func (a *Audit) explain(row *Row, of *account, breaking []*tally) {
 	row.State = Broken
 	row.Episode = of.episodes
 	var text prose.Paragraph
-	var groups prose.List
+
 	var samples []sample
 	for _, t := range breaking {
 		text.Add(t.fault.Text, a.name(of), t.Count)
@@ -199,11 +199,11 @@ func (a *Audit) explain(row *Row, of *account, breaking []*tally) {
 		row.Evidence.Merge(&t.Evidence)
 		row.Clients.Merge(t.clients)
 		row.Servers.Merge(t.servers)
-		groups.Merge(t.groups)
+		row.Groups.Merge(t.groups)
 		samples = append(samples, t.samples...)
 	}
-	if of.group == "" && !groups.IsEmpty() {
-		text.Add("That concerns {>group|groups} %s.", groups)
+	if of.group == "" && !row.Groups.IsEmpty() {
+		text.Add("That concerns {>group|groups} %s.", row.Groups)
 	}
 	if !row.Clients.IsEmpty() && of.address.Port() != 0 {
 		text.Add("The {>client was|clients were} %s.", row.Clients)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"rmqsniff/capture"
+	"rmqsniff/codec"
 	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
@@ -132,7 +133,7 @@ func (a *Audit) transacted(move *model.Move) {
 	of := a.named("", r.Group)
 	if half != nil {
 		of = a.named(half.topic, "")
-	} else if r.Topic != "" {
+	} else if r.Topic != "" && !codec.IsSystemTopic(r.Topic) {
 		of = a.named(r.Topic, "")
 	}
 	switch {

@@ -63,7 +63,7 @@ func placeRows(drafts []*Draft, causes map[*Draft]*Draft) ([]*Draft, map[*Draft]
 			continue
 		}
 		var teller, cause *Draft
-		for _, name := range append(f.allNames(), f.row.Servers.Names()...) {
+		for _, name := range f.concerned() {
 			for _, other := range about[name] {
 				switch {
 				case !other.accountsFor(f):
@@ -88,6 +88,11 @@ func placeRows(drafts []*Draft, causes map[*Draft]*Draft) ([]*Draft, map[*Draft]
 func (f *Draft) allNames() []string {
 	names := slices.Concat([]string{f.Subject.Address}, f.Groups.Names(), f.Topics.Names(), f.Clients.Names(), f.names(Server, true))
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+// concerned returns all who have a part in a restated row.
+func (f *Draft) concerned() []string {
+	return slices.Concat(f.allNames(), f.row.Servers.Names(), f.row.Groups.Names())
 }
 
 // tellsOf reports whether a finding that accounts for a restated row says what the row says. A notice does not do for a fault of another kind.
@@ -118,7 +123,7 @@ func (f *Draft) accountsFor(restated *Draft) bool {
 	case namesTopics && its.Topic != "":
 		return sharesTopic
 	}
-	return sharesTopic || shares(f.Clients.Names(), row.Clients.Names()) || shares(f.names(Server, true), row.Servers.Names())
+	return shares(f.allNames(), restated.concerned())
 }
 
 // checks returns the audit's. A promise is not cleared beside a finding about it, whatever was counted.

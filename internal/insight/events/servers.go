@@ -22,6 +22,9 @@ func (w *Watcher) routed(r *record.Record) {
 	if r.Topic == "" || codec.IsSystemTopic(r.Topic) || r.Relayed || route.Incomplete || !found && !isMissing {
 		return
 	}
+	if w.model.Role(r.Conn.Server) == model.ProxyRole && len(route.Endpoints) == 0 {
+		return // it puts its own address into the route, and several proxies may stand behind this one
+	}
 	key := routeKey{topic: r.Topic, nameServer: r.Conn.Server}
 	isFirst := w.routes.Get(key) == nil
 	before, now := w.routes.Touch(key), show.Route(route)

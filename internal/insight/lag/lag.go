@@ -18,7 +18,7 @@ import (
 // QueueLag is how far a group is behind in one queue.
 type QueueLag struct {
 	Group, Topic, Broker string // Broker is its label
-	Queue                int32
+	Queue                int32  // model.AllQueues for a group that pops
 	Client               string // its id or else its address; empty if unknown
 	// SecondClient is another that reads the same queue in turns with Client, or is empty.
 	SecondClient string
@@ -26,7 +26,7 @@ type QueueLag struct {
 	Broadcast bool
 	// Pulled is where the latest pull began. Newest is the offset that the next message will get.
 	Committed, Pulled, Newest, Lag model.Offset
-	// AtLeast is set if no commit was seen, so that Lag has only the messages stored during the capture.
+	// AtLeast is set if no commit was seen, so that Lag has only the messages stored during the capture, or those not yet popped.
 	AtLeast bool
 	Trend   model.Trend
 	Rate    float64 // the lag's change in messages a second, if HasRate
@@ -46,6 +46,8 @@ func (q *QueueLag) Outlook(now capture.Time) (string, textfmt.Tone) {
 	switch {
 	case q.Broadcast:
 		return prose.Sprintf("broadcast"), textfmt.Plain
+	case q.Trend == model.Silent && q.Queue == model.AllQueues:
+		return prose.Sprintf("no pop for %s", now.Sub(q.committedAt)), textfmt.Dim
 	case q.Trend == model.Silent:
 		return prose.Sprintf("no commit for %s", now.Sub(q.committedAt)), textfmt.Dim
 	}
@@ -116,6 +118,10 @@ func AppendGroup(rows []QueueLag, m *model.Model, group *model.Group) []QueueLag
 		rows = append(rows, unreadRow(m, group, &unread))
 	}
 	for _, reading := range group.Readings {
+		popped, pops := m.PopLagOf(reading)
+		if pops {
+			rows = append(rows, popRow(reading, popped))
+		}
 		abandoned := m.Abandoned(group, reading.Set)
 		for p := range reading.Positions() {
 			if !isWorthARow(p) || isUnread[p] {
@@ -129,6 +135,21 @@ func AppendGroup(rows []QueueLag, m *model.Model, group *model.Group) []QueueLag
 		}
 	}
 	return rows
+}
+
+func popRow(reading *model.Reading, popped model.PopLag) QueueLag {
+	return QueueLag{
+		Group:       reading.Group.Name,
+		Topic:       reading.Set.Topic,
+		Broker:      reading.Set.BrokerLabel(),
+		Queue:       model.AllQueues,
+		Lag:         popped.Lag,
+		AtLeast:     popped.Lag.Known,
+		Trend:       popped.Trend,
+		Rate:        popped.Rate,
+		committedAt: popped.PoppedAt,
+		selected:    popped.Selected,
+	}
 }
 
 func unreadRow(m *model.Model, group *model.Group, unread *model.UnreadQueue) QueueLag {

@@ -114,7 +114,7 @@ func lag(group *overview.Group, reads overview.Reads) string {
 		waiting = prose.Sprintf("lag %d or more", reads.Lag.Value)
 	}
 	switch {
-	case group.Pops:
+	case group.Pops && !reads.Lag.Known:
 		return prose.Sprintf("pop mode, lag not visible")
 	case group.Broadcast:
 		return prose.Sprintf("broadcasting, lag not visible")

@@ -13,6 +13,7 @@ import (
 	"rmqsniff/internal/insight/lag"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -165,7 +166,7 @@ func (p *Printer) queueRow(q *lag.QueueLag, now capture.Time) row {
 		table.String(q.Group),
 		table.String(q.Topic),
 		table.String(q.Broker),
-		table.Int(int64(q.Queue)),
+		p.queue(q.Queue),
 		p.offset(q.Committed),
 		p.offset(q.Pulled),
 		p.offset(q.Newest),
@@ -178,6 +179,17 @@ func (p *Printer) queueRow(q *lag.QueueLag, now capture.Time) row {
 		table.String(q.SecondClient),
 	}
 	return row{cells: cells, tone: tone, lag: q.Lag.Value}
+}
+
+// queue leaves the id out where a row stands for all of a broker's queues.
+func (p *Printer) queue(id int32) table.Cell {
+	switch {
+	case id != model.AllQueues:
+		return table.Int(int64(id))
+	case p.Format == table.Text:
+		return table.String(prose.Sprintf("all"))
+	}
+	return table.Cell{}
 }
 
 // unknown is the cell for a figure that is not visible from where the capture was made.

@@ -51,7 +51,7 @@ type state struct {
 
 // Describe implements prometheus.Collector.
 func (*state) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{lagDesc, unreadDesc, goneDesc, findingsDesc, lastSeenDesc} {
+	for _, desc := range []*prometheus.Desc{lagDesc, unreadDesc, goneDesc, findingsDesc, lastSeenDesc, promisesDesc, brokenDesc, booksDesc, eventsDesc} {
 		out <- desc
 	}
 }
@@ -73,7 +73,8 @@ func (s *state) refresh(force bool) {
 		return
 	}
 	findings := slices.Collect(doctor.WithEffects(s.doctor.Findings()))
-	metrics := slices.Concat(s.readers(), countFindings(findings), s.lastSeen(findings))
+	metrics := slices.Concat(s.readers(), countFindings(findings), s.lastSeen(findings),
+		countPromises(s.doctor.Audit().Rows()), s.lastBroken(s.doctor.Alarming()), s.books(), s.countEvents())
 	s.latest.Store(&metrics)
 	s.due = start.Add(max(refreshPause, refreshShare*time.Since(start)))
 }
@@ -184,17 +185,7 @@ func (s *state) lastSeen(findings []doctor.Finding) []prometheus.Metric {
 	})
 	times := map[labels]capture.Time{}
 	for i, f := range findings {
-		who := doctor.Subject{
-			Topic:    labelValue(f.Subject.Topic),
-			Group:    labelValue(f.Subject.Group),
-			ClientID: labelValue(f.Subject.ClientID),
-			Address:  labelValue(f.Subject.Address),
-		}
-		if i >= maxNamed {
-			who = doctor.Subject{Topic: other, Group: other, ClientID: other, Address: other}
-			s.folded++
-		}
-		series := labels{findingKind: findingKind{rule: f.Rule, severity: f.Severity}, Subject: who}
+		series := labels{findingKind: findingKind{rule: f.Rule, severity: f.Severity}, Subject: s.subjectLabels(f.Subject, i)}
 		times[series] = max(times[series], f.Last)
 	}
 	var metrics []prometheus.Metric
@@ -203,4 +194,18 @@ func (s *state) lastSeen(findings []doctor.Finding) []prometheus.Metric {
 			series.rule, series.severity.String(), series.Topic, series.Group, series.ClientID, series.Address))
 	}
 	return metrics
+}
+
+// subjectLabels returns the labels for the subject with that rank.
+func (s *state) subjectLabels(subject model.Subject, rank int) model.Subject {
+	if rank >= maxNamed {
+		s.folded++
+		return model.Subject{Topic: other, Group: other, ClientID: other, Address: other}
+	}
+	return model.Subject{
+		Topic:    labelValue(subject.Topic),
+		Group:    labelValue(subject.Group),
+		ClientID: labelValue(subject.ClientID),
+		Address:  labelValue(subject.Address),
+	}
 }

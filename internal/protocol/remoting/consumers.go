@@ -16,9 +16,9 @@ func (f *frame) Pulling() record.Pulling {
 		return record.Pulling{From: record.NoOffset}
 	}
 	return record.Pulling{
-		From:      max(f.number("queueOffset", record.NoOffset), record.NoOffset),
-		Lite:      f.record.Op.Code == codec.LitePullMessage || f.number("sysFlag", 0)&litePullFlag != 0,
-		Namespace: f.command.Get("ns"),
+		From:   max(f.number("queueOffset", record.NoOffset), record.NoOffset),
+		Lite:   f.record.Op.Code == codec.LitePullMessage || f.number("sysFlag", 0)&litePullFlag != 0,
+		Tenant: f.command.Get("ns"),
 	}
 }
 
@@ -105,6 +105,13 @@ func (f *frame) QueueEnd() (int64, bool) {
 		return f.offset("maxOffset")
 	}
 	return 0, false // a refusal's header may hold zeros that were never filled in
+}
+
+func (f *frame) LeftToPop() (int64, bool) {
+	if !f.answers(record.Pop) || f.record.Status > record.Empty {
+		return 0, false
+	}
+	return f.offset("restNum")
 }
 
 // offset returns a header field that is an offset in a queue. Clients write -1 for none.

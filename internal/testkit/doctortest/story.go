@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"rmqsniff/capture"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules"
 	"rmqsniff/internal/model"
@@ -64,4 +65,17 @@ func Diagnose(t testing.TB, options model.Options, play func(*Scene)) *doctor.Do
 	patient := NewPatient(options)
 	Feed(t, scene.Input(), patient)
 	return patient.Doctor
+}
+
+// TellRecorded checks that a rule by itself fires on one of the rules' recordings, and stays quiet on another that is much like it.
+func TellRecorded(t *testing.T, rule *doctor.Rule, fires, quiet string) {
+	for name, want := range map[string]bool{fires: true, quiet: false} {
+		m := model.New(model.Options{})
+		alone := doctor.New(m, []*doctor.Rule{rule}, doctor.Options{})
+		Feed(t, capture.Input{Name: "../testdata/" + name + ".pcap.gz"}, m)
+		findings := alone.Findings()
+		if len(findings) > 0 != want {
+			t.Errorf("%s: got %+v", name, findings)
+		}
+	}
 }

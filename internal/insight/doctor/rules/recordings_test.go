@@ -17,6 +17,7 @@ import (
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/network"
 	"rmqsniff/internal/insight/doctor/rules/producers"
+	"rmqsniff/internal/insight/doctor/rules/promises"
 	"rmqsniff/internal/insight/doctor/rules/reading"
 	. "rmqsniff/internal/testkit/doctortest"
 	"rmqsniff/internal/testkit/wiretest"
@@ -91,7 +92,7 @@ func (tr *truth) checkNoFalseAlarm(t *testing.T, findings []doctor.Finding) {
 	allowed := slices.Clone(tr.May)
 	for _, must := range tr.Must {
 		// These say what suffers and not why, so they may accompany any cause.
-		allowed = append(allowed, must.Rule, reading.QueueUnread.ID, reading.GroupGone.ID, producers.ClientWait.ID, network.Slowdown.ID)
+		allowed = append(allowed, must.Rule, reading.QueueUnread.ID, reading.GroupGone.ID, producers.ClientWait.ID, network.Slowdown.ID, promises.BrokenPromise.ID)
 	}
 	for _, f := range findings {
 		blamed := []string{f.Subject.Topic, f.Subject.Group, f.Subject.ClientID, f.Subject.Address}

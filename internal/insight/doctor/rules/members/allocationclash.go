@@ -123,6 +123,9 @@ func (w *allocations) review() {
 				sum.never = append(sum.never, queue.Queue)
 			}
 		}
+		if len(sum.never) == 0 {
+			sum.never = w.Unclaimed(group, subject.Topic, rebalancePeriod+model.ReviewPause)
+		}
 	}
 }
 

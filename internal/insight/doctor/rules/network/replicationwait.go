@@ -1,8 +1,10 @@
 package network
 
 import (
+	"net/netip"
 	"time"
 
+	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
@@ -20,7 +22,7 @@ var ReplicationWait = &doctor.Rule{
 	Meaning:  "Sends to a synchronous master are slow because it waits for its slave. The slave has stopped, or its link is slow.",
 	Fires: "Sends are slow or get FLUSH_SLAVE_TIMEOUT while the master's other answers are quick, and on the replication link the slave's " +
 		"reports stop, or each slow answer comes just after one. It is an error once a send waits 3 s or is never answered.",
-	Quiet: "An asynchronous master, a master that is slow at everything, and a capture without the replication link (port 10912).",
+	Quiet: "An asynchronous master, a master that is slow at everything, waits under 250 ms that were never shorter, and a capture without the replication link (port 10912).",
 	Advice: "Look at the slave and not at the master: its GC log, its disk, and the network between the two. " +
 		"The master has stored these messages, so a producer that timed out and sends again makes duplicates.",
 	Requires: model.Timing,
@@ -43,6 +45,8 @@ const (
 type replication struct {
 	*doctor.Pass
 	cases *doctor.Cases[model.Path, slaveWait] // by the slave's host and the master
+	// wasQuick has the masters that have stored a send at once. A link that was always a little slow is taken for a long one.
+	wasQuick *bounded.Table[netip.AddrPort, struct{}]
 }
 
 type slaveWait struct {
@@ -55,7 +59,7 @@ type slaveWait struct {
 }
 
 func watchReplication(p *doctor.Pass) {
-	w := &replication{Pass: p}
+	w := &replication{Pass: p, wasQuick: doctor.NewTable[netip.AddrPort, struct{}](p, "quick masters", p.Lasting(model.JudgementLife))}
 	w.cases = doctor.NewCases(p, w.report)
 	p.OnResponse(w.sendAnswered, record.Send)
 	p.OnResponse(w.otherAnswered, record.SendHeartbeat, record.QueryOffset, record.CommitOffset,
@@ -70,7 +74,10 @@ func (w *replication) sendAnswered(step *model.Step) {
 	}
 	waited := model.Period{From: r.Request.Time, To: r.Start}
 	timedOut := r.Refusal().Reason == record.SlaveTimeout
-	if !timedOut && (waited.Length() < w.Slow/4 || !r.IsStored()) {
+	if !timedOut && (waited.Length() < w.Slow/10 || !r.IsStored()) {
+		if r.IsStored() && waited.Length() < w.Slow/20 {
+			w.wasQuick.Touch(w.MainPort(r.Conn.Server))
+		}
 		return
 	}
 	sum := w.blame(r, waited, timedOut)
@@ -147,7 +154,8 @@ func (w *replication) otherAnswered(step *model.Step) {
 
 func (w *replication) report(way model.Path, sum *slaveWait) {
 	lasts := sum.Count >= minShortWaits && sum.Span() >= minShortWaitsTime
-	isSlow := sum.worst >= w.Slow || lasts
+	isNotable := sum.worst >= w.Slow/4 || w.wasQuick.Get(way.Server) != nil
+	isSlow := sum.worst >= w.Slow || lasts && isNotable
 	slowAtEverything := sum.slow > sum.quick
 	if sum.timedOut == 0 && (!isSlow || slowAtEverything) {
 		return

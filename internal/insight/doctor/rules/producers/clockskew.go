@@ -169,6 +169,7 @@ func (w *clocks) report(host netip.Addr, sum *skew) {
 	}
 	if !sum.timerTopics.IsEmpty() {
 		f.Say(timers, sum.timerTopics)
+		f.Topics = sum.timerTopics
 		f.Severity = doctor.Error
 	}
 	messages := show.All("send", show.At("client_ip", host))

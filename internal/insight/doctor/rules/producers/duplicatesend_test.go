@@ -24,7 +24,7 @@ func TestDuplicateSend(t *testing.T) {
 		{Name: "delivered twice", Play: Repeats(2, time.Second, BrokerA, Pull("orders", 1), Deliver(2, Message("orders", 1, "UNIQ_KEY", "ID1")))},
 		{Name: "batch that shares a key", Play: func(s *Scene) {
 			a, b := Message("orders", 1, "UNIQ_KEY", "ID1"), Message("orders", 2, "UNIQ_KEY", "ID1")
-			b.StoreTime = a.StoreTime
+			a.StoreTime, b.StoreTime = 1, 1
 			s.Connect(App1, BrokerA).Call(Pull("orders", 1), Deliver(3, a, b))
 		}},
 		{Name: "delayed copy", Play: func(s *Scene) {

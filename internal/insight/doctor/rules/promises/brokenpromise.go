@@ -4,29 +4,34 @@ package promises
 import (
 	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/model"
 )
 
 const lookFurther = "rmqsniff audit has the figures, and rmqsniff events what changed."
+
+// timeForACause is how long most rules take to be sure of one.
+const timeForACause = model.HeartbeatPeriod + 2*model.ReviewPause
 
 // BrokenPromise is the rule broken-promise.
 var BrokenPromise = &doctor.Rule{
 	ID:       "broken-promise",
 	Severity: doctor.Warning,
 	Meaning:  "RocketMQ did not do what it promises, and no other rule tells of it.",
-	Fires:    "A row of the audit is broken. It is a notice if that is often intended, as for a group that was stopped.",
+	Fires:    "A row of the audit is broken. It is a notice if that is often intended, as for a group that was stopped. Live, it waits 40 s for another rule to name the cause.",
 	Quiet:    "A row that another finding already tells of.",
 	Advice:   lookFurther,
 	Watch: func(p *doctor.Pass) {
 		p.OnBroken(nil, func(row *audit.Row) {
+			if !p.Certain(row.Evidence.First, timeForACause) {
+				return
+			}
 			f := p.Restate(row)
 			if row.MayBeMeant() {
 				f.Severity = doctor.Info
 			}
 
 			f.Advice = nil
-			if !row.NamesItsCause() {
-				f.Advise("The packets do not prove a cause.")
-			}
+
 			for _, fault := range row.Faults {
 				f.Advise(fault.Advice)
 			}

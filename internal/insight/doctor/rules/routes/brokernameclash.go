@@ -10,6 +10,7 @@ import (
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/refusals"
 	"rmqsniff/internal/model"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 )
 
@@ -60,6 +61,7 @@ type masterChanges struct {
 	doctor.Evidence
 	current, former netip.AddrPort
 	changed         capture.Time
+	topics          prose.List
 }
 
 func watchNameClashes(p *doctor.Pass) {
@@ -78,6 +80,7 @@ func (w *nameClashes) listed(step *model.Step) {
 	for _, broker := range route.Brokers {
 		key := listedBroker{nameServer: r.Conn.Server, name: record.KeepName(broker.Name)}
 		changes := w.masters.Touch(key)
+		changes.topics.Add(r.Topic)
 		for _, node := range broker.Nodes {
 			if node.Address.IsValid() {
 				w.see(r, changes, node)
@@ -119,6 +122,7 @@ func (w *nameClashes) report(name string, changes *masterChanges) {
 	f.Distinguish(name)
 	f.Server = first
 	f.OtherServer = second
+	f.Topics = changes.topics
 	f.Say("%s and %s both claim to be the master of %s, which changed hands %d times in %s. Clients follow whichever registered last.",
 		first, second, name, changes.Count, changes.Span())
 	f.Offer("Compare their settings:", "getBrokerConfig -b %s", first.String())

@@ -1,0 +1,38 @@
+package events_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"rmqsniff/capture"
+	"rmqsniff/internal/insight/events"
+	"rmqsniff/internal/model"
+	"rmqsniff/internal/testkit/doctortest"
+	"rmqsniff/internal/testkit/wiretest"
+)
+
+func TestEventsOfRecordings(t *testing.T) {
+	const recordings = "../doctor/rules/testdata/"
+	for _, want := range []struct {
+		path string
+		kind events.Kind
+		says string
+	}{
+		{wiretest.Sample("demo"), events.MemberJoined, "joined group shipping"},
+		{wiretest.Sample("demo"), events.SubscriptionChanged, "orders [shipped]"},
+		{wiretest.Sample("demo"), events.QueueMoved, "moved from 10.20.3.1@"},
+		{recordings + "broadcast-forgets.pcap.gz", events.MemberLeft, "left group gateway-config"},
+		{recordings + "broker-moved.pcap.gz", events.ServerDown, "10.81.6.21:10911"},
+		{recordings + "broker-moved.pcap.gz", events.RouteChanged, "10.81.6.37"},
+		{recordings + "offset-moved.pcap.gz", events.OffsetReset, "billing"},
+	} {
+		m := model.New(model.Options{})
+		var told []events.Event
+		events.New(m).Listen(func(e events.Event) { told = append(told, e) })
+		doctortest.Feed(t, capture.Input{Name: want.path}, m)
+		if !slices.ContainsFunc(told, func(e events.Event) bool { return e.Kind == want.kind && strings.Contains(e.Summary, want.says) }) {
+			t.Errorf("%s has no %s that says %q: %+v", want.path, want.kind, want.says, told)
+		}
+	}
+}
