@@ -11,12 +11,10 @@ import (
 
 // browseFlags are those that only the browser uses.
 type browseFlags struct {
-	rules   ruleFlags
 	columns string
 }
 
 func (b *browseFlags) register(cmd *cobra.Command) {
-	b.rules.register(cmd)
 	cmd.Flags().Func("columns", "the browser's columns, from any `FIELDS`; +message.keys adds to the standard ones", b.setColumns)
 }
 
@@ -41,7 +39,7 @@ func (b *browseFlags) browse(f *flags, args []string) error {
 		Open:    func(iface, file string) (*query.Session, error) { return b.start(f.withSource(iface, file), nil) },
 		Filter:  f.filter,
 		Time:    f.timeFormat(),
-		Slow:    time.Duration(b.rules.slow),
+		Slow:    time.Duration(f.rules.slow),
 		Columns: b.columns,
 		Say:     func(words string) { say("%s", words) },
 	}
@@ -77,6 +75,6 @@ func (b *browseFlags) start(f *flags, args []string) (*query.Session, error) {
 		Name:      name,
 		Pipeline:  f.runOptions(),
 		SpoolSize: f.spoolSize(source.Streaming()),
-		Rules:     b.rules.options(),
+		Rules:     f.rules.options(),
 	}), nil
 }

@@ -21,7 +21,6 @@ type doctorFlags struct {
 	flags
 	failOn  choice
 	explain string
-	rules   ruleFlags
 }
 
 func newDoctor() *cobra.Command {

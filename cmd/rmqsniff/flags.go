@@ -13,6 +13,9 @@ import (
 
 // flags are those of every command that reads traffic.
 type flags struct {
+	// rules is set only by the commands that register it.
+	rules ruleFlags
+
 	sourceFlags
 	command *cobra.Command
 

@@ -19,7 +19,6 @@ type reportFlags struct {
 	flags
 	output string
 	bodies bool
-	rules  ruleFlags
 }
 
 func newReport() *cobra.Command {

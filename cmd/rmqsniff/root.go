@@ -42,6 +42,7 @@ On a terminal it opens a browser. In a pipe, or with an output flag, it prints a
 	set.BoolVarP(&r.quiet, "quiet", "q", false, "print no records, as when only -w is wanted")
 	set.BoolVarP(&r.listInterfaces, "list-interfaces", "D", false, "list what -i can capture on")
 	r.browsing.register(root)
+	r.rules.register(root)
 	root.SetFlagErrorFunc(explainFlagError)
 	root.SetUsageFunc(writeUsage)
 	root.AddCommand(

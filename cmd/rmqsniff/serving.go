@@ -20,7 +20,6 @@ const slowOpen = 500 * time.Millisecond
 type servingFlags struct {
 	flags
 	listen string
-	rules ruleFlags
 }
 
 // serveWhile serves the metrics while feed reads the source into the monitor, and afterwards if the source ended by itself.
