@@ -51,8 +51,8 @@ type Delivery struct {
 	Invisible time.Duration
 	// OrderKey stands for its group, its topic and its message group. It is 0 unless it was popped and asks for order.
 	OrderKey bounded.Key
-	// popTime is that of its newest handle.
-	popTime int64
+	// PoppedAt is the broker's time of the pop, which is the same on each hop. popTime is that of its newest handle.
+	PoppedAt, popTime int64
 	// lostBytes is how many of the consumer's the capture had lost until then.
 	lostBytes int64
 	// Retries is its reconsume count. Lapses counts the leases that have run out before this one.

@@ -28,6 +28,7 @@ func (m *Model) lease(move *Move, message *codec.Message, lease record.Lease) {
 	d.Invisible = min(max(lease.Invisible, time.Millisecond), longestAbsence)
 	d.Due = r.Time.Add(d.Invisible)
 	d.FromSDK = IsFromSDK(r)
+	d.PoppedAt = lease.PopTime
 	d.popTime = lease.PopTime
 
 	known := m.leased(d.Group, lease.PopTime, queueID, offset)

@@ -343,7 +343,7 @@ func (a *Audit) reviewBooks() {
 		for _, of := range e.readers() {
 			place := a.placeOf(e, of)
 			a.judgeEntry(e, of, place)
-			isDone = isDone && place.isFinal()
+			isDone = isDone && place.isFinal() && (place != Skipped || e.fateIn(of) != nil) // it must be counted first
 			inWork = inWork || place == Working || place == Retrying || place == NotDue && e.due.Sub(a.model.Now()) < followTime
 		}
 		isOld := a.model.Now().Sub(max(e.stored.Time, e.due)) > followTime || e.due.Sub(a.model.Now()) > model.LongestWork

@@ -43,6 +43,7 @@ var (
 		Text:          "%s got %d {retry|retries} that another group got too, from another topic. Joined with an underscore, the names of both groups and topics give the same retry topic.",
 		Advice:        "One of the groups handles messages that are not meant for it. Rename a group, or have the brokers use enableRetryTopicV2.",
 		NamesItsCause: true,
+		needs:         "action == pop",
 	}
 	AgainFromOneOffset = &Fault{
 		Promise:   Once,
@@ -59,10 +60,16 @@ const resetTime = 10 * time.Minute
 type repeating struct {
 	// A pulled message is a repeat if its offset is in a range, and a popped one if its id has been finished.
 	ranges *bounded.Table[model.Position, deliveredRange]
-	acked  *bounded.Window[*Fault] // by id and group; what a repeat would be
+	acked  *bounded.Window[acked] // by id and group
 	// retried has who last got each popped retry, by id and retry topic.
 	retried *bounded.Table[bounded.Key, *account]
 	resets  *bounded.Table[string, struct{}]
+}
+
+// acked is a popped message that has been acknowledged, and what it would be if it came again.
+type acked struct {
+	poppedAt int64
+	repeat   *Fault
 }
 
 // deliveredRange is the offsets that a group has been given in one queue.
@@ -83,7 +90,7 @@ func (a *Audit) watchRepeats() {
 	a.retried = newTable[bounded.Key, *account](a, "popped retries", time.Minute)
 	a.resets = newTable[string, struct{}](a, "groups that were reset", resetTime)
 	ids := a.model.NewShelf(bounded.Results, "repeats of acknowledged messages may be missed")
-	a.acked = bounded.NewWindow[*Fault](ids, "acknowledged messages", model.HeartbeatPeriod, 10*time.Minute)
+	a.acked = bounded.NewWindow[acked](ids, "acknowledged messages", model.HeartbeatPeriod, 10*time.Minute)
 }
 
 func (a *Audit) noteReset(event events.Event) {
@@ -132,10 +139,10 @@ func (a *Audit) goBack(of *account, given *deliveredRange, d *model.Delivery, co
 	// A new owner starts from the last commit. A pull consumer may seek wherever it likes.
 	isBeforeCommit := group != nil && !group.PullsItself && committed.Known && d.Offset < committed.Value && d.Conn.Serial == given.latestConn
 	isRare := d.Time.Sub(given.wentBack) > time.Minute && !isBeforeCommit
-	isHandOver := isRare || group != nil && d.Time.Sub(group.SettledSince()) < 2*handOverTime
+	isHandOver := group != nil && d.Time.Sub(group.SettledSince()) < 2*handOverTime
 	isSameOffset := d.Offset == given.backTo && d.Time.Sub(given.wentBack) > time.Second
 	given.sameAgain = isSameOffset && group != nil && group.PullsItself && d.Conn.Serial != given.conn
-	given.excused = isHandOver && !isSameOffset || a.wasReset(of)
+	given.excused = isRare && !isSameOffset || isHandOver && !given.sameAgain || a.wasReset(of)
 	given.conn = d.Conn.Serial
 	if given.backTo != record.NoOffset && given.latest+1 >= given.from { // it has read all from there on
 		given.from = min(given.from, given.backTo)
@@ -150,20 +157,21 @@ func (a *Audit) checkPopRepeat(of *account, move *model.Move) {
 	if move.Kind == model.Delivered && d.Retries > 0 {
 		a.checkRetryTopic(of, move)
 	}
-	repeat, wasAcked := a.acked.Get(key)
+	before, wasAcked := a.acked.Get(key)
 	switch {
 	case move.Kind == model.Finished && move.Superseded:
-		a.acked.Put(key, AgainAfterOldHandle)
+		a.acked.Put(key, acked{poppedAt: d.PoppedAt, repeat: AgainAfterOldHandle})
 	case move.Kind == model.Finished && d.State == model.DoneLate:
-		a.acked.Put(key, AgainAfterLateFinish)
+		a.acked.Put(key, acked{poppedAt: d.PoppedAt, repeat: AgainAfterLateFinish})
 	case move.Kind == model.Finished:
-		a.acked.Put(key, AgainAfterFinish)
+		a.acked.Put(key, acked{poppedAt: d.PoppedAt, repeat: AgainAfterFinish})
 	case move.Kind == model.Denied && wasAcked:
-		a.acked.Put(key, AgainUnfinished)
+		a.acked.Put(key, acked{poppedAt: d.PoppedAt, repeat: AgainUnfinished})
 	case move.Kind != model.Delivered || a.wasReset(of):
-	case repeat != nil:
-		a.badRecord(of, repeat, r)
-		a.acked.Put(key, nil)
+	case wasAcked && before.poppedAt == d.PoppedAt: // the same delivery, on a hop whose packets were held up
+	case before.repeat != nil:
+		a.badRecord(of, before.repeat, r)
+		a.acked.Put(key, acked{poppedAt: d.PoppedAt})
 	case move.Earlier != nil && d.Lapses > move.Earlier.Lapses:
 		a.badRecord(of, AgainUnfinished, r).Cite(move.Earlier.Mark)
 	default:

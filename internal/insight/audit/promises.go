@@ -114,6 +114,8 @@ type Fault struct {
 	// NamesItsCause is set if what is measured leaves room for no other explanation.
 	NamesItsCause bool
 
+	// needs is a display filter for the traffic of others on which it rests, or is empty.
+	needs string
 	// onAbsence is set if it rests on something not having been seen.
 	onAbsence bool
 	// isExcused, if set, is asked whenever a row is judged. What came later may show the cases to be harmless.

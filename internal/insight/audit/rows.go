@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
 	"rmqsniff/internal/insight/events"
 	"rmqsniff/internal/insight/show"
@@ -246,5 +247,14 @@ func (a *Audit) filter(of *account, row *Row) string {
 	default:
 		own = show.Any(show.GroupAndSends(a.model, of.group, of.topic), show.Is("topic", of.topic))
 	}
-	return show.Any(own, show.Frames(row.Evidence.Frames()...))
+	parts := []string{own}
+	for _, fault := range row.Faults {
+		if fault.needs != "" {
+			parts = append(parts, fault.needs)
+		}
+		if fault.onAbsence && !row.Clients.IsEmpty() {
+			parts = append(parts, "client_ip in {"+strings.Join(row.Clients.Names(), " ")+"}")
+		}
+	}
+	return show.Any(append(slices.Compact(parts), show.Frames(row.Evidence.Frames()...))...)
 }

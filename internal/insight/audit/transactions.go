@@ -32,16 +32,20 @@ var (
 		Least:   2,
 		Text:    "In %s, %d transactions were rolled back by a host that did not begin them, and that sends only other topics in that producer group.",
 		Advice:  "Two applications may share the producer group.",
+		needs:   transactionTraffic,
 	}
 	NeverChecked = &Fault{
 		Promise:   Stores,
 		Least:     3,
 		Text:      "In %s, %d transactions were left open, and the broker asked nobody about them while it checked later ones.",
 		Advice:    "The broker can only ask a producer of that group that is connected to it. One that has just started connects with its first send.",
+		needs:     transactionTraffic,
 		onAbsence: true,
 		isExcused: (*Audit).haveAllEnded,
 	}
 )
+
+const transactionTraffic = "send || action in {check_transaction end_transaction}"
 
 type transacting struct {
 	// unasked has the open transactions that no broker has asked about, and checked those that one has.

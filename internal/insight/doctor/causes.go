@@ -31,6 +31,8 @@ var allShared = [...]Shared{Group, Topic, Server, Client, Proxy}
 func (f *Draft) names(respect Shared, isCause bool) []string {
 	isAboutProxy := respect == Proxy && f.model.Role(f.Server) == model.ProxyRole
 	switch {
+	case respect == Group && f.Subject.Group != "":
+		return []string{f.Subject.Group}
 	case respect == Group:
 		return f.Groups.Names()
 	case respect == Topic:

@@ -48,8 +48,8 @@ func (p *Pass) Report(e *Evidence, subject Subject) *Draft {
 			Last:     e.Last,
 			Evidence: slices.Sorted(slices.Values(e.Frames())),
 		},
-		Topics:   prose.ListOf(subject.Topic),
-		Groups:   prose.ListOf(subject.Group),
+		Topics: prose.ListOf(subject.Topic),
+
 		rule:     p.rule,
 		model:    p.Model,
 		selected: e.IsSelected(),

@@ -86,7 +86,7 @@ func placeRows(drafts []*Draft, causes map[*Draft]*Draft) ([]*Draft, map[*Draft]
 
 // allNames returns the names and addresses that a finding is about.
 func (f *Draft) allNames() []string {
-	names := slices.Concat([]string{f.Subject.Address}, f.Groups.Names(), f.Topics.Names(), f.Clients.Names(), f.names(Server, true))
+	names := slices.Concat([]string{f.Subject.Address, f.Subject.Group, f.Subject.Topic}, f.Groups.Names(), f.Topics.Names(), f.Clients.Names(), f.names(Server, true))
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
@@ -113,7 +113,7 @@ func (f *Draft) accountsFor(restated *Draft) bool {
 		return slices.ContainsFunc(a, func(name string) bool { return slices.Contains(b, name) })
 	}
 	own, its := f.Subject, row.Subject
-	sharesTopic := slices.Contains(f.Topics.Names(), its.Topic)
+	sharesTopic := its.Topic != "" && (own.Topic == its.Topic || f.Topics.Has(its.Topic))
 	namesTopics := own.Topic != "" && !codec.IsSystemTopic(own.Topic)
 	switch {
 	case its.Address != "":

@@ -118,6 +118,8 @@ func (w *Watcher) Step(step *model.Step) {
 	case !r.IsRequest() || r.Forwarded:
 	case r.Op.Action == record.SendHeartbeat:
 		w.heartbeat(step)
+	case r.Op.Action == record.Unregister:
+		w.unregistering(r)
 	case r.Op.Action == record.ResetOffset:
 		w.tell(OffsetReset, w.model.Mark(r), model.Subject{Group: r.Group, Topic: r.Topic},
 			"%s told group %s to move its offsets in topic %s.", w.model.Name(r.Conn.Server), r.Group, r.Topic)

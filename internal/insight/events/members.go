@@ -53,6 +53,15 @@ func (w *Watcher) heartbeat(step *model.Step) {
 	}
 }
 
+// unregistering takes note of a member that may leave before its first heartbeat in the capture.
+func (w *Watcher) unregistering(r *record.Record) {
+	member := w.model.Member(r.LeftGroup(), r.Conn)
+	if member != nil && !member.Announced {
+		who := w.present.Touch(memberKey{group: member.Group, id: cmp.Or(r.Conn.ClientID, member.Name())})
+		who.members = append(who.members, member)
+	}
+}
+
 func (w *Watcher) tellMember(kind Kind, mark model.Mark, key memberKey, host string, format prose.Format) {
 	w.tell(kind, mark, model.Subject{Group: key.group, ClientID: key.id, Address: host}, format, key.id, key.group)
 }
@@ -134,7 +143,9 @@ func (w *Watcher) queueTaken(step *model.Step) {
 	r, p, from := step.Record, step.Position, step.TakenFrom
 	to := p.Reader()
 	isSameClient := to != nil && from.Host() == to.Host() && (from.Name() == to.Name() || !from.Announced || !to.Announced)
-	if to == nil || isSameClient || p.Reading.Group.Broadcasts || codec.IsSystemTopic(r.Topic) {
+	group := p.Reading.Group
+	mayBroadcast := group.Broadcasts || !group.Announced && from.Left() == 0
+	if to == nil || isSameClient || mayBroadcast || codec.IsSystemTopic(r.Topic) {
 		return
 	}
 	queue := p.Queue()

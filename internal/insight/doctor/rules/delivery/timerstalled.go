@@ -77,11 +77,11 @@ func (sum *overdueTimers) report(p *doctor.Pass, topic string) {
 	f.Server = sum.server
 	f.Say("%s stored timer messages for topic %s, and did not deliver them when they were due.", p.Name(sum.server), topic)
 	f.Say("At least %d messages were overdue, by up to %s, while pulls found nothing new in their queues.", sum.Count, sum.longest)
+	f.Filter = show.All(show.Is("topic", topic), "(send || pull)")
 	if !sum.hasTimers {
 		sum.blameLevels(p, f)
 	}
 	f.Offer("This shows whether the queues have grown since:", "topicStatus -t %s", topic)
-	f.Filter = show.All(show.Is("topic", topic), "(send || pull)")
 }
 
 // blameLevels is for delay levels, which the broker's schedule serves and not its timer.
@@ -90,6 +90,7 @@ func (sum *overdueTimers) blameLevels(p *doctor.Pass, f *doctor.Draft) {
 	if p.Audit.LevelsAreUsual() {
 		f.Say("Other delayed messages came after the default length of their level.")
 		f.Severity = doctor.Warning
+		f.Filter = "send || pull"
 	} else {
 		f.Say("That holds only if the broker's messageDelayLevel has its default lengths.")
 		f.Severity = doctor.Info

@@ -74,3 +74,8 @@ func (m *mirror) transfer() {
 	m.Server.Write(append(header, make([]byte, size)...))
 	m.offset += size
 }
+
+// From 20 s on, the link to a synchronous 5.3.3 slave takes 60 ms each way.
+func TestALinkThatIsMerelySlow(t *testing.T) {
+	TellRecorded(t, network.ReplicationWait, "slave-slow-link", "throttled")
+}

@@ -8,5 +8,6 @@ import (
 )
 
 func TestBrokenPromise(t *testing.T) {
-	TellRecorded(t, promises.BrokenPromise, "checks-nobody", "drain")
+	TellRecorded(t, promises.BrokenPromise, "checks-nobody", "drain")     // a restarted producer has sent nothing, so the broker cannot ask it
+	TellRecorded(t, promises.BrokenPromise, "broadcast-forgets", "drain") // a member restarts under a new instance name
 }
