@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"rmqsniff/capture"
 	"rmqsniff/internal/record"
 )
 
@@ -27,6 +28,8 @@ type Client struct {
 	Produces, Consumes groupNames
 	version            int32
 	forgotten          bool
+	// touched is when its life last began anew.
+	touched capture.Time
 }
 
 // Clients yields them all.
@@ -46,11 +49,12 @@ func (m *Model) clientOf(r *record.Record, link *Link) *Client {
 	language := r.SenderLanguage()
 	language = language[:min(len(language), maxLanguageSize)]
 	who := link.client
-	if who != nil && !who.forgotten && who.version == r.Version && who.Language == language {
+	if who != nil && !who.forgotten && r.Time.Sub(who.touched) < Life/4 && who.version == r.Version && who.Language == language {
 		return who
 	}
 	key := clientKey{host: r.Conn.Client.Addr(), language: language, version: r.Version}
 	who = m.clients.Touch(key)
+	who.touched = r.Time
 	who.Host = key.host
 	who.Language = language
 	who.version = r.Version

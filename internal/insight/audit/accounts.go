@@ -162,7 +162,7 @@ func (a *Audit) breaks(of *account, t *tally) (breaks, inDoubt bool) {
 		mayBeLost = of.group != "" && !run.Capture.HasAllOfGroup(of.group) || of.group == "" && !t.hasAllOfItsClients(&run.Capture)
 		isPartial = false
 	}
-	inDoubt = fault.onAbsence && (mayBeLost || isPartial)
+	inDoubt = fault.onAbsence && (mayBeLost || isPartial || run.Capture.HostsLost > 0)
 	return !inDoubt, inDoubt
 }
 

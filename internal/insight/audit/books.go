@@ -93,6 +93,8 @@ type book struct {
 	others, delivered int64
 	// quickest is the least wait of a message by the broker's clock, which shows how that differs from the capture's.
 	quickest time.Duration
+	// firstStored is when the first that it was given had been stored, by that clock.
+	firstStored capture.Time
 	// group is nil once it has ended. sights is what each review works out once for a set of queues.
 	group  *model.Group
 	sights map[*model.QueueSet]*sight

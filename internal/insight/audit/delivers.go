@@ -151,16 +151,20 @@ func (a *Audit) delivered(of *account, e *entry, known *fate, move *model.Move) 
 }
 
 // dueByStoreTime goes by the broker's clock, and so can only tell how much later a message came than the group's quickest.
+// A backlog from before the capture is not judged.
 func (a *Audit) dueByStoreTime(of *account, move *model.Move) (capture.Time, bool) {
 	stored, known := record.FromMillis(move.Message().StoreTime)
 	if !known || move.Traits.Parked && model.IsFromSDK(move.Record) {
 		return 0, false
 	}
 	waited := move.Record.Time.Sub(stored)
-	if of.book.delivered == 1 || waited < of.book.quickest {
+	if of.book.firstStored == 0 {
+		of.book.firstStored = stored
 		of.book.quickest = waited
 	}
-	return stored.Add(of.book.quickest), true
+	of.book.quickest = min(of.book.quickest, waited)
+	isOldBacklog := stored.Sub(of.book.firstStored) < time.Second && waited-of.book.quickest > lateAfter
+	return stored.Add(of.book.quickest), !isOldBacklog
 }
 
 // dueByEntry trusts the send, but for a delay level, whose length an operator may have changed.

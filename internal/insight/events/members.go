@@ -55,10 +55,11 @@ func (w *Watcher) heartbeat(step *model.Step) {
 
 // unregistering takes note of a member that may leave before its first heartbeat in the capture.
 func (w *Watcher) unregistering(r *record.Record) {
-	member := w.model.Member(r.LeftGroup(), r.Conn)
-	if member != nil && !member.Announced {
-		who := w.present.Touch(memberKey{group: member.Group, id: cmp.Or(r.Conn.ClientID, member.Name())})
-		who.members = append(who.members, member)
+	for _, member := range w.model.MembersOf(r.LeftGroup()) {
+		if member.Link.Conn == r.Conn && !member.Announced {
+			who := w.present.Touch(memberKey{group: member.Group, id: cmp.Or(r.ClientID, member.Name())})
+			who.members = append(who.members, member)
+		}
 	}
 }
 
