@@ -41,7 +41,8 @@ func TestAnnotatedFileHasEveryPacketEveryLineAndTheFindings(t *testing.T) {
 func TestAnnotatedExcerptHasOnlyItsOwnLines(t *testing.T) {
 	_, comments := annotated(t, "stats", "--demo", "-Y", "send && latency > 1s")
 	got := regexp.MustCompile(`RocketMQ \d+|Finding, \w+ [\w-]+`).FindAllString(strings.Join(comments, "\n"), -1)
-	if !slices.Equal(got, []string{"RocketMQ 315", "Finding, warning slow-response", "RocketMQ 316"}) {
+	// The slow send's message is also one that group shipping passes over.
+	if !slices.Equal(got, []string{"Finding, warning broken-promise", "RocketMQ 315", "Finding, warning slow-response", "RocketMQ 316"}) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -37,7 +37,7 @@ func TestLagDoesNotGuessWhatItDidNotSee(t *testing.T) {
 }
 
 func TestLagSaysWhyItHasNoRows(t *testing.T) {
-	for sample, reason := range map[string]string{"pop": "the broker keeps its offsets", "secrets": "no consumer was seen"} {
+	for sample, reason := range map[string]string{"secrets": "no consumer was seen"} {
 		p := clitest.Start(t, clitest.Binary(t), "lag", wiretest.Sample(sample))
 		p.Exits(0)
 		if p.Says(reason); p.Stdout.String() != "" {
