@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rmqsniff/internal/history/query"
+	"rmqsniff/internal/present/table"
 	"rmqsniff/tui"
 )
 
@@ -49,6 +50,7 @@ func (b *browseFlags) browse(f *flags, args []string) error {
 			return err
 		}
 	}
+	table.SetTerminalWidth(0) // what the browser copies or saves goes elsewhere
 	return tui.Run(config)
 }
 

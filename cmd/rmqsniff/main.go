@@ -10,6 +10,7 @@ import (
 
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/nostall"
+	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/run"
 )
 
@@ -38,6 +39,7 @@ func main() { os.Exit(execute()) }
 func execute() int {
 	nostall.Restore()
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe is then an error, after which files are still finished
+	table.SetTerminalWidth(run.OutputWidth())
 	err := newRoot().Execute()
 	sayError(err)
 	return exitStatus(err)

@@ -2,8 +2,10 @@ package run
 
 import (
 	"cmp"
+	"time"
 
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/textfmt"
 )
 
 // flusher flushes standard output when the source may have to wait, and stops the run if output fails.
@@ -72,10 +74,16 @@ func (c *caption) Record(r *record.Record) {
 	}
 	c.done = true
 	text := c.run.Time.Caption(r.Time)
-	if text != "" {
+	if text != "" && !c.isObvious(r.Time.Std()) {
 		c.run.bar.erase()
 		Say("%s", text)
 	}
+}
+
+// isObvious reports whether somebody at a terminal knows the zone: they asked for UTC, or the times are today's on their own clock.
+func (c *caption) isObvious(first time.Time) bool {
+	isToday := first.Local().Format(time.DateOnly) == time.Now().Format(time.DateOnly)
+	return OutputWidth() > 0 && (c.run.Time == textfmt.UTC || isToday)
 }
 
 // AtEnd is a sink that prints a result when the source has ended, ahead of the warnings.

@@ -15,6 +15,15 @@ func IsCapableTerminal(file *os.File) bool { return IsTerminal(file) && os.Geten
 // WantsColour reports whether standard output is to be coloured.
 func WantsColour() bool { return IsCapableTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "" }
 
+// OutputWidth returns the width of the terminal on standard output, or 0 if there is none.
+func OutputWidth() int {
+	if !IsTerminal(os.Stdout) {
+		return 0
+	}
+	width, _ := terminalSize()
+	return width
+}
+
 func terminalSize() (width, height int) {
 	const usualWidth, usualHeight = 80, 24
 	width, height, _ = term.GetSize(int(os.Stdout.Fd()))

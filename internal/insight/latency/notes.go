@@ -21,11 +21,14 @@ func (c *Collector) methodNotes(all Pair) []string {
 		notes.Add("Only one end shows %d {exchange|exchanges}, so the split is estimated from TCP's acknowledgements and retransmissions. "+
 			"For an exact one, give a file from each end.", estimated)
 	}
-	if estimated > 0 && place != model.AtServer {
+	if estimated > 0 && place != model.AtServer && place != model.OnNetwork {
 		notes.Add("A capture at the client cannot tell a slow server from a response that was lost or delayed on its way back.")
 	}
-	if estimated > 0 && place != model.AtClient {
+	if estimated > 0 && place != model.AtClient && place != model.OnNetwork {
 		notes.Add("A capture at the server cannot see the time on the way, so a request that was delayed there counts as time in the client.")
+	}
+	if estimated > 0 && place == model.OnNetwork {
+		notes.Add("Time on the way that the capture did not see counts as time in the client or in the server.")
 	}
 	if c.doubtful > 0 {
 		notes.Add("In %d {exchange|exchanges}, the server's TCP was not seen to acknowledge the request in good time. "+

@@ -18,7 +18,7 @@ var columns = []table.Column{
 func Write(out *bufio.Writer, result *diff.Result, format table.Format, colour bool) {
 	if len(result.Changes) == 0 && format == table.Text {
 		if result.Partial {
-			out.WriteString("No change was found in the part that fitted in memory. Raise --memory to compare the rest.\n")
+			table.WriteLine(out, "", "No change was found in the part that fitted in memory. Raise --memory to compare the rest.")
 		} else {
 			out.WriteString("Nothing changed by more than chance would explain.\n")
 		}

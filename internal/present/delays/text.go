@@ -32,24 +32,47 @@ func WriteText(out *bufio.Writer, result *latency.Result, clock textfmt.Clock, c
 		out.WriteString("\nThe slowest exchanges:\n")
 		writeSlowest(out, result.Slowest, &clock, colour)
 	}
-	out.WriteString("\n")
+	if len(result.Notes) > 0 {
+		out.WriteString("\n")
+	}
 	for _, note := range result.Notes {
-		out.WriteString("- " + textfmt.Escape(note) + "\n")
+		table.WriteLine(out, "- ", note)
 	}
 }
 
-func right(headings ...string) []table.Column {
-	var columns []table.Column
-	for _, heading := range headings {
-		columns = append(columns, table.Column{Heading: heading, Right: true})
+// figure is a column of numbers. spare is as in table.Column.
+func figure(heading string, spare int) table.Column {
+	return table.Column{Heading: heading, Right: true, Spare: spare}
+}
+
+// pairColumns are for a width. On a terminal too narrow for all, each part keeps its highest time.
+func pairColumns(width int) []table.Column {
+	const roomForAll = 150
+	columns := []table.Column{
+		{Heading: "Client"},
+		{Heading: "Process", Spare: 3},
+		{Heading: "Server"},
+		figure("Count", 1),
+		figure("Unanswered", 0),
+		figure("Retransmitted", 2),
 	}
-	return columns
+	if width == 0 || width >= roomForAll {
+		return append(columns,
+			figure("In client p50", 0), figure("p99", 0), figure("Max", 0),
+			figure("Network p50", 0), figure("p99", 0), figure("Max", 0),
+			figure("In server p50", 0), figure("p99", 0), figure("Max", 0),
+		)
+	}
+	var noP99 table.Column
+	return append(columns,
+		figure("Client p50", 5), noP99, figure("Client max", 0),
+		figure("Network p50", 6), noP99, figure("Network max", 0),
+		figure("Server p50", 4), noP99, figure("Server max", 0),
+	)
 }
 
 func writePairs(out *bufio.Writer, pairs []latency.Pair, colour bool) {
-	columns := []table.Column{{Heading: "Client"}, {Heading: "Process"}, {Heading: "Server"}}
-	columns = append(columns, right("Count", "Unanswered", "Retransmitted")...)
-	columns = append(columns, right("In client p50", "p99", "Max", "Network p50", "p99", "Max", "In server p50", "p99", "Max")...)
+	columns := pairColumns(table.TerminalWidth())
 	rows := table.NewTable(out, table.Text, colour, columns)
 	for _, p := range pairs[:min(len(pairs), mostPairs)] {
 		cells := table.Strings(clientText(p.Ends), p.Process, serverText(p.Ends))
@@ -67,6 +90,7 @@ func writePairs(out *bufio.Writer, pairs []latency.Pair, colour bool) {
 		rows.Write(tone, cells...)
 	}
 	rows.Flush()
+	rows.WriteOmitted()
 	if len(pairs) > mostPairs {
 		fmt.Fprintf(out, "and %s more with shorter times, which -T csv lists\n", textfmt.Commas(len(pairs)-mostPairs))
 	}
@@ -105,12 +129,22 @@ func inClientCell(parts latency.Parts) table.Cell {
 }
 
 func writeSlowest(out *bufio.Writer, slowest []latency.Exchange, clock *textfmt.Clock, colour bool) {
-	columns := right("No", "Time")
-	columns = append(columns, table.Column{Heading: "Client"}, table.Column{Heading: "Server"}, table.Column{Heading: "Request"})
-	columns = append(columns, right("Total", "In client", "Network", "In server")...)
 	legend := clientBlock + " client " + networkBlock + " network " + serverBlock + " server"
-	columns = append(columns, table.Column{Heading: legend}, table.Column{Heading: "About"})
+	columns := []table.Column{
+		figure("No", 0),
+		figure("Time", 3),
+		{Heading: "Client"},
+		{Heading: "Server"},
+		{Heading: "Request", Spare: 1},
+		figure("Total", 2),
+		figure("In client", 0),
+		figure("Network", 0),
+		figure("In server", 0),
+		{Heading: legend, Spare: 5},
+		{Heading: "About", Spare: 4},
+	}
 	rows := table.NewTable(out, table.Text, colour, columns)
+	rows.ClipLast()
 	for _, e := range slowest {
 		tone := textfmt.Plain
 		if e.Total() >= describe.Slow {
@@ -131,6 +165,7 @@ func writeSlowest(out *bufio.Writer, slowest []latency.Exchange, clock *textfmt.
 		)
 	}
 	rows.Flush()
+	rows.WriteOmitted()
 }
 
 func about(e *latency.Exchange) string {

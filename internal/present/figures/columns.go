@@ -4,6 +4,7 @@ package figures
 import (
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"rmqsniff/internal/insight/stats"
@@ -92,4 +93,20 @@ func timeCell(spread stats.Spread, d time.Duration) table.Cell {
 		return table.Cell{}
 	}
 	return table.Millis(d)
+}
+
+// spareFigures lists the columns that a narrow terminal leaves out, the most useful first.
+var spareFigures = []string{
+	"p50_ms", "p99_ms", "wait_max_ms", "commit_max_ms", "bytes", "held_p50_ms", "wait_p50_ms", "commit_p50_ms", "rate", "held_max_ms", "p95_ms",
+}
+
+// fitted returns the column with what a narrow terminal needs to know. The figure that the rows are sorted by always stays.
+func (c Column) fitted(sort *stats.Figure) table.Column {
+	fitted := c.Column
+	isSortedBy := sort != nil && sort.Name == strings.TrimSuffix(c.Name, "_ms")
+	if !isSortedBy {
+		fitted.Spare = 1 + slices.Index(spareFigures, c.Name)
+		fitted.Rare = c.Name == "errors" || c.Name == "unanswered"
+	}
+	return fitted
 }

@@ -96,7 +96,8 @@ func (p *Printer) Preview(out *bufio.Writer, period *stats.Period, lines int) {
 	preview.Out = out
 	preview.Top = min(cmp.Or(p.Top, room), room)
 	preview.Print(period)
-	preview.Finish()
+	preview.Flush()
+	preview.table.Flush()
 }
 
 // addSilenceBefore adds zeros for the intervals that were not reported because nothing happened in them.
@@ -237,6 +238,7 @@ func (p *Printer) Flush() {
 func (p *Printer) Finish() {
 	p.Flush()
 	p.table.Flush()
+	p.table.WriteOmitted()
 }
 
 func (p *Printer) beginTable() {
@@ -263,7 +265,7 @@ func (p *Printer) columns() []table.Column {
 		columns = append(columns, table.Column{Name: name, Heading: name})
 	}
 	for _, c := range p.figures() {
-		columns = append(columns, c.Column)
+		columns = append(columns, c.fitted(p.Sort))
 	}
 	for _, name := range p.names {
 		columns = append(columns, table.Column{Name: name.key})
@@ -275,7 +277,7 @@ func (p *Printer) columns() []table.Column {
 		columns = append(columns, table.Column{Name: "incomplete_figures"})
 	}
 	if p.Series {
-		columns = append(columns, table.Column{Heading: p.barHeading()})
+		columns = append(columns, table.Column{Heading: p.barHeading(), Spare: 1})
 	}
 	return append(columns, table.Column{Heading: table.NoHeading})
 }

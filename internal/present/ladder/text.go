@@ -57,7 +57,7 @@ func WriteText(out *bufio.Writer, stories []trace.Story, unseen []string, clock 
 		if i > 0 {
 			out.WriteString("\n")
 		}
-		title := textfmt.Escape(Title(story))
+		title := table.Wrap("", Title(story))
 		out.WriteString(textfmt.Bold.Paint(title, colour) + "\n\n")
 		writeSteps(out, story.Steps, &clock, colour)
 
@@ -94,6 +94,6 @@ func writeNotes(out *bufio.Writer, notes []string) {
 	}
 	out.WriteString("\n" + UnseenHeading + "\n")
 	for _, note := range notes {
-		out.WriteString("  - " + textfmt.Escape(note) + "\n")
+		table.WriteLine(out, "  - ", note)
 	}
 }

@@ -57,12 +57,12 @@ var (
 		{Name: "topic", Heading: "Topic"},
 		{Name: "broker", Heading: "Broker"},
 		{Name: "queue_id", Heading: "Queue", Right: true},
-		{Name: "committed", Heading: "Committed", Right: true},
-		{Name: "pulled", Heading: "Pulled", Right: true},
-		{Name: "newest", Heading: "Newest", Right: true},
+		{Name: "committed", Heading: "Committed", Right: true, Spare: 2},
+		{Name: "pulled", Heading: "Pulled", Right: true, Spare: 4},
+		{Name: "newest", Heading: "Newest", Right: true, Spare: 3},
 		{Name: "lag", Heading: "Lag", Right: true},
 	}, trendColumns, []table.Column{
-		{Name: "client", Heading: "Client"},
+		{Name: "client", Heading: "Client", Spare: 1},
 		atLeastColumn,
 		{Name: "second_client", Heading: "Also read by"},
 	})
@@ -70,7 +70,7 @@ var (
 
 // Print writes the lag as it stands. A text table without rows is left out.
 func (p *Printer) Print(queues iter.Seq[lag.QueueLag], at Moment) {
-	p.write(p.rows(queues, at.Now), at)
+	p.write(p.rows(queues, at.Now), at, !p.Series)
 }
 
 // Preview writes to another writer the rows that fit into so many lines. If not all do, it takes the highest lags.
@@ -94,13 +94,13 @@ func (p *Printer) Preview(out *bufio.Writer, queues iter.Seq[lag.QueueLag], at M
 	}
 	preview := *p
 	preview.Out = out
-	preview.write(slices.Values(shown), at)
+	preview.write(slices.Values(shown), at, false)
 	if rest > 0 {
 		out.WriteString("and " + textfmt.Commas(rest) + " more, which Ctrl-C prints\n")
 	}
 }
 
-func (p *Printer) write(rows iter.Seq[row], at Moment) {
+func (p *Printer) write(rows iter.Seq[row], at Moment, namesOmitted bool) {
 	isText := p.Format == table.Text
 	if !isText && p.table == nil {
 		p.begin()
@@ -118,6 +118,9 @@ func (p *Printer) write(rows iter.Seq[row], at Moment) {
 	}
 	if p.table != nil {
 		p.table.Flush()
+	}
+	if p.table != nil && namesOmitted {
+		p.table.WriteOmitted()
 	}
 	if isText { // each table of a series has its own heading
 		p.table = nil

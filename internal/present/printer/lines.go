@@ -2,6 +2,7 @@ package printer
 
 import (
 	"bufio"
+	"slices"
 	"strconv"
 
 	"rmqsniff/internal/filter/field"
@@ -16,6 +17,8 @@ type textColumn struct {
 	heading   string
 	right     bool
 	liveWidth int // its usual width
+	// spare is set on a column that a narrow terminal may leave out. The last of them goes first.
+	spare bool
 }
 
 var recordLayout = []textColumn{
@@ -28,8 +31,8 @@ var recordLayout = []textColumn{
 	{heading: "Result", liveWidth: 14},
 	{heading: "Latency", right: true, liveWidth: 11},
 	{heading: "Topic", liveWidth: 12},
-	{heading: "Group", liveWidth: 12},
-	{heading: "Process"},
+	{heading: "Group", liveWidth: 12, spare: true},
+	{heading: "Process", spare: true},
 	{heading: "Info"},
 }
 
@@ -42,9 +45,12 @@ type numberedLines struct {
 
 func newNumberedLines(out *bufio.Writer, style Style, layout []textColumn) numberedLines {
 	var headings []string
-	var widths []int
+	var widths, spare []int
 	align := ""
-	for _, column := range layout {
+	for i, column := range layout {
+		if column.spare {
+			spare = slices.Insert(spare, 0, i)
+		}
 		headings = append(headings, column.heading)
 		widths = append(widths, column.liveWidth)
 		if column.right {
@@ -54,6 +60,7 @@ func newNumberedLines(out *bufio.Writer, style Style, layout []textColumn) numbe
 		}
 	}
 	columns := table.NewColumns(out, align, style.Colour)
+	columns.Spare(spare...)
 	if style.Live {
 		columns.Reserve(widths...)
 	}

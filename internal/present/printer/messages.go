@@ -28,9 +28,9 @@ var messageLayout = []textColumn{
 	{heading: "Event", liveWidth: 9},
 	{heading: "Topic", liveWidth: 12},
 	{heading: "Group", liveWidth: 12},
-	{heading: "Client", liveWidth: 12},
+	{heading: "Client", liveWidth: 12, spare: true},
 	{heading: "Keys", liveWidth: 12},
-	{heading: "Tags", liveWidth: 7},
+	{heading: "Tags", liveWidth: 7, spare: true},
 	{heading: "Result", liveWidth: 10},
 }
 
@@ -58,6 +58,7 @@ func newMessageLines(out *bufio.Writer, style Style) *messageLines {
 	}
 	if style.Terminal {
 		p.previewLimit = terminalPreviewBytes
+		p.ClipLast()
 	}
 	return p
 }

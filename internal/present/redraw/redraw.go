@@ -93,8 +93,5 @@ func shortened(line string, width int) string {
 	if textfmt.Width(text) <= width {
 		return line
 	}
-	for textfmt.Width(text) >= width && text != "" {
-		text = textfmt.Head(text, len(text)-1)
-	}
-	return start + text + "…" + end
+	return start + textfmt.Clip(text, width) + end
 }

@@ -24,6 +24,9 @@ type Columns struct {
 	align  string
 	colour bool
 	widths []int
+	fit    fitting
+	// counts lists the columns that say nothing if they hold only zeros.
+	counts []int
 
 	held      []Row
 	heldBytes int
@@ -34,7 +37,8 @@ type Columns struct {
 
 // NewColumns returns Columns on out. align has an 'l' or an 'r' for each column.
 func NewColumns(out *bufio.Writer, align string, colour bool) *Columns {
-	return &Columns{out: out, align: align, colour: colour, widths: make([]int, len(align))}
+	fit := fitting{width: terminalWidth, omitted: make([]bool, len(align))}
+	return &Columns{out: out, align: align, colour: colour, fit: fit, widths: make([]int, len(align))}
 }
 
 // Reserve sets the least widths of the first columns. It is for live output, where
@@ -95,6 +99,9 @@ func (c *Columns) dropEmptyColumns() {
 }
 
 func (c *Columns) printHeld() {
+	if c.fit.width > 0 && len(c.held) > 0 {
+		c.omitColumns()
+	}
 	for i := range c.held {
 		c.print(&c.held[i])
 		c.sized = true
@@ -112,7 +119,11 @@ func (c *Columns) print(r *Row) {
 	if painted {
 		line = append(line, r.Tone.Code()...)
 	}
-	line = c.appendCells(line, r)
+	if c.fit.width > 0 {
+		line = c.appendFitted(line, r)
+	} else {
+		line = c.appendCells(line, r)
+	}
 	if painted {
 		line = append(line, textfmt.ResetCode...)
 	}

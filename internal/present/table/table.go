@@ -3,6 +3,7 @@ package table
 
 import (
 	"bufio"
+	"slices"
 	"strings"
 
 	"rmqsniff/internal/textfmt"
@@ -13,6 +14,10 @@ type Column struct {
 	Name    string // in JSON and CSV; if empty, the column is only in text
 	Heading string // in text; if empty, the column is not in text
 	Right   bool
+	// Spare is above 0 if a narrow terminal may leave the column out. The highest goes first.
+	Spare int
+	// Rare is set on a count that is mostly 0. A narrow terminal leaves it out if it always is.
+	Rare bool
 }
 
 // NoHeading is the Heading of a column of text that needs none.
@@ -48,6 +53,7 @@ func NewTable(out *bufio.Writer, format Format, colour bool, columns []Column) *
 	t := &Table{out: out, format: format, columns: columns, text: NewColumns(out, align, colour)}
 	switch format {
 	case Text:
+		t.rankColumns()
 		t.text.WriteHeading(headings...)
 	case CSV, Excel:
 		format.WriteCSVHeading(out, names)
@@ -57,6 +63,28 @@ func NewTable(out *bufio.Writer, format Format, colour bool, columns []Column) *
 
 // Reserve sets the least widths of the first columns of text.
 func (t *Table) Reserve(widths ...int) { t.text.Reserve(widths...) }
+
+// rankColumns tells the text which columns a narrow terminal may leave out.
+func (t *Table) rankColumns() {
+	shown := slices.DeleteFunc(slices.Clone(t.columns), func(c Column) bool { return c.Heading == "" })
+	var spare []int
+	for i, column := range shown {
+		if column.Spare > 0 {
+			spare = append(spare, i)
+		}
+		if column.Rare {
+			t.text.counts = append(t.text.counts, i)
+		}
+	}
+	slices.SortStableFunc(spare, func(a, b int) int { return shown[b].Spare - shown[a].Spare })
+	t.text.Spare(spare...)
+}
+
+// ClipLast makes a terminal cut the last column, in place of wrapping it.
+func (t *Table) ClipLast() { t.text.ClipLast() }
+
+// WriteOmitted names the columns that did not fit, if there are any.
+func (t *Table) WriteOmitted() { t.text.WriteOmitted() }
 
 // Write adds a row, with a cell for each column. Last columns that are only in text may be left off.
 func (t *Table) Write(tone textfmt.Tone, cells ...Cell) {
