@@ -19,14 +19,17 @@ const (
 	// lowestBar keeps a value that is not 0 visible.
 	lowestBar = 3
 	maxMarks  = 12
+	// narrowestMark is in percent of the chart's width.
+	narrowestMark = 0.6
 )
 
-// chart is the timeline: a strip for each figure, under a bar for each finding.
+// chart is the timeline: a strip for each figure, under a bar for each finding and a lane for each kind of event.
 type chart struct {
 	Spans              int
 	Start, Middle, End capture.Time
 	SpanWidth          time.Duration
 	Marks              []mark
+	Lanes              []lane
 	Strips             []strip
 }
 
@@ -67,23 +70,24 @@ func newChart(t timeline.Timeline, entries []doctor.Entry) *chart {
 }
 
 func (c *chart) newMark(number int, entry *doctor.Entry) mark {
-	const narrowest = 0.6
 	first, last := entry.First, entry.Last
 	for _, f := range entry.Alike {
 		first = min(first, f.First)
 		last = max(last, f.Last)
 	}
-	percent := func(t capture.Time) float64 {
-		return min(max(0, 100*t.Sub(c.Start).Seconds()/c.End.Sub(c.Start).Seconds()), 100)
-	}
-	left := min(percent(first), 100-narrowest)
+	left := min(c.percent(first), 100-narrowestMark)
 	return mark{
 		Number:   number,
 		Rule:     entry.Rule,
 		Severity: entry.Severity,
 		Left:     left,
-		Width:    max(percent(last)-left, narrowest),
+		Width:    max(c.percent(last)-left, narrowestMark),
 	}
+}
+
+// percent returns how far along the chart a time is.
+func (c *chart) percent(t capture.Time) float64 {
+	return min(max(0, 100*t.Sub(c.Start).Seconds()/c.End.Sub(c.Start).Seconds()), 100)
 }
 
 func newStrips(t timeline.Timeline) []strip {

@@ -3,7 +3,9 @@ package page
 import (
 	"slices"
 
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/insight/events"
 	"rmqsniff/internal/insight/overview"
 	"rmqsniff/internal/insight/trace"
 )
@@ -37,6 +39,32 @@ func (a *audience) narrow(report *doctor.Report) {
 		client.Produces = a.without(client.Produces)
 		client.Consumes = a.without(client.Consumes)
 	}
+	a.narrowAudit(report)
+}
+
+// narrowAudit leaves out the books, the events and the observations that are about others.
+func (a *audience) narrowAudit(report *doctor.Report) {
+	for _, book := range report.Books {
+		a.noteTopic(book.Topic, false)
+		a.note(book.Group, false)
+	}
+	report.Books = slices.DeleteFunc(report.Books, func(book audit.Book) bool { return a.hides(book.Topic) || a.hides(book.Group) })
+	report.Events = slices.DeleteFunc(report.Events, a.hidesEvent)
+	for i := range report.Findings {
+		f := &report.Findings[i]
+		if a.hidesEvent(f.Before) {
+			f.Before = events.Event{}
+		}
+		isOwnTopic := f.Subject.Topic != "" && !a.hides(f.Subject.Topic)
+		f.Common = slices.DeleteFunc(slices.Clone(f.Common), func(trait audit.Trait) bool {
+			return a.hides(trait.Value) || trait.Field == "tag" && !isOwnTopic
+		})
+	}
+}
+
+func (a *audience) hidesEvent(event events.Event) bool {
+	about := event.Subject
+	return !event.Selected || slices.ContainsFunc([]string{about.Topic, about.Group, about.ClientID, about.Address}, a.hides)
 }
 
 // narrowStories leaves out the messages of other topics, which may have the same key.

@@ -11,6 +11,7 @@ import (
 	"rmqsniff/capture"
 	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/insight/events"
 	"rmqsniff/internal/insight/latency"
 	"rmqsniff/internal/present/diagnosis"
 	"rmqsniff/internal/present/ladder"
@@ -43,6 +44,7 @@ func Write(w io.Writer, contents *Contents) error {
 		"lines":    func(s string) string { return textfmt.EscapeLines(reader.conceal(s)) },
 		"duration": textfmt.Duration,
 		"commas":   textfmt.Commas[int],
+		"count":    textfmt.Commas[int64],
 	}
 	return template.Must(template.New("page").Funcs(functions).Parse(pageText)).Execute(w, newView(contents))
 }
@@ -50,25 +52,31 @@ func Write(w io.Writer, contents *Contents) error {
 // view is the contents, in the form in which the template reads them.
 type view struct {
 	*Contents
-	Style            template.CSS
-	Capture          string
-	Findings         []findingView
-	Chart            *chart
-	Ledger           []tableView
-	Map              *talkMap
-	Slowest          []latency.Exchange
-	LatencyNotes     []string
-	Told             []storyView
-	Held, NotVisible []audit.Check
-	Unjudged         []string
+	Style        template.CSS
+	Capture      string
+	Findings     []findingView
+	Chart        *chart
+	Ledger       []tableView
+	Map          *talkMap
+	Slowest      []latency.Exchange
+	LatencyNotes []string
+	Told         []storyView
+	Books        []bookView
+	Promises     []promiseView
+	Events       []events.Event
+	// MoreBooks and EarlierEvents count those that are left out.
+	MoreBooks, EarlierEvents int
+	NotVisible               []audit.Check
+	Unjudged                 []string
 }
 
 type findingView struct {
 	doctor.Entry
-	Number      int
-	EffectTexts []string
-	Period      string
-	AlikeText   string
+	Number       int
+	EffectTexts  []string
+	Observations []string
+	Period       string
+	AlikeText    string
 	// Story is the number of its message's story, or 0.
 	Story int
 }
@@ -105,7 +113,13 @@ func newView(c *Contents) *view {
 		table.Rows = table.Rows[:len(table.Rows)-more]
 		v.Ledger = append(v.Ledger, tableView{Table: table, More: more})
 	}
-	v.Held = report.Coverage.ChecksIn(audit.Held)
+	v.addBooks(report.Books)
+	v.addPromises(report.Coverage.Checks)
+	v.EarlierEvents = max(0, len(report.Events)-maxEvents)
+	v.Events = report.Events[v.EarlierEvents:]
+	if v.Chart != nil {
+		v.Chart.addLanes(report.Events)
+	}
 	v.NotVisible = report.Coverage.ChecksIn(audit.NotVisible)
 	return v
 }
@@ -113,6 +127,7 @@ func newView(c *Contents) *view {
 func (v *view) addFindings(entries []doctor.Entry) {
 	for i, entry := range entries {
 		f := findingView{Entry: entry, Number: i + 1, EffectTexts: diagnosis.Effects(&entry.Finding)}
+		f.Observations = diagnosis.Observations(&entry.Finding)
 		f.Period = diagnosis.Period(&entry.Finding, v.layout(), v.zone())
 		if v.audience.hides(entry.Filter) { // with a name taken out it would show something else
 			f.Filter = ""

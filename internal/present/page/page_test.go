@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"rmqsniff/capture"
 	"rmqsniff/codec"
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/testkit/clitest"
@@ -90,5 +91,39 @@ func TestPageOfAPartSaysSo(t *testing.T) {
 	text := written(t, contents)
 	if !strings.Contains(text, "<title>Incomplete") || !strings.Contains(text, "The reading was interrupted") {
 		t.Errorf("it begins %.3000s", text)
+	}
+}
+
+func demoPage(t *testing.T, selection string) string {
+	compiled, err := filter.Compile(selection, time.UTC)
+	clitest.Check(t, err)
+	collector := NewCollector(Options{Filter: compiled})
+	recordtest.Run(t, capture.Input{Name: wiretest.Sample("demo")}, collector)
+	return written(t, collector.Contents())
+}
+
+func TestThePageDrawsTheAudit(t *testing.T) {
+	text := demoPage(t, "")
+	for _, want := range []string{
+		`<strong>orders</strong> for group <strong>billing</strong> <span class="quiet">83 stored`,
+		`<rect class="dead_lettered"`, "1 dead lettered",
+		`<tr class="broken"><td><strong>agrees`, `<tr class="held"><td><strong>connects`,
+		"The times of the events member-joined",
+	} {
+		if !strings.Contains(text, want) {
+			t.Errorf("the page lacks %s", want)
+		}
+	}
+}
+
+func TestAFilteredPageHasNoAuditOfOthers(t *testing.T) {
+	text := demoPage(t, "topic == stock")
+	for _, others := range []string{"shipping", "10.20.3.", "<strong>orders", "shipped"} {
+		if strings.Contains(text, others) {
+			t.Errorf("the page has %s", others)
+		}
+	}
+	if !strings.Contains(text, "<strong>stock</strong> for group <strong>billing") {
+		t.Error("the page lacks its own book")
 	}
 }
