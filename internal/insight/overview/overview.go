@@ -37,7 +37,8 @@ type Server struct {
 // Replica is how far a slave has confirmed its master's commit log.
 type Replica struct {
 	Slave  netip.Addr
-	Master string // its name, or else its address for replication
+	Master string         // its name, or else its address for replication
+	Port   netip.AddrPort // the master's, for replication
 	// Confirmed is the slave's latest offset, and Behind how many bytes the master had sent beyond it.
 	// Both are valid only if ConfirmedAt is not 0.
 	Confirmed, Behind int64
@@ -111,6 +112,7 @@ func replicasOf(m *model.Model) []Replica {
 		list = append(list, Replica{
 			Slave:       link.Conn.Client.Addr(),
 			Master:      cmp.Or(link.Broker, link.Conn.Server.String()),
+			Port:        link.Conn.Server,
 			Confirmed:   link.Confirmed,
 			Behind:      max(0, link.Sent-link.Confirmed),
 			ConfirmedAt: link.ConfirmedAt,

@@ -114,7 +114,7 @@ func (c *Counter) listClients(known []overview.Client) []Client {
 			Name:     c.model.HostName(key.host),
 			Process:  key.process,
 			Traffic:  sum(counted),
-			Programs: programs[key.host],
+			Programs: c.programsOf(key, programs[key.host]),
 		})
 	}
 	slices.SortFunc(list, func(a, b Client) int { return cmp.Or(a.Host.Compare(b.Host), cmp.Compare(a.Process, b.Process)) })

@@ -60,7 +60,7 @@ type Client struct {
 	Host          netip.Addr
 	Name, Process string
 	Traffic
-	// Programs is those of the whole host.
+	// Programs is those of the process, or of the whole host.
 	Programs []overview.Client
 }
 

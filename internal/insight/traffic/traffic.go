@@ -85,6 +85,7 @@ type Counter struct {
 	clients *bounded.Table[clientKey, tally]
 	members *bounded.Table[memberKey, tally]
 	queues  *bounded.Table[queueKey, int64]
+	traits  *bounded.Table[traitKey, bool]
 	// serverNames has the names of the servers that have one.
 	serverNames *bounded.Table[netip.AddrPort, string]
 }
@@ -101,6 +102,7 @@ func New(m *model.Model, counts func(*record.Record) bool) *Counter {
 		clients:     bounded.NewTable[clientKey, tally](shelf, "clients", bounded.Forever),
 		members:     bounded.NewTable[memberKey, tally](shelf, "group members", bounded.Forever),
 		queues:      bounded.NewTable[queueKey, int64](shelf, "queues", bounded.Forever),
+		traits:      bounded.NewTable[traitKey, bool](shelf, "clients", bounded.Forever),
 		serverNames: bounded.NewTable[netip.AddrPort, string](shelf, "servers", bounded.Forever),
 	}
 	m.Add(c, model.Topology)
@@ -116,6 +118,7 @@ func (c *Counter) Step(step *model.Step) {
 	conn := r.Conn
 	c.servers.Touch(conn.Server).count(step, step.ServerFlow())
 	c.clients.Touch(clientKey{host: conn.Client.Addr(), process: conn.Process}).count(step, step.ClientFlow())
+	c.noteProcess(r)
 	if conn.ServerName != "" {
 		*c.serverNames.Touch(conn.Server) = conn.ServerName
 	}
