@@ -53,7 +53,7 @@ func TestAQueueThatNobodyReadsShowsAtOnce(t *testing.T) {
 
 func TestLaddersOfAConnectionAndOfAGroup(t *testing.T) {
 	d := openSample(t, "demo", 160, 48).filter("group == shipping && poll").press("L").shows("/ conn == 4", "10.20.3.1", "broker-a").lacks("10.20.3.2 ")
-	d.selects("├──", "─>│", "PULL_MESSAGE").press("p").selects("│<┄", "┄┤")
+	d.selects("├──", "─>│", "PULL_MESSAGE").shows("│<┄", "┄┤", "PullMessageRequestHeader")
 
 	d.press("L").shows("/ group == shipping")
 	if heading := d.line(5); !strings.Contains(heading, "10.20.3.1") || !strings.Contains(heading, "10.20.3.2") {

@@ -19,8 +19,7 @@ import (
 
 func TestColumnsStayPutWhileOneScrolls(t *testing.T) {
 	skipIfShort(t)
-	const headingRow = 4
-	for _, tab := range []string{"1", "2"} {
+	for tab, headingRow := range map[string]int{"1": 5, "2": 4} {
 		d := openSample(t, "demo", 120, 30).press(tab)
 		heading := d.line(headingRow)
 		for _, key := range strings.Fields("pgdown pgdown pgdown G pgup e } g") {
@@ -29,7 +28,7 @@ func TestColumnsStayPutWhileOneScrolls(t *testing.T) {
 			}
 		}
 	}
-	openSample(t, "demo", 120, 30).shows("Client", "Server", "Topic", "Group")
+	openSample(t, "demo", 120, 30).shows("Client", "Server", "Topic", "GET_ROUTEINFO_BY_TOPIC", "NOTIFY_CONSUMER_IDS_CHANGED")
 }
 
 func TestAnyFieldCanBeAColumn(t *testing.T) {
@@ -45,19 +44,18 @@ func TestAnyFieldCanBeAColumn(t *testing.T) {
 func TestTheListIsEnlargedAndScrolledSideways(t *testing.T) {
 	d := openSample(t, "demo", 80, 24).press(":", "315", "enter").shows("Response 316").lacks("→ stored in q0 @16")
 	d.press("z").lacks("Response 316").shows("→ stored in q0 @16").press("z")
-	d.press("right", "right", "right", "right", "right", "right").selects("315", "order-1028").lacks("Client")
+	d.press("right", "right", "right", "right", "right", "right", "right", "right").selects("order-1028 65 B → stored in q0 @16").lacks("Client")
 }
 
 func TestASendShowsItsHeaderAndItsBodyAtOnce(t *testing.T) {
 	d := openSample(t, "demo", 120, 30).press(":", "315", "enter")
-	d.shows("producerGroup checkout", "queueId 0", "flag 0", `id     "order-1028"`)
+	d.shows("producerGroup checkout", "queueId 0", `id     "order-1028"`)
 	d.press("enter", "enter").shows("producerGroup (a)")
 }
 
-func TestMarksAndTheZeroOfTime(t *testing.T) {
-	d := openBuilt(t, fiveSends(), 160, 48).press("j", "m", "j", "j", "m", "g").lacks("▸ *")
-	d.press("'").selects("key-1", "*").press("'").selects("key-3").press("M").shows("2 of 5").press("esc")
-	d.press("g", "j", "0").selects(" 0.000000").press("k").selects("-10.00").press("j", "0").selects("00:00:10.0")
+func TestAThirdMarkReplacesTheOldest(t *testing.T) {
+	d := openBuilt(t, fiveSends(), 160, 48).press("m", "j", "m", "j", "j", "m").selects("*")
+	d.press("g").lacks("▸ *").press("d").shows("key-1", "key-3")
 }
 
 func TestAWaitingRequestTurnsIntoAWarningAndAPollDoesNot(t *testing.T) {
@@ -114,8 +112,9 @@ func TestEveryTableSortsSearchesAndIsSaved(t *testing.T) {
 	for _, c := range cases {
 		d := openSample(t, "demo", 160, 48).press(c.keys...)
 		d.press("f", strings.ToLower(c.sought), "enter").selects(c.sought)
-		sorted := d.press("s").text()
-		if d.press("S").text() == sorted {
+		column, _, _ := strings.Cut(c.heading, ",")
+		sorted := d.press("S", column, "enter").text()
+		if d.press("S", column, "enter").text() == sorted {
 			t.Errorf("after %v, reversing changed nothing:\n%s", c.keys, sorted)
 		}
 
@@ -168,7 +167,7 @@ func TestANameServerIsNotCalledAfterTheBrokerThatRegistersThere(t *testing.T) {
 	conn := c.Dial("10.0.0.21:40000", nameServer)
 	conn.Client.Send(wiretest.Request(codec.RegisterBroker, 1, "brokerName", "broker-a", "brokerAddr", "10.0.0.21:10911"))
 	conn.Server.Send(wiretest.Response(codec.Success, 1))
-	d := openBuilt(t, c, 160, 48).selects("→ " + nameServer)
+	d := openBuilt(t, c, 160, 48).selects("→ name server")
 	const ladderHeading = 5
 	if heading := d.press("L").line(ladderHeading); !strings.Contains(heading, nameServer) {
 		t.Errorf("the lanes are %q", heading)

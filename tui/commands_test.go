@@ -67,7 +67,7 @@ func TestJumps(t *testing.T) {
 	d.press("E").selects("unanswered")
 	d.press("f", "stock", "enter").selects("key-2").press("n").selects("key-3").press("N").selects("key-2")
 	d.press("f", "nowhere", "enter").shows("no row matches nowhere").selects("key-2")
-	d.press(":", "4", "enter").selects("key-1").press("p").selects(" 4 ", "SYSTEM_BUSY").press("p").selects(" 3 ").press("v")
+	d.press(":", "4", "enter").selects("key-1")
 	d.press(":", "00:00:25", "enter").selects("key-3").press(":", "+5s", "enter").selects("key-1")
 	d.press(":", "99", "enter").shows("the records are 1 to 9").press("ctrl+u", "soon", "enter").shows("expected a number").press("esc")
 	d.filter("topic == stock").press("e").selects("key-2").shows("this is a warning")

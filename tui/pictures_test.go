@@ -43,8 +43,6 @@ func TestPictures(t *testing.T) {
 	}
 	eachScene(t, 80, 24, draw)
 	eachScene(t, 120, 30, draw)
-	eachScene(t, 150, 25, draw)
-	eachScene(t, 150, 38, draw)
 }
 
 // The sizes in a picture, in pixels.

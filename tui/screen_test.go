@@ -132,12 +132,12 @@ func TestChineseTextLinesUp(t *testing.T) {
 		conn.Server.Send(wiretest.Response(codec.Success, int32(i)))
 	}
 	columns := map[int]int{}
-	for _, l := range strings.Split(openBuilt(t, c, 80, 24).text(), "\n")[5:8] {
-		before, _, _ := strings.Cut(l, "SUCCESS")
+	for _, l := range strings.Split(openBuilt(t, c, 120, 30).text(), "\n")[6:9] {
+		before, _, _ := strings.Cut(l, " ms")
 		columns[ansi.StringWidth(before)]++
 	}
 	if len(columns) != 1 {
-		t.Errorf("the results begin in columns %v", columns)
+		t.Errorf("the latencies end in columns %v", columns)
 	}
 }
 
@@ -159,7 +159,7 @@ func (d *driver) reset() *driver {
 func TestEveryKeyInAFooterIsInTheHelp(t *testing.T) {
 	skipIfShort(t)
 	d := openSample(t, "demo", 200, 90)
-	for _, tab := range "123456" {
+	for _, tab := range "1234567" {
 		footer := d.press(string(tab)).line(89)
 		help := d.press("?").text()
 		for hint := range strings.SplitSeq(strings.TrimSpace(footer), "  ") {

@@ -73,7 +73,7 @@ func timeKeys(b *testing.B, d *driver, keys string) {
 }
 
 func BenchmarkKeys(b *testing.B) {
-	timeKeys(b, open(b, benchInput(), 160, 48), "j j pgdown G pgup g v j v s j G s s e x enter j tab j esc x / t o p i c = tab esc c down space esc 2 j G t esc 3 j 4 j b 5 6 j enter tab j esc tab enter esc 1 } ] ] r ] ] r esc b b b } b L j pgdown L j esc esc z right left z ? esc")
+	timeKeys(b, open(b, benchInput(), 160, 48), "j j pgdown G pgup g v j v s j G s s e x enter j tab j esc x / t o p i c = tab esc c down space esc 2 j G t esc 3 j 4 j b 5 6 j enter tab j esc tab enter esc 7 enter tab tab 1 } ] ] r ] ] r esc b b b } b L j pgdown L j esc esc z right left z ? esc")
 }
 
 func BenchmarkKeysOnLargeBodies(b *testing.B) {

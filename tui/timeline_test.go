@@ -45,7 +45,7 @@ func (d *driver) column(row int, sign string) int {
 }
 
 func TestTheTimelineLeadsToPeaksAndErrors(t *testing.T) {
-	const bars, axis = 2, 3
+	const bars, axis = 3, 4
 	d := openBuilt(t, steadySends(), 120, 30).shows("latency", "max 900 ms")
 	d.press("}").shows("key-20 ").press("}").shows("key-70 ")
 	if d.column(axis, "▲") != d.column(bars, "█") {

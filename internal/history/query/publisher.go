@@ -42,6 +42,7 @@ func (s *Session) newPublishedModel() *model.Model {
 func (p *publisher) publish(report *record.Report) {
 	now := time.Now()
 	if report.Final || !now.Before(p.nextDiagnosis) {
+		p.session.promises.Store(new(p.doctor.Audit().Rows()))
 		p.session.diagnosis.Store(p.doctor.Report())
 		p.nextDiagnosis = time.Now().Add(time.Second + restFactor*time.Since(now))
 	}

@@ -16,6 +16,7 @@ import (
 	"rmqsniff/capture"
 	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/history/store"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/record"
@@ -41,6 +42,7 @@ type Session struct {
 	sourceEnded chan struct{}
 	status      atomic.Pointer[Status]
 	diagnosis   atomic.Pointer[doctor.Report]
+	promises    atomic.Pointer[[]audit.Row]
 
 	turns turns
 	// running counts the goroutines of the session.
@@ -83,6 +85,7 @@ func Start(source *capture.Source, config Config) *Session {
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.status.Store(&Status{})
 	s.diagnosis.Store(&doctor.Report{})
+	s.promises.Store(new([]audit.Row))
 
 	s.lasting.Add(1)
 	s.spawn(func() {
@@ -110,6 +113,9 @@ func (s *Session) Status() *Status { return s.status.Load() }
 
 // StillReadingFile reports whether the source is a file whose end has not been reached.
 func (s *Session) StillReadingFile() bool { return !s.Source.Streaming() && !s.Status().Ended }
+
+// Promises returns each promise for each subject. They are at least as new as the Diagnosis.
+func (s *Session) Promises() []audit.Row { return *s.promises.Load() }
 
 // Diagnosis returns what the doctor makes of the traffic so far.
 func (s *Session) Diagnosis() *doctor.Report { return s.diagnosis.Load() }

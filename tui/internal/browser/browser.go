@@ -4,15 +4,14 @@
 package browser
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"rmqsniff/capture"
 	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/textfmt"
+	"rmqsniff/tui/internal/accounts"
 	"rmqsniff/tui/internal/cluster"
 	"rmqsniff/tui/internal/column"
 	"rmqsniff/tui/internal/commands"
@@ -53,9 +52,6 @@ type Model struct {
 	session *query.Session
 	options Options
 	time    textfmt.TimeFormat
-	// zero is the moment from which the user has asked to count time, or 0. timeBeforeZero is the format from before.
-	zero           capture.Time
-	timeBeforeZero textfmt.TimeFormat
 	// span is the range of time that all views are narrowed to.
 	span query.Range
 	// exit is set once the user has asked to leave.
@@ -92,7 +88,7 @@ type Model struct {
 
 // areas is the parts of the screen, from the top.
 type areas struct {
-	tabs, bar, body, status, footer layout.Rect
+	tabs, bar, banner, body, status, footer layout.Rect
 }
 
 // New returns the screen of a session. Call Refresh before anything else, and Close at the end.
@@ -113,6 +109,7 @@ func New(session *query.Session, options Options) *Model {
 		statistics.New(session),
 		m.findings,
 		cluster.New(session),
+		accounts.New(session),
 	}
 	m.current = m.commands
 	m.refreshed = m.commands
@@ -169,6 +166,8 @@ func (m *Model) mouse(msg tea.MouseMsg) {
 		m.updatePopup(msg)
 	case m.areas.bar.Clicked(msg):
 		m.editFilter()
+	case m.areas.banner.Clicked(msg):
+		m.switchTo(m.findings)
 	case m.areas.tabs.Clicked(msg):
 		m.clickTab(msg.X)
 	default:
@@ -222,8 +221,6 @@ func (m *Model) do(action view.Action) {
 	case view.SetRange:
 		m.visit(m.current)
 		m.span = action.Range
-	case view.SetZero:
-		m.toggleZero(action.Time)
 	case view.SaveAll:
 		m.askToSaveAll()
 	case view.Exit:
@@ -252,7 +249,8 @@ func (m *Model) Refresh(area layout.Rect) {
 	m.areas.tabs, area = area.Top(1)
 	m.areas.bar, area = area.Top(1)
 	area, m.areas.footer = area.Bottom(1)
-	m.areas.body, m.areas.status = area.Bottom(1)
+	area, m.areas.status = area.Bottom(1)
+	m.areas.banner, m.areas.body = area.Top(m.bannerHeight())
 
 	m.ctx = m.context()
 	if m.picker != nil {
@@ -280,7 +278,7 @@ func (m *Model) context() view.Context {
 		Status:    status,
 		Diagnosis: m.session.Diagnosis(),
 		Scope:     query.Scope{Filter: m.bar.Filter(), Until: m.pausedAt, Range: m.span},
-		Clock:     view.Clock{Format: m.time, Zero: cmp.Or(m.zero, status.First)},
+		Clock:     view.Clock{Format: m.time, Zero: status.First},
 		Slow:      m.options.Slow,
 		Live:      m.session.Source.Streaming() && !status.Ended,
 	}

@@ -62,12 +62,17 @@ func (m *Model) pressInView(msg tea.KeyMsg) {
 	case key.Matches(msg, k.Save):
 		m.askToSave()
 	case key.Matches(msg, k.Help):
-		m.help = helppage.New(m.current.Title(), m.current.FullHelp(), k.all())
+		m.help = helppage.New(m.current.Title(), m.current.FullHelp(), k.help())
 	case key.Matches(msg, k.Quit):
 		m.backOrQuit()
 	default:
 		m.do(m.current.Update(msg))
 	}
+}
+
+// help lists the keys for the help page, which need not name each tab or what every terminal knows.
+func (k keyMap) help() []key.Binding {
+	return []key.Binding{k.Back, k.Filter, k.Pause, k.Codes, k.Time, k.Save, k.Help, k.Quit}
 }
 
 func (k keyMap) all() []key.Binding {

@@ -6,6 +6,7 @@ import (
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/record"
+	"rmqsniff/tui/internal/accounts"
 	"rmqsniff/tui/internal/comparison"
 	"rmqsniff/tui/internal/keys"
 	"rmqsniff/tui/internal/list"
@@ -129,10 +130,10 @@ func (m *Model) switchTo(tab view.View) {
 
 func (m *Model) isOnTab() bool { return slices.Contains(m.tabs, m.current) }
 
-// filterApplies reports whether the view obeys the filter. Findings, stories and comparisons do not.
+// filterApplies reports whether the view obeys the filter. Findings, the audit, stories and comparisons do not.
 func (m *Model) filterApplies() bool {
 	switch m.current.(type) {
-	case *story.Model, *comparison.Model:
+	case *story.Model, *comparison.Model, *accounts.Model:
 		return false
 	}
 	return m.current != m.findings

@@ -3,8 +3,11 @@ package browser
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strconv"
 
 	"rmqsniff/internal/history/query"
+	"rmqsniff/tui/internal/accounts"
 	"rmqsniff/tui/internal/findings"
 	"rmqsniff/tui/internal/layout"
 	"rmqsniff/tui/internal/story"
@@ -21,9 +24,9 @@ func (m *Model) View() string {
 	statusLine := status[len(status)-1]
 	aboveStatus := status[:len(status)-1]
 
-	body := m.body()
+	body := layout.Stack(layout.Lines(m.areas.banner, m.banner()), m.body())
 	body = m.cover(body, 0, m.bar.Advice(m.areas.body.Width))
-	body = m.cover(body, m.areas.body.Height-len(aboveStatus), aboveStatus)
+	body = m.cover(body, m.areas.banner.Height+m.areas.body.Height-len(aboveStatus), aboveStatus)
 
 	return layout.Stack(
 		layout.Lines(m.areas.tabs, m.tabLine()),
@@ -32,6 +35,20 @@ func (m *Model) View() string {
 		layout.Lines(m.areas.status, statusLine),
 		layout.Fill(m.areas.footer, m.footer()),
 	)
+}
+
+// bannerHeight is 1 on the first screen, which is the list of commands before any jump, and else 0.
+func (m *Model) bannerHeight() int {
+	isFirstScreen := m.current == m.commands && len(m.trail) == 0 && m.help == nil
+	if isFirstScreen && m.session.Status().Records > 0 {
+		return 1
+	}
+	return 0
+}
+
+func (m *Model) banner() text.Line {
+	key := strconv.Itoa(1 + slices.Index(m.tabs, view.View(m.findings)))
+	return findings.Banner(m.ctx, key, m.areas.banner.Width)
 }
 
 func (m *Model) body() string {
@@ -52,19 +69,23 @@ func (m *Model) cover(body string, row int, lines []text.Line) string {
 
 // tabLabels returns the program's name and a label for each tab. On a narrow screen they are shorter.
 func (m *Model) tabLabels() (name text.Line, labels []text.Line) {
-	const roomForTitles, roomForName = 76, 90
-	isCramped := m.areas.tabs.Width < roomForTitles
-	if m.areas.tabs.Width >= roomForName {
+	const roomForTitles, roomForGaps, roomForName = 80, 88, 100
+	width := m.areas.tabs.Width
+	if width >= roomForName {
 		name = text.New(text.Bold, " rmqsniff ")
 	}
+	gap := text.Blank(0)
+	if width >= roomForGaps {
+		gap = text.Blank(1)
+	}
 	for i, tab := range m.tabs {
-		format := " %d %s "
-		if isCramped && tab != m.current {
-			format = " %d %.4s "
+		format := " %d %s"
+		if width < roomForTitles && tab != m.current {
+			format = " %d %.4s"
 		}
-		label := text.New(text.Plain, fmt.Sprintf(format, i+1, tab.Title()))
-		if tab == m.findings {
-			label = text.Join(label, findings.Badge(m.ctx.Diagnosis.Findings))
+		label := text.Join(text.New(text.Plain, fmt.Sprintf(format, i+1, tab.Title())), gap)
+		if badge := findings.Badge(m.ctx.Diagnosis.Findings); tab == m.findings && badge != nil {
+			label = text.Join(label, badge, gap)
 		}
 		if tab == m.current {
 			label = label.Highlighted(text.Accent)
@@ -109,7 +130,8 @@ func (m *Model) barLine() text.Line {
 	}
 	left := text.New(text.Dim, "   the whole capture")
 	_, isStory := m.current.(*story.Model)
-	rangeApplies := m.span != query.Range{} && !isStory
+	_, isAudit := m.current.(*accounts.Model)
+	rangeApplies := m.span != query.Range{} && !isStory && !isAudit
 	if rangeApplies {
 		span := " " + m.ctx.Clock.Short(m.span.From) + " to " + m.ctx.Clock.Short(m.span.To) + " "
 		right = text.Join(text.Blank(1), text.New(text.Accent|text.Reverse, span), right)

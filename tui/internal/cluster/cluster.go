@@ -27,7 +27,7 @@ type Model struct {
 
 // New returns the view.
 func New(session *query.Session) *Model {
-	return &Model{session: session, levels: []*level{overview()}}
+	return &Model{session: session, levels: []*level{topLevel()}}
 }
 
 func (m *Model) level() *level { return m.levels[len(m.levels)-1] }

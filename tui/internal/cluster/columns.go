@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"rmqsniff/internal/model"
+	"rmqsniff/internal/present/describe"
 	cells "rmqsniff/internal/present/table"
 	"rmqsniff/tui/internal/grid"
 	"rmqsniff/tui/internal/table"
@@ -19,7 +20,7 @@ func figure(title string, rank int, cell func(*row) cells.Cell) table.Column[row
 func words(title string, least, rank int, cell func(*row) string) table.Column[row] {
 	const most = 40
 	return table.Column[row]{
-		Column: grid.Column{Title: title, Least: least, Most: most, Rank: rank},
+		Column: grid.Column{Title: title, Least: least, Most: most, Rank: rank, Shorten: describe.ShortName},
 		Cell:   func(r *row) cells.Cell { return cells.String(cell(r)) },
 	}
 }
@@ -57,6 +58,7 @@ func p99Column() table.Column[row] {
 func noteColumn(title string) table.Column[row] {
 	column := words(title, 10, 7, func(r *row) string { return r.note })
 	column.Most = 0
+	column.Shorten = nil
 	return column
 }
 
@@ -91,7 +93,7 @@ func queueColumns(of scope) []table.Column[row] {
 	}
 	add(of != ofTopic, words("Topic", 14, 10, func(r *row) string { return r.queue.Topic }))
 	add(of != ofBroker, words("Broker", 10, 8, func(r *row) string { return r.queue.Broker }))
-	add(true, figure("Queue", 10, func(r *row) cells.Cell { return table.Number(int64(r.queue.Queue)) }))
+	add(true, figure("Queue", 10, queueCell))
 	add(of == ofTopic || of == ofBroker, words("Group", 12, 9, func(r *row) string { return r.queue.Group }))
 	add(of != ofMember, words("Member", 14, 5, func(r *row) string { return r.queue.Client }))
 	return append(columns,
@@ -102,6 +104,14 @@ func queueColumns(of scope) []table.Column[row] {
 		lagColumn,
 		noteColumn("Trend"),
 	)
+}
+
+// queueCell says "all" for a group that pops, whose lag is known only for a whole broker.
+func queueCell(r *row) cells.Cell {
+	if r.queue.Queue < 0 {
+		return cells.String("all")
+	}
+	return table.Number(int64(r.queue.Queue))
 }
 
 func offsetCell(offset model.Offset) cells.Cell {

@@ -3,7 +3,9 @@ package cluster
 import (
 	"time"
 
+	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/insight/overview"
 	"rmqsniff/internal/insight/traffic"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/layout"
@@ -17,14 +19,18 @@ type source struct {
 	cluster *traffic.Cluster
 	clock   view.Clock
 	slow    time.Duration
-	// findings holds the doctor's warnings and errors, by the group, topic or address at fault.
+	// replicas comes from the doctor, because the history does not keep the replication links.
+	replicas []overview.Replica
+	// readTwice is the queues that two members of a group read.
+	readTwice []*traffic.Queue
+	// findings holds the doctor's findings, by the group, topic or address at fault.
 	findings map[string][]*doctor.Finding
 }
 
 func findingsBySubject(ctx view.Context) map[string][]*doctor.Finding {
 	bySubject := map[string][]*doctor.Finding{}
 	for f := range doctor.WithEffects(ctx.Diagnosis.Findings) {
-		if f.Severity == doctor.Info || !ctx.Scope.Range.Overlaps(f.First, f.Last) {
+		if !ctx.Scope.Range.Overlaps(f.First, f.Last) {
 			continue
 		}
 		for _, key := range []string{"group " + f.Subject.Group, "topic " + f.Subject.Topic, "address " + f.Subject.Address} {
@@ -39,11 +45,11 @@ type pane struct {
 	title string
 	// noun names a row, and leadsTo what Enter shows.
 	noun, leadsTo string
-	// ifEmpty stands in place of a table without rows.
-	ifEmpty string
-	rows    func(source) []row
-	table   *table.Model[row]
-	area    layout.Rect
+	// ifEmpty stands in place of a table without rows, and ifHidden does so under a filter or a range.
+	ifEmpty, ifHidden string
+	rows              func(source) []row
+	table             *table.Model[row]
+	area              layout.Rect
 }
 
 func newTable(columns []table.Column[row], sortedBy string) *table.Model[row] {
@@ -63,6 +69,7 @@ type level struct {
 	// pairs says that on a wide screen the second and the third pane stand side by side.
 	pairs      bool
 	sideBySide bool
+	narrowed   bool // by a filter or a range
 	// filled is what the tables were last filled from.
 	filled filling
 }
@@ -83,7 +90,13 @@ func (l *level) fill(ctx view.Context, cluster *traffic.Cluster, version int) {
 		return
 	}
 	l.filled = wanted
-	from := source{cluster: cluster, clock: ctx.Clock, slow: ctx.Slow, findings: findingsBySubject(ctx)}
+	l.narrowed = ctx.Scope.Filter != nil || ctx.Scope.Range != query.Range{}
+	from := source{cluster: cluster, clock: ctx.Clock, slow: ctx.Slow, replicas: ctx.Diagnosis.Overview.Replicas, findings: findingsBySubject(ctx)}
+	for i := range cluster.Queues {
+		if secondReader(cluster, &cluster.Queues[i]) != "" {
+			from.readTwice = append(from.readTwice, &cluster.Queues[i])
+		}
+	}
 	for _, p := range l.panes {
 		p.table.SetValues(p.rows(from))
 	}
@@ -169,7 +182,11 @@ func (l *level) view() string {
 func (l *level) viewOf(p *pane) string {
 	title := layout.Title{Text: text.New(text.Bold, p.title), Note: p.table.More(), Focused: p == l.focused()}
 	if p.table.Len() == 0 {
-		return layout.Pane(p.area, title, layout.Lines(p.area.Inside(), text.New(text.Dim, "   "+p.ifEmpty)))
+		why := p.ifEmpty
+		if l.narrowed {
+			why = p.ifHidden
+		}
+		return layout.Pane(p.area, title, layout.Lines(p.area.Inside(), text.New(text.Dim, "   "+why)))
 	}
 	return layout.Pane(p.area, title, p.table.View())
 }

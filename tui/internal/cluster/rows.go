@@ -7,11 +7,9 @@ import (
 	"strings"
 
 	"rmqsniff/internal/filter"
-	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/lag"
 	"rmqsniff/internal/insight/traffic"
 	"rmqsniff/internal/model"
-	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/view"
 )
@@ -46,19 +44,13 @@ func (r *row) filter() string {
 		broker = filter.Equal("server", address.String())
 	}
 	queue := fmt.Sprintf("%s && queue_id == %d && %s", filter.Equal("topic", q.Topic), q.Queue, broker)
+	if q.Queue < 0 {
+		queue = filter.And(filter.Equal("topic", q.Topic), broker)
+	}
 	if q.Group == "" {
 		return queue
 	}
 	return "(send || " + filter.Equal("group", q.Group) + ") && " + queue
-}
-
-// remark adds to the note, and raises the tone to at least that of the remark.
-func (r *row) remark(tone textfmt.Tone, words string) {
-	if words != "" && r.note != "" {
-		r.note += "; "
-	}
-	r.note += words
-	r.tone = max(r.tone, tone)
 }
 
 func newRow(from source, name string, figures traffic.Traffic, frames string) row {
@@ -82,55 +74,13 @@ func (r *row) setBacklog(b lag.Sum) {
 	}
 }
 
-// trendOf says what is notable about some queues' lag, or returns "".
-func trendOf(b lag.Sum) string {
-	outlook, _ := b.Outlook()
-	switch b.Trend {
-	case model.Unread:
-		return "nobody reads " + record.Count(b.Unread, "queue")
-	case model.Stuck:
-		return "a queue is stuck"
-	case model.Gone, model.Refused, model.Silent:
-		return outlook
-	case model.Rising:
-		return "lag " + outlook
-	case model.Falling:
-		if b.Lag.Value > 0 {
-			return "lag " + outlook
-		}
-	}
-	return ""
-}
-
-// cite names the rules of the findings about the row.
-func (r *row) cite(findings []*doctor.Finding) {
-	var cited []string
-	for _, f := range findings {
-		if !slices.Contains(cited, f.Rule) {
-			cited = append(cited, f.Rule)
-			r.remark(view.ToneOf(f.Severity), f.Rule)
-		}
-	}
-}
-
-// listed joins the first few of some names, after a word.
-func listed(word string, names []string) string {
-	const most = 6
-	switch {
-	case len(names) == 0:
-		return ""
-	case len(names) > most:
-		return fmt.Sprintf("%s %s and %d more", word, strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return word + " " + strings.Join(names, ", ")
-}
-
 func groupRows(from source) []row {
 	var rows []row
 	for _, g := range from.cluster.Groups {
 		r := newRow(from, g.Name, g.Traffic, filter.Equal("group", g.Name))
 		r.below = func() *level { return groupLevel(g.Name) }
 		r.setBacklog(g.Backlog)
+		r.noteReadTwice(from, func(q *traffic.Queue) bool { return q.Group == g.Name })
 		r.cite(from.findings["group "+g.Name])
 		r.count = g.Members
 		verb := "reads"
@@ -153,6 +103,7 @@ func topicRows(from source) []row {
 			return queueLevel("Queues of topic "+t.Name, ofTopic, func(q *traffic.Queue) bool { return q.Topic == t.Name })
 		}
 		r.setBacklog(t.Backlog)
+		r.noteReadTwice(from, func(q *traffic.Queue) bool { return q.Topic == t.Name })
 		r.cite(from.findings["topic "+t.Name])
 		r.remark(textfmt.Plain, listed("read by", t.Readers))
 		if len(t.Readers) == 0 && t.Stored > 0 && t.Delivered == 0 {
@@ -167,13 +118,23 @@ func serverRows(from source) []row {
 	var rows []row
 	for _, s := range from.cluster.Servers {
 		r := newRow(from, s.Label, s.Traffic, filter.Equal("server", s.Address.String()))
+		if s.Address.Port() == 0 { // a slave that is known only by its calls
+			r.name = strings.TrimSuffix(r.name, ":0")
+			r.frames = filter.Equal("ip", s.Address.Addr().String())
+		}
 		if s.Stored+s.Delivered > 0 {
 			r.below = func() *level {
 				return queueLevel("Queues on "+s.Label, ofBroker, func(q *traffic.Queue) bool { return q.Broker == s.Broker })
 			}
 		}
 		r.cite(from.findings["address "+s.Address.String()])
+		if s.Slave {
+			r.cite(from.findings["address "+s.Address.Addr().String()])
+		}
+		replication := replicationOf(from, &s)
 		switch {
+		case replication != "":
+			r.remark(textfmt.Plain, replication)
 		case s.Records == 0:
 			r.remark(textfmt.Dim, "no traffic seen")
 		case !s.Answered:
@@ -209,11 +170,9 @@ func clientRows(from source) []row {
 			r.remark(textfmt.Plain, c.Host.String())
 		}
 		for _, program := range c.Programs {
-			if c.Process == "" { // the model does not tell the processes of a host apart
-				r.remark(textfmt.Plain, listed("sends as", program.Produces))
-				r.remark(textfmt.Plain, listed("reads as", program.Consumes))
-				r.remark(textfmt.Plain, strings.TrimSpace(program.Language+" "+program.Release))
-			}
+			r.remark(textfmt.Plain, listed("sends as", program.Produces))
+			r.remark(textfmt.Plain, listed("reads as", program.Consumes))
+			r.remark(textfmt.Plain, strings.TrimSpace(program.Language+" "+program.Release))
 		}
 		rows = append(rows, r)
 	}
@@ -236,14 +195,20 @@ func memberRow(from source, group string, m traffic.Member) row {
 	frames := filter.And(filter.Equal("group", group), view.OneOf("conn", m.Connections))
 	r := newRow(from, m.Name, m.Traffic, frames)
 	r.count = m.Backlog.Queues
+	for _, q := range from.readTwice {
+		if q.Group == group && q.SecondClient == m.Name && q.Client != m.Name {
+			r.count++
+		}
+	}
 	if r.count > 0 {
 		r.below = func() *level {
 			return queueLevel("Queues of "+m.Name+" in "+group, ofMember, func(q *traffic.Queue) bool {
-				return q.Group == group && q.Client == m.Name
+				return q.Group == group && isReadBy(q, m.Name)
 			})
 		}
 	}
 	r.setBacklog(m.Backlog)
+	r.noteReadTwice(from, func(q *traffic.Queue) bool { return q.Group == group && isReadBy(q, m.Name) })
 	if m.Left != 0 {
 		r.remark(textfmt.Dim, "left at "+from.clock.Short(m.Left))
 	}
@@ -270,6 +235,10 @@ func queueRows(from source, test func(*traffic.Queue) bool) []row {
 			r.note, r.tone = q.Outlook(from.cluster.Now)
 		case q.Delivered == 0:
 			r.note = "no reader seen"
+		}
+		if second := secondReader(from.cluster, q); second != "" {
+			r.note = "read twice, also by " + second
+			r.tone = textfmt.Bad
 		}
 		rows = append(rows, r)
 	}

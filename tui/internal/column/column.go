@@ -25,6 +25,9 @@ type Row struct {
 	Clock view.Clock
 	// Previous is the time of the row before, or 0, and Now the time that the capture has reached.
 	Previous, Now capture.Time
+	// Slow and Servers are set only for the screen. Slow is the latency from which a request is marked.
+	Slow    time.Duration
+	Servers ServerLabels
 }
 
 // Last returns the record that tells how the row ended: the response, if the row has one.
@@ -44,10 +47,18 @@ type Column struct {
 	// Picture is set on a column that is drawn and not written. It is left out of a CSV file.
 	Picture bool
 	Cell    func(*Row) cells.Cell
+	// Label, if set, stands in place of the cell on the screen, but not in a file.
+	Label func(*Row) string
 	// Sign, if set, gives a character that stands before the cell on the screen, but not in a file.
 	Sign func(*Row) string
 	// Style, if set, colours the cell in a row that needs no attention.
 	Style func(*Row) text.Style
+}
+
+// Ranked returns the column with another rank.
+func (c Column) Ranked(rank int) Column {
+	c.Rank = rank
+	return c
 }
 
 // Set is the columns that are built in for one list, and those of them that it starts with.

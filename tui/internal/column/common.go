@@ -16,29 +16,29 @@ import (
 // The columns that more than one list has.
 var (
 	Number = Column{
-		Column: grid.Column{Title: "No", Least: 10, Most: 10, Rank: 10, Right: true, Quiet: true},
+		Column: grid.Column{Title: "No", Least: 10, Most: 10, Rank: 3, Right: true, Quiet: true},
 		Name:   "no",
 		Cell:   func(r *Row) cells.Cell { return table.Number(r.Number) },
 	}
 	Time = Column{
-		Column: grid.Column{Title: "Time", Least: 17, Most: 17, Rank: 8, Quiet: true},
+		Column: grid.Column{Title: "Time", Least: 17, Most: 17, Rank: 10, Quiet: true},
 		Name:   "time",
 		Cell:   func(r *Row) cells.Cell { return cells.String(r.Clock.After(r.Time, r.Previous)) },
 	}
 	Client = Column{
-		Column: grid.Column{Title: "Client", Least: 15, Most: 30, Rank: 7},
+		Column: grid.Column{Title: "Client", Least: 15, Most: 30, Rank: 9, Shorten: describe.ShortName},
 		Name:   "client",
 		Order:  "client",
 		Cell:   func(r *Row) cells.Cell { return cells.String(ClientOf(r.Conn)) },
 	}
 	Process = Column{
-		Column: grid.Column{Title: "Process", Least: 14, Most: 30, Rank: 6},
+		Column: grid.Column{Title: "Process", Least: 14, Most: 30, Rank: 5, Shorten: describe.ShortName, Yields: true},
 		Name:   "process",
 		Order:  "process",
 		Cell:   func(r *Row) cells.Cell { return cells.String(r.Conn.Process) },
 	}
 	Group = Column{
-		Column: grid.Column{Title: "Group", Least: 12, Most: 28, Reserved: 8, Rank: 6},
+		Column: grid.Column{Title: "Group", Least: 12, Most: 28, Reserved: 8, Rank: 3, Shorten: describe.ShortName},
 		Name:   "group",
 		Order:  "group",
 		Cell:   func(r *Row) cells.Cell { return cells.String(r.Group) },
@@ -49,6 +49,7 @@ var (
 		Order:  query.ByLatency,
 		Unit:   "_ms",
 		Cell:   latencyCell,
+		Style:  latencyStyle,
 	}
 )
 
@@ -80,6 +81,19 @@ func latencyCell(r *Row) cells.Cell {
 		return cells.String("held " + textfmt.Duration(waited))
 	}
 	return cells.String("> " + textfmt.Duration(waited))
+}
+
+// latencyStyle plays down a poll, and marks a latency that is a tenth of the way to slow.
+func latencyStyle(r *Row) text.Style {
+	last := r.Last()
+	elapsed, _ := last.Elapsed()
+	switch {
+	case last.Poll:
+		return text.Dim
+	case elapsed >= r.Slow/10:
+		return text.Warn
+	}
+	return text.Plain
 }
 
 // Kind is what a row does for messages. Each has a sign as well as a colour.

@@ -1,6 +1,8 @@
 package commands
 
 import (
+	"slices"
+
 	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/present/describe"
 	cells "rmqsniff/internal/present/table"
@@ -9,6 +11,9 @@ import (
 	"rmqsniff/tui/internal/grid"
 	"rmqsniff/tui/internal/text"
 )
+
+// waiting is the result of a request that may yet be answered.
+const waiting = "waiting"
 
 // Columns are those of the view.
 var Columns = column.Set{
@@ -21,14 +26,15 @@ var Columns = column.Set{
 		column.Group,
 		column.Latency,
 		{
-			Column: grid.Column{Title: "  Server", Least: 12, Most: 32, Rank: 7},
+			Column: grid.Column{Title: "  Server", Least: 13, Most: 32, Rank: 7, Shorten: describe.ShortName, Yields: true},
 			Name:   "server",
 			Order:  "server",
 			Cell:   func(r *column.Row) cells.Cell { return cells.String(column.ServerOf(r.Conn)) },
+			Label:  func(r *column.Row) string { return r.Servers.Of(r.Conn) },
 			Sign:   direction,
 		},
 		{
-			Column: grid.Column{Title: "  Request", Least: 17, Most: 24, Reserved: 17, Rank: 8},
+			Column: grid.Column{Title: "  Request", Least: 16, Most: 24, Reserved: 17, Rank: 10, Shorten: describe.ShortRequest, Spills: true},
 			Name:   "request",
 			Order:  "request_name",
 			Cell:   request,
@@ -36,16 +42,17 @@ var Columns = column.Set{
 			Style:  func(r *column.Row) text.Style { return column.KindOf(r).Style },
 		},
 		{
-			Column: grid.Column{Title: "Topic", Least: 14, Most: 32, Reserved: 6, Rank: 8},
+			Column: grid.Column{Title: "Topic", Least: 15, Most: 32, Reserved: 6, Rank: 7, Shorten: describe.ShortName, Folds: always},
 			Name:   "topic",
 			Order:  "topic",
 			Cell:   func(r *column.Row) cells.Cell { return cells.String(r.Last().Topic) },
 		},
 		{
-			Column: grid.Column{Title: "Result", Least: 11, Most: 18, Reserved: len("SYSTEM_BUSY"), Rank: 8},
+			Column: grid.Column{Title: "Result", Least: 18, Most: 30, Reserved: len("SYSTEM_BUSY"), Rank: 2, Shorten: describe.ShortRequest, Folds: isNews},
 			Name:   "result",
 			Order:  "result",
 			Cell:   result,
+			Style:  resultStyle,
 		},
 		{
 			Column: grid.Column{Title: "Size", Least: 7, Most: 7, Reserved: 7, Rank: 4, Right: true},
@@ -54,7 +61,7 @@ var Columns = column.Set{
 			Cell:   size,
 		},
 		{
-			Column: grid.Column{Title: "Info", Least: 7, Reserved: 48, Rank: 5},
+			Column: grid.Column{Title: "Info", Least: 12, Enough: 34, Reserved: 48, Rank: 8},
 			Name:   "info",
 			Deep:   true,
 			Cell:   info,
@@ -80,9 +87,24 @@ func request(r *column.Row) cells.Cell {
 func result(r *column.Row) cells.Cell {
 	last := r.Last()
 	if last.Type == record.Request && last.Outcome == record.Open {
-		return cells.String("waiting")
+		return cells.String(waiting)
 	}
 	return cells.String(describe.Result(last))
+}
+
+func resultStyle(r *column.Row) text.Style {
+	last := r.Last()
+	if last.Type == record.Response && last.Status == record.OK {
+		return text.Sent
+	}
+	return text.Dim
+}
+
+func always(string) bool { return true }
+
+// isNews reports whether a result says more than the row's latency does.
+func isNews(result string) bool {
+	return !slices.Contains([]string{"SUCCESS", "OK", "one-way", waiting}, result)
 }
 
 func size(r *column.Row) cells.Cell {
@@ -93,10 +115,17 @@ func size(r *column.Row) cells.Cell {
 }
 
 func info(r *column.Row) cells.Cell {
-	switch {
-	case r.IsFrame() && r.Raw() == nil:
+	if r.IsFrame() && r.Raw() == nil {
 		return cells.String("…")
-	case r.Partner != nil:
+	}
+	last := r.Last()
+	if last.Type == record.Response && last.Op.Action == record.QueryRoute && last.Status == record.OK {
+		route, _ := last.Route()
+		if len(route.Queues) > 0 && !route.Incomplete {
+			return cells.String(describe.Route(route))
+		}
+	}
+	if r.Partner != nil {
 		return cells.String(describe.Exchange(r.Record, r.Partner))
 	}
 	return cells.String(string(r.AppendSummary(nil)))

@@ -29,8 +29,6 @@ type Model struct {
 
 // selection is what the keys need to know of the row under the cursor.
 type selection struct {
-	// partner is the other half of its exchange, or 0.
-	partner int64
 	// carrier is the half that carries or names a message, or 0.
 	carrier int64
 	group   string
@@ -46,11 +44,10 @@ func New(session *query.Session, columns []column.Column) *Model {
 	})
 }
 
-// NewFrames returns an enlarged list of frames, whose columns are the caller's to set.
+// NewFrames returns a list of frames, whose columns are the caller's to set.
 func NewFrames(session *query.Session, columns []column.Column) *Model {
 	m := newModel(session, list.Config{Unit: query.Frames, Columns: columns})
 	m.onlyFrames = true
-	m.explorer.Enlarged = true
 	return m
 }
 
@@ -111,16 +108,15 @@ func (m *Model) Reveal(number int64) {
 func (m *Model) Export() view.Export { return m.explorer.Export() }
 
 type keyMap struct {
-	Open, Trace, Unit, Partner key.Binding
+	Open, Trace, Unit key.Binding
 }
 
 func (m *Model) keys() keyMap {
 	onList := m.explorer.OnList()
 	return keyMap{
-		Open:    keys.When(onList, keys.New("go into the row's detail", "enter")),
-		Trace:   keys.New("the story of this row's message", "t"),
-		Unit:    keys.When(!m.InPane() && !m.onlyFrames, keys.New("a row for each exchange, or for each frame", "v")),
-		Partner: keys.When(onList && m.selected.partner != 0, keys.New("a request's response, or a response's request", "p")),
+		Open:  keys.When(onList, keys.New("go into the row's detail", "enter")),
+		Trace: keys.New("the story of this row's message", "t"),
+		Unit:  keys.When(!m.InPane() && !m.onlyFrames, keys.New("a row for each exchange, or for each frame", "v")),
 	}
 }
 
@@ -132,13 +128,13 @@ func (m *Model) ShortHelp() []key.Binding {
 		otherUnit = "exchanges"
 	}
 	hints := m.explorer.Hints(keys.Hint(k.Open, "open"), keys.When(m.selected.carrier != 0, keys.Hint(k.Trace, "trace")))
-	return append(hints, keys.Hint(k.Unit, otherUnit), keys.Hint(k.Partner, "partner"))
+	return append(hints, keys.Hint(k.Unit, otherUnit))
 }
 
 // FullHelp implements view.View.
 func (m *Model) FullHelp() [][]key.Binding {
 	k := m.keys()
-	return m.explorer.Help(k.Open, k.Trace, k.Unit, k.Partner)
+	return m.explorer.Help(k.Open, k.Trace, k.Unit)
 }
 
 // Update implements view.View.
@@ -151,9 +147,6 @@ func (m *Model) Update(msg tea.Msg) view.Action {
 		return m.trace()
 	case keys.Pressed(msg, k.Unit):
 		m.toggleUnit()
-	case keys.Pressed(msg, k.Partner):
-		m.list.SetUnit(query.Frames) // an exchange's row has both halves in one
-		m.list.GoTo(m.selected.partner)
 	default:
 		action, clickedAgain := m.explorer.Update(msg)
 		if clickedAgain {
@@ -196,7 +189,7 @@ func (m *Model) selectionOf(number int64) selection {
 	partner, _ := m.session.Head(head.Partner)
 	request, _, err := m.shallow.Exchange(number)
 
-	selected := selection{partner: head.Partner}
+	selected := selection{}
 	if err == nil {
 		selected.group = request.Group
 	}

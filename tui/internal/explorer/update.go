@@ -54,8 +54,8 @@ func (m *Model) Help(own ...key.Binding) [][]key.Binding {
 	k := m.keys()
 	return [][]key.Binding{
 		slices.Concat(own, []key.Binding{k.Follow, k.Ladder, k.Enlarge}, m.List.Keys().All()),
-		m.timeline.Keys().All(),
-		append(m.Detail.AllKeys(), k.NextRow, k.PreviousRow),
+		m.timeline.Keys().Help(),
+		append(m.Detail.AllKeys(), keys.Pair(k.NextRow, k.PreviousRow, "the next row of the list, or the one before")),
 	}
 }
 

@@ -40,7 +40,7 @@ func Badge(all []doctor.Finding) text.Line {
 	if len(all) == 0 {
 		return nil
 	}
-	return text.New(styleOf(all[0].Severity), fmt.Sprintf("(%d) ", len(all)))
+	return text.New(styleOf(all[0].Severity), fmt.Sprintf("(%d)", len(all)))
 }
 
 // Title implements view.View.

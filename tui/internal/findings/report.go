@@ -20,6 +20,9 @@ func (m *Model) explain(f *doctor.Finding, width int) []text.Line {
 	for _, effect := range diagnosis.Effects(f) {
 		effects = append(effects, captioned("Effect", effect)...)
 	}
+	for _, observation := range diagnosis.Observations(f) {
+		effects = append(effects, captioned("Observed", observation)...)
+	}
 	return slices.Concat(
 		text.Paragraph(text.Blank(2), text.Plain, f.Summary, width),
 		[]text.Line{nil},
@@ -63,7 +66,7 @@ func (m *Model) evidence(f *doctor.Finding) string {
 	}
 	const mostCited = 8
 	if len(rows) > 0 {
-		words += ", as in rows " + strings.Join(rows[:min(len(rows), mostCited)], " ")
+		words += ", as in frames " + strings.Join(rows[:min(len(rows), mostCited)], " ")
 	}
 	return words
 }

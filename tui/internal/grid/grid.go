@@ -29,6 +29,18 @@ type Column struct {
 	Right bool
 	// Quiet columns are dim in a row that needs no attention.
 	Quiet bool
+	// Enough is the width that the last column gets before the columns that rank well below it are shown.
+	Enough int
+	// Shorten, if set, makes an escaped cell that is too wide fit, by some rule.
+	Shorten func(cell string, width int) string
+	// Paint, if set, colours the parts of a cell, in a row that needs no attention.
+	Paint func(cell string) text.Line
+	// Spills lets a cell that is too wide go on into the next column, if that is empty in its row.
+	Spills bool
+	// Yields gives the column the lowest rank while all its cells are the same.
+	Yields bool
+	// Folds, if set, picks the cells that lead the last column while their own is left out.
+	Folds func(cell string) bool
 }
 
 // Row is the cells of one row, not yet escaped.
@@ -62,9 +74,9 @@ type Model struct {
 
 	area    layout.Rect
 	columns []Column
-	// widest holds each column's widest cell so far.
-	widest []int
-	rows   []Row
+	// measures has one for each column.
+	measures []measure
+	rows     []Row
 	// skipped is how many columns after the first the user has scrolled out of sight.
 	skipped int
 }
@@ -72,21 +84,21 @@ type Model struct {
 // SetColumns sets the columns. If their number changes, the cells are measured afresh.
 func (m *Model) SetColumns(columns []Column) {
 	m.columns = columns
-	if len(m.widest) != len(columns) {
+	if len(m.measures) != len(columns) {
 		m.ForgetWidths()
 	}
 }
 
 // ForgetWidths starts to measure the cells afresh.
 func (m *Model) ForgetWidths() {
-	m.widest = make([]int, len(m.columns))
+	m.measures = make([]measure, len(m.columns))
 	m.skipped = 0
 }
 
 // Measure makes room for a row's cells. No column gets narrower by it.
 func (m *Model) Measure(row Row) {
 	for i, cell := range row.Cells {
-		m.widest[i] = max(m.widest[i], text.Width(cell))
+		m.measures[i].add(cell)
 	}
 }
 
@@ -101,7 +113,11 @@ func (m *Model) Load(rowAt func(index int) Row) {
 	m.rows = m.rows[:0]
 	top, end := m.Cursor.Window()
 	for i := top; i < end; i++ {
-		m.rows = append(m.rows, rowAt(i))
+		row := rowAt(i)
+		m.rows = append(m.rows, row)
+		for column, cell := range row.Cells { // no number is cut, even if that shifts the columns
+			m.measures[column].addNumber(cell)
+		}
 	}
 }
 
@@ -113,7 +129,7 @@ func (m *Model) MeasureVisible() {
 }
 
 // HasText reports whether a column has had a cell with any.
-func (m *Model) HasText(column int) bool { return m.widest[column] > 0 }
+func (m *Model) HasText(column int) bool { return m.measures[column].widest > 0 }
 
 // HeadingClicked returns the column whose heading msg is a click on, or -1.
 func (m *Model) HeadingClicked(msg tea.Msg) int {
@@ -136,14 +152,17 @@ func (m *Model) HeadingClicked(msg tea.Msg) int {
 }
 
 func (m *Model) sizes() sizes {
-	widest := make([]int, len(m.columns))
+	measures := slices.Clone(m.measures)
 	for i, column := range m.columns {
-		if i == 0 || i > m.skipped {
-			widest[i] = max(m.widest[i], column.Reserved)
+		measures[i].widest = max(measures[i].widest, column.Reserved)
+		if m.isScrolledAway(i) {
+			measures[i] = measure{}
 		}
 	}
-	return share(m.area, m.columns, widest)
+	return share(m.area, m.columns, measures)
 }
+
+func (m *Model) isScrolledAway(column int) bool { return column > 0 && column <= m.skipped }
 
 // KeyMap is the keys that scroll a grid sideways.
 type KeyMap struct {
@@ -161,7 +180,7 @@ func Keys() KeyMap {
 // pan scrolls sideways by one column that has text.
 func (m *Model) pan(step int) {
 	next := m.skipped + step
-	for next > 0 && next < len(m.columns) && m.widest[next] == 0 && m.columns[next].Reserved == 0 {
+	for next > 0 && next < len(m.columns) && m.measures[next].widest == 0 && m.columns[next].Reserved == 0 {
 		next += step
 	}
 	if next >= 0 && next < len(m.columns)-1 {

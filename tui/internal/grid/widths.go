@@ -24,19 +24,19 @@ type sizes struct {
 // sharing deals out the room of a row.
 type sharing struct {
 	sizes
-	columns []Column
-	widest  []int
-	room    int
+	columns  []Column
+	measures []measure
+	room     int
 	// full is set once a column did not fit. No column of a lower rank is then shown.
 	full bool
 }
 
 // share deals out the room rank by rank. Columns without any text are left out.
-func share(area layout.Rect, columns []Column, widest []int) sizes {
+func share(area layout.Rect, columns []Column, measures []measure) sizes {
 	last := len(columns) - 1
 	lastTakesRest := columns[last].Most == 0
 
-	s := sharing{columns: columns, widest: widest}
+	s := sharing{columns: columns, measures: measures}
 	s.widths = make([]int, len(columns))
 	s.gap = 1
 	if area.Wide() && !lastTakesRest {
@@ -46,18 +46,18 @@ func share(area layout.Rect, columns []Column, widest []int) sizes {
 
 	for rank := TopRank; rank >= -growthDelay; rank-- {
 		for i, column := range columns {
-			switch column.Rank {
+			switch s.rank(i) {
 			case rank:
 				s.admit(i)
 			case rank + growthDelay:
-				s.grow(i, min(s.wanted(i), s.most(i)))
+				s.grow(i, min(s.wanted(i), max(s.most(i), column.Enough)))
 			}
 		}
 	}
 
 	keptForLast := 0
 	if lastTakesRest && s.widths[last] > 0 {
-		keptForLast = max(0, min(widest[last], 4*columns[last].Least)-s.widths[last])
+		keptForLast = max(0, min(measures[last].widest, 4*columns[last].Least)-s.widths[last])
 	}
 	if s.gap == 1 && s.room >= len(columns)+keptForLast {
 		s.gap = 2
@@ -69,8 +69,16 @@ func share(area layout.Rect, columns []Column, widest []int) sizes {
 	return s.sizes
 }
 
+func (s *sharing) rank(i int) int {
+	column := s.columns[i]
+	if column.Yields && !s.measures[i].varies && column.Rank < TopRank {
+		return 0
+	}
+	return column.Rank
+}
+
 func (s *sharing) wanted(i int) int {
-	width := max(s.widest[i], text.Width(s.columns[i].Title))
+	width := max(s.measures[i].widest, text.Width(s.columns[i].Title))
 	if s.columns[i].Most == 0 {
 		width++ // sentences may be indented
 	}
@@ -81,7 +89,10 @@ func (s *sharing) wanted(i int) int {
 func (s *sharing) admit(i int) {
 	column := s.columns[i]
 	least := min(s.wanted(i), column.Least)
-	if s.widest[i] == 0 || least == 0 {
+	if column.Most > 0 {
+		least = max(least, s.measures[i].widestNumber)
+	}
+	if s.measures[i].widest == 0 || least == 0 {
 		return
 	}
 	if s.full || least+s.gap > s.room {

@@ -12,13 +12,13 @@ func basics() []key.Binding {
 	return []key.Binding{
 		entry("5", "Findings: what is wrong, and what to do about it"),
 		entry("6", "Cluster: groups, topics, brokers and clients, with lag"),
+		entry("7", "Audit: which promises hold, where messages are, what changed"),
 		entry("/", "filter every view, as in the examples below"),
 		entry("enter", "go into the row; esc or q goes back"),
 		entry("e  }", "jump to the next error, or to the next peak of the timeline"),
 		entry("r", "begin a range of time; r again narrows every view to it"),
 		entry("t", "the story of the row's message, from send to commit"),
 		entry("F  L", "follow the row's connection, or draw it as a ladder"),
-		entry("s  f", "sort the rows, or search them"),
 		entry("w", "save the view: packets, a table as CSV, or the report"),
 	}
 }
@@ -43,6 +43,7 @@ func signs() []key.Binding {
 		entry("✗", "an error, or no response"),
 		entry("!", "a warning, a slow request, or damage to the capture"),
 		entry("held", "a long poll, which waits on purpose; dim if nothing came"),
+		entry("#3fa2", "marks a route: routes with other marks differ"),
 		entry("◆ ▲", "on the timeline: a finding, and the selected row"),
 		entry("mouse", "the wheel scrolls; a click selects; shift selects text"),
 	}

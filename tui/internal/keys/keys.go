@@ -42,6 +42,11 @@ func New(description string, names ...string) key.Binding {
 	return key.NewBinding(key.WithKeys(names...), key.WithHelp(strings.Join(shown, " "), description))
 }
 
+// Pair returns one line of the help page for a key and its opposite.
+func Pair(one, other key.Binding, description string) key.Binding {
+	return New(description, one.Keys()[0], other.Keys()[0])
+}
+
 // When returns the binding, disabled unless it works now.
 func When(works bool, binding key.Binding) key.Binding {
 	binding.SetEnabled(works && binding.Enabled())

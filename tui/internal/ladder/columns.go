@@ -17,7 +17,7 @@ func columns(l lanes) []column.Column {
 	width := max(text.Width(heading), l.span()-l.width+1)
 	style := func(r *column.Row) text.Style { return column.KindOf(r).Style.Colour() }
 	return []column.Column{
-		column.Number,
+		column.Number.Ranked(grid.TopRank),
 		column.Time,
 		{
 			Column: grid.Column{Title: "Pause", Least: 9, Most: 9, Reserved: 8, Rank: 4, Right: true, Quiet: true},

@@ -10,16 +10,16 @@ import (
 
 // KeyMap is the keys of every list.
 type KeyMap struct {
-	NextError, PreviousError   key.Binding
-	Find                       key.Binding
-	NextHit, PreviousHit       key.Binding
-	GoTo                       key.Binding
-	Copy                       key.Binding
-	Sort, SortByField          key.Binding
-	Columns                    key.Binding
-	Mark, NextMark, OnlyMarked key.Binding
-	Compare                    key.Binding
-	Zero                       key.Binding
+	NextError, PreviousError key.Binding
+	Find                     key.Binding
+	NextHit, PreviousHit     key.Binding
+	GoTo                     key.Binding
+	Copy                     key.Binding
+	Sort, SortByField        key.Binding
+	Columns                  key.Binding
+	Mark                     key.Binding
+	Compare                  key.Binding
+	hasMarks                 bool
 }
 
 // Keys returns the list's keys.
@@ -33,14 +33,12 @@ func (m *Model) Keys() KeyMap {
 		NextHit:       keys.When(searched, keys.New("the next hit of a search", "n")),
 		PreviousHit:   keys.When(searched, keys.New("the hit before", "N")),
 		GoTo:          keys.When(works, keys.New("go to a record's number or a time", ":")),
-		Sort:          keys.When(works && m.orders != nil, keys.New("sort by time, latency or size", "s")),
-		SortByField:   keys.When(works && m.orders != nil, keys.New("sort by any field; or click a heading", "S")),
+		Sort:          keys.When(works && m.orders != nil, keys.New("sort by the next of time, latency and size", "s")),
+		SortByField:   keys.When(works && m.orders != nil, keys.New("sort by a column or a field that you type", "S")),
 		Columns:       keys.When(works && m.set.BuiltIn != nil, keys.New("choose the columns, from any fields", "C")),
-		Mark:          keys.When(works, keys.New("mark the row, or take its mark away", "m")),
-		NextMark:      keys.When(works && len(m.marks) > 0, keys.New("the next marked row", "'")),
-		OnlyMarked:    keys.When(works && len(m.marks) > 0, keys.New("show only the marked rows", "M")),
+		Mark:          keys.When(works, keys.New("mark the row for d, or take its mark away", "m")),
 		Compare:       keys.When(works, keys.New("compare two marked rows, field by field", "d")),
-		Zero:          keys.When(works, keys.New("count time from this row, or stop that", "0")),
+		hasMarks:      len(m.marks) > 0,
 		Copy:          keys.When(works, keys.New("copy the row", "y")),
 	}
 }
@@ -48,15 +46,16 @@ func (m *Model) Keys() KeyMap {
 // All lists the keys for the help page.
 func (k KeyMap) All() []key.Binding {
 	return []key.Binding{
-		k.NextError, k.PreviousError, k.Find, k.NextHit, k.PreviousHit, k.GoTo,
-		k.Sort, k.SortByField, k.Columns, k.Mark, k.NextMark, k.OnlyMarked, k.Compare, k.Zero, k.Copy,
+		keys.Pair(k.NextError, k.PreviousError, "the next error or warning, or the one before"),
+		k.Find, keys.Pair(k.NextHit, k.PreviousHit, "the next hit, or the one before"), k.GoTo,
+		k.Sort, k.SortByField, k.Columns, k.Mark, k.Compare, k.Copy,
 	}
 }
 
 // Hints lists the keys for the footer, with a view's own among them in the order in which they matter.
 func (k KeyMap) Hints(own ...key.Binding) []key.Binding {
-	compare := keys.When(k.OnlyMarked.Enabled(), keys.Hint(k.Compare, "compare"))
-	hints := []key.Binding{keys.Hint(k.NextHit, "next hit"), compare, keys.Hint(k.OnlyMarked, "only marked"), keys.Hint(k.NextError, "error")}
+	compare := keys.When(k.hasMarks, keys.Hint(k.Compare, "compare"))
+	hints := []key.Binding{keys.Hint(k.NextHit, "next hit"), compare, keys.Hint(k.NextError, "error")}
 	hints = append(hints, own...)
 	return append(hints, keys.Hint(k.Sort, "sort"), keys.Hint(k.Find, "find"), keys.Hint(k.Columns, "columns"), keys.Hint(k.Mark, "mark"))
 }
@@ -85,15 +84,8 @@ func (m *Model) press(msg tea.KeyMsg) view.Action {
 		return m.askForColumns()
 	case key.Matches(msg, k.Mark):
 		m.toggleMark()
-	case key.Matches(msg, k.NextMark):
-		return m.goToNextMark()
-	case key.Matches(msg, k.OnlyMarked):
-		return view.Refine{Filter: m.markedFilter()}
 	case key.Matches(msg, k.Compare):
 		return m.compareMarked()
-	case key.Matches(msg, k.Zero):
-		m.Hold()
-		return view.SetZero{Time: m.SelectedTime()}
 	case key.Matches(msg, k.Copy):
 		return view.Copy{Text: m.Grid.SelectedText()}
 	}

@@ -3,6 +3,7 @@
 package list
 
 import (
+	"maps"
 	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -29,7 +30,7 @@ type Model struct {
 	// centres asks for the selection to be brought to the middle, once it is among the rows.
 	centres bool
 	search  search
-	marks   map[query.Key]bool
+	marks   []query.Key // at most two, the older first
 
 	set    column.Set
 	orders []query.Order
@@ -40,6 +41,8 @@ type Model struct {
 	deep    *query.Memo[rowVersion, deepCells]
 	shallow *store.Recaller
 	widths  measuring
+	// servers is made from the report in ctx.
+	servers column.ServerLabels
 	// tone, if set, says how much attention a row deserves, from its frame's bytes.
 	tone func(*column.Row) textfmt.Tone
 }
@@ -73,7 +76,6 @@ func New(session *query.Session, config Config) *Model {
 		session: session,
 		unit:    config.Unit,
 		place:   Place{follows: session.Source.Streaming()},
-		marks:   map[query.Key]bool{},
 		set:     config.Set,
 		orders:  config.Orders,
 		chosen:  config.Columns,
@@ -203,6 +205,9 @@ func (m *Model) Update(msg tea.Msg) (action view.Action, clickedAgain bool) {
 
 // Refresh takes the latest rows, puts the list in area, and makes the rows in view.
 func (m *Model) Refresh(ctx view.Context, area layout.Rect) view.Action {
+	if ctx.Diagnosis != m.ctx.Diagnosis {
+		m.relabel(column.LabelServers(ctx.Diagnosis.Overview.Servers))
+	}
 	m.ctx = ctx
 	action := m.collectSearch()
 
@@ -219,14 +224,27 @@ func (m *Model) Refresh(ctx view.Context, area layout.Rect) view.Action {
 	return action
 }
 
+func (m *Model) relabel(servers column.ServerLabels) {
+	if !maps.Equal(servers, m.servers) {
+		m.servers = servers
+		m.Grid.ForgetWidths()
+		m.widths = measuring{}
+	}
+}
+
 func (m *Model) placeCursor(area layout.Rect) {
 	rows := m.rows.Value
 	last := len(rows.Keys) - 1
 	at, found := rows.Find(m.place.wanted, m.Grid.Cursor.At())
 	if m.place.follows {
 		at = last
+	} else if m.place.wanted == 0 {
+		at = m.opening(rows.Keys)
 	}
 	m.Grid.Cursor.Follow(max(0, min(at, last)))
+	if m.place.wanted == 0 && !m.place.follows {
+		m.Grid.Cursor.Centre(0) // at the top
+	}
 	if m.centres && found {
 		m.Grid.Cursor.Centre(area.Inside().Height)
 	}

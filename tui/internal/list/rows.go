@@ -1,6 +1,7 @@
 package list
 
 import (
+	"slices"
 	"strconv"
 
 	"rmqsniff/capture"
@@ -41,18 +42,26 @@ func (m *Model) row(index int) grid.Row {
 		return grid.Row{Cells: []string{number}, Tone: textfmt.Dim}
 	}
 	row.Now = m.ctx.Status.Now
+	row.Slow = m.ctx.Slow
+	row.Servers = m.servers
 	row.Previous = timeBefore(m.session, keys, index)
 	deep, _ := m.deep.Get(version)
 
 	made := grid.Row{
 		Tone:   max(m.ctx.Tone(row.Last()), deep.tone),
-		Marked: m.marks[version.key],
+		Marked: slices.Contains(m.marks, version.key),
+	}
+	if made.Tone == textfmt.Plain && m.isLeftover(version.key) {
+		made.Tone = textfmt.Dim
 	}
 	for i, c := range m.format.columns {
 		var cell string
-		if c.Deep && deep.texts != nil {
+		switch {
+		case c.Deep && deep.texts != nil:
 			cell = deep.texts[i]
-		} else {
+		case c.Label != nil:
+			cell = c.Label(row)
+		default:
 			cell = c.Cell(row).Text
 		}
 		if c.Sign != nil {

@@ -15,11 +15,11 @@ const bySize = "message.body_length"
 var columns = column.Set{
 	Standard: "no,time,event,topic,group,client,process,keys,tags,result,size,body",
 	BuiltIn: []column.Column{
-		column.Number,
+		column.Number.Ranked(5),
 		column.Time,
-		ranked(column.Group, 6),
-		ranked(column.Client, 3),
-		ranked(column.Process, 2),
+		column.Group.Ranked(6),
+		column.Client.Ranked(4),
+		column.Process.Ranked(2),
 		column.Latency,
 		{
 			Column: grid.Column{Title: "  Event", Least: 11, Most: 11, Reserved: 11, Rank: 9},
@@ -30,14 +30,14 @@ var columns = column.Set{
 			Style:  func(r *column.Row) text.Style { return kindOf(r).Style },
 		},
 		{
-			Column: grid.Column{Title: "Topic", Least: 13, Most: 28, Rank: 9},
+			Column: grid.Column{Title: "Topic", Least: 13, Most: 28, Rank: 9, Shorten: describe.ShortName},
 			Name:   "topic",
 			Order:  "message.topic",
 			Deep:   true,
 			Cell:   topic,
 		},
 		{
-			Column: grid.Column{Title: "Keys", Least: 12, Most: 28, Reserved: 10, Rank: 10},
+			Column: grid.Column{Title: "Keys", Least: 12, Most: 28, Reserved: 10, Rank: 10, Shorten: describe.ShortName},
 			Name:   "keys",
 			Order:  "message.keys",
 			Deep:   true,
@@ -65,17 +65,12 @@ var columns = column.Set{
 			Cell:   ofMessage(size),
 		},
 		{
-			Column: grid.Column{Title: "Body", Least: 14, Reserved: 56, Rank: 4},
+			Column: grid.Column{Title: "Body", Least: 14, Reserved: 56, Rank: 4, Paint: text.JSON},
 			Name:   "body",
 			Deep:   true,
 			Cell:   ofMessage(preview),
 		},
 	},
-}
-
-func ranked(c column.Column, rank int) column.Column {
-	c.Rank = rank
-	return c
 }
 
 // ofMessage returns a cell that is empty until the row has its message.

@@ -2,11 +2,14 @@ package table
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	cells "rmqsniff/internal/present/table"
+	"rmqsniff/tui/internal/view"
 )
 
 // sorting is the order of a table's rows.
@@ -60,6 +63,21 @@ func (m *Model[T]) sortByClicked(column int) {
 	case m.isSortable(column):
 		m.sortBy(column)
 	}
+}
+
+func (m *Model[T]) sortByTyped(typed string) (view.Action, error) {
+	var titles []string
+	for i, column := range m.config.Columns {
+		if !m.isSortable(i) {
+			continue
+		}
+		if strings.HasPrefix(strings.ToLower(column.Title), strings.ToLower(strings.TrimSpace(typed))) {
+			m.sortByClicked(i)
+			return nil, nil
+		}
+		titles = append(titles, column.Title)
+	}
+	return nil, errors.New("the columns are " + strings.Join(titles, ", "))
 }
 
 func (m *Model[T]) reverse() {

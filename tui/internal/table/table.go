@@ -186,7 +186,7 @@ func (m *Model[T]) Area() layout.Rect { return m.grid.Area() }
 // KeyMap is the keys of every table.
 type KeyMap struct {
 	Open                       key.Binding
-	Sort, Reverse              key.Binding
+	Sort, SortBy               key.Binding
 	Find, NextHit, PreviousHit key.Binding
 	Copy                       key.Binding
 }
@@ -197,7 +197,7 @@ func (m *Model[T]) Keys(opens string) KeyMap {
 	return KeyMap{
 		Open:        keys.When(hasRows, keys.New(opens, "enter")),
 		Sort:        keys.When(hasRows, keys.New("sort by the next column; or click a heading", "s")),
-		Reverse:     keys.When(hasRows && m.sortedColumn() >= 0, keys.New("reverse the order", "S")),
+		SortBy:      keys.When(hasRows, keys.New("sort by a column that you type", "S")),
 		Find:        keys.When(hasRows, keys.New("search the table", "f")),
 		NextHit:     keys.When(hasRows && m.sought != "", keys.New("the next hit of a search", "n")),
 		PreviousHit: keys.When(hasRows && m.sought != "", keys.New("the hit before", "N")),
@@ -207,7 +207,7 @@ func (m *Model[T]) Keys(opens string) KeyMap {
 
 // All lists the keys for the help page.
 func (k KeyMap) All() []key.Binding {
-	return []key.Binding{k.Open, k.Sort, k.Reverse, k.Find, k.NextHit, k.PreviousHit, k.Copy}
+	return []key.Binding{k.Open, k.Sort, k.SortBy, k.Find, keys.Pair(k.NextHit, k.PreviousHit, "the next hit, or the one before"), k.Copy}
 }
 
 // Hints lists the keys for the footer: Enter with a word for it, then a view's own, then the rest.
@@ -244,8 +244,8 @@ func (m *Model[T]) Update(msg tea.Msg, open func(*T) view.Action) view.Action {
 		return open(m.Selected())
 	case key.Matches(pressed, k.Sort):
 		m.sortByNext()
-	case key.Matches(pressed, k.Reverse):
-		m.reverse()
+	case key.Matches(pressed, k.SortBy):
+		return view.Ask{Label: "Sort by:", Hint: "the start of a heading; the same one again reverses the order", Accept: m.sortByTyped}
 	case key.Matches(pressed, k.Find):
 		return view.Ask{Label: "Find:", Hint: "text in any column", Accept: m.find}
 	case key.Matches(pressed, k.NextHit):

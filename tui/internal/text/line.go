@@ -70,7 +70,7 @@ func (l Line) Emphasised() Line {
 	return changed
 }
 
-// Fit cuts or pads the line to exactly that width. A cut is shown by an ellipsis.
+// Fit cuts or pads the line to exactly that width. A cut is shown by an ellipsis, and is never within a number.
 func (l Line) Fit(width int) Line {
 	if width <= 0 {
 		return nil
@@ -83,13 +83,15 @@ func (l Line) Fit(width int) Line {
 	var kept Line
 	room := width - 1
 	for _, s := range l {
-		head, used := cut(s.text, room)
-		kept = append(kept, span{text: head, style: s.style})
-		room -= used
+		head, used := textfmt.Cut(s.text, room)
 		if len(head) < len(s.text) {
-			kept = append(kept, span{text: "…", style: s.style})
+			head = textfmt.TrimNumber(head)
+			kept = append(kept, span{text: head + textfmt.Ellipsis, style: s.style})
+			room -= textfmt.Width(head)
 			break
 		}
+		kept = append(kept, s)
+		room -= used
 	}
 	return Join(kept, Blank(room))
 }

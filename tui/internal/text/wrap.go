@@ -3,9 +3,6 @@ package text
 import (
 	"iter"
 	"strings"
-	"unicode/utf8"
-
-	"github.com/rivo/uniseg"
 
 	"rmqsniff/internal/textfmt"
 )
@@ -27,7 +24,7 @@ func Wrap(words string, width int) iter.Seq[Piece] {
 		for source := range strings.Lines(words) {
 			rest := textfmt.Escape(strings.TrimRight(source, "\r\n"))
 			for {
-				head := firstLine(rest, width)
+				head := textfmt.FirstLine(rest, width)
 				if !yield(Piece{escaped: head}) {
 					return
 				}
@@ -40,18 +37,6 @@ func Wrap(words string, width int) iter.Seq[Piece] {
 	}
 }
 
-func firstLine(escaped string, width int) string {
-	head, _ := cut(escaped, width)
-	if head == "" || len(head) == len(escaped) {
-		return escaped
-	}
-	space := strings.LastIndexByte(head, ' ')
-	if space > len(head)/3 {
-		return head[:space+1]
-	}
-	return head
-}
-
 // Paragraph wraps words after a caption, and indents the later lines as far.
 func Paragraph(caption Line, style Style, words string, width int) []Line {
 	var lines []Line
@@ -61,28 +46,4 @@ func Paragraph(caption Line, style Style, words string, width int) []Line {
 		caption = Blank(indent)
 	}
 	return lines
-}
-
-// cut returns as much of escaped text as fits in width, and the cells that it takes.
-func cut(escaped string, width int) (head string, used int) {
-	rest := escaped
-	for rest != "" {
-		size, cells := firstCharacter(rest)
-		if used+cells > width {
-			break
-		}
-		rest = rest[size:]
-		used += cells
-	}
-	return escaped[:len(escaped)-len(rest)], used
-}
-
-// firstCharacter returns the bytes and the cells of the first character, with any marks that combine with it.
-func firstCharacter(s string) (size, cells int) {
-	isPlainASCII := s[0] < utf8.RuneSelf && (len(s) == 1 || s[1] < utf8.RuneSelf)
-	if isPlainASCII {
-		return 1, 1
-	}
-	cluster, _, cells, _ := uniseg.FirstGraphemeClusterInString(s, -1)
-	return len(cluster), cells
 }

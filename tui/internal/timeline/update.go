@@ -34,8 +34,16 @@ func (m *Model) Keys() KeyMap {
 	}
 }
 
-// All lists the keys for the help page.
-func (k KeyMap) All() []key.Binding {
+// Help lists the keys for the help page.
+func (k KeyMap) Help() []key.Binding {
+	return []key.Binding{
+		keys.Pair(k.Later, k.Earlier, "move along the timeline; or click it"),
+		keys.Pair(k.NextPeak, k.PreviousPeak, "the next peak, or the one before"),
+		k.Measure, k.Range,
+	}
+}
+
+func (k KeyMap) all() []key.Binding {
 	return []key.Binding{k.Later, k.Earlier, k.NextPeak, k.PreviousPeak, k.Measure, k.Range}
 }
 
@@ -47,12 +55,12 @@ func (m *Model) CancelRange() { m.anchor = 0 }
 
 // Takes reports whether a message is for the chart.
 func (m *Model) Takes(msg tea.Msg) bool {
-	return m.area.Clicked(msg) || keys.Pressed(msg, m.Keys().All()...)
+	return m.area.Clicked(msg) || keys.Pressed(msg, m.Keys().all()...)
 }
 
 // Awaits reports whether a key is the chart's, and its figures are still being worked out.
 func (m *Model) Awaits(msg tea.KeyMsg) bool {
-	return keys.Among(msg, m.Keys().All()...) && (m.rows.Loading() || m.lag.Loading())
+	return keys.Among(msg, m.Keys().all()...) && (m.rows.Loading() || m.lag.Loading())
 }
 
 // Update takes a key or a click. It returns the row that the list is to select, or 0.

@@ -5,7 +5,6 @@ import (
 
 	"github.com/charmbracelet/bubbles/key"
 
-	"rmqsniff/capture"
 	"rmqsniff/internal/history/query"
 	cells "rmqsniff/internal/present/table"
 	"rmqsniff/tui/internal/text"
@@ -77,9 +76,6 @@ type ShowLadder struct {
 // SetRange narrows every view to a span of time.
 type SetRange struct{ Range query.Range }
 
-// SetZero counts times from a moment. If they are counted from it already, it ends that.
-type SetZero struct{ Time capture.Time }
-
 // SaveAll asks where to save all packets.
 type SaveAll struct{}
 
@@ -92,7 +88,6 @@ type Exit struct {
 func (ShowLadder) isAction() {}
 func (Compare) isAction()    {}
 func (SetRange) isAction()   {}
-func (SetZero) isAction()    {}
 func (SaveAll) isAction()    {}
 func (Exit) isAction()       {}
 func (Notice) isAction()     {}
