@@ -226,7 +226,8 @@ func (a *Audit) eventBefore(of *account, server netip.AddrPort, at capture.Time)
 		if about.Group == "" && about.Topic == "" {
 			concerns = event.Kind == events.Admin || about.Address == subject.Address || about.Address == server.String()
 		}
-		if concerns && event.Time < at && at.Sub(event.Time) <= reach && event.Time >= latest.Time {
+		isStartUp := event.Kind == events.MemberJoined && event.Time.Sub(a.model.Run.First) < model.ReviewPause
+		if concerns && !isStartUp && event.Time < at && at.Sub(event.Time) <= reach && event.Time >= latest.Time {
 			latest = event
 		}
 	}

@@ -155,7 +155,8 @@ func (f *Draft) finish(observed *audit.Row) Finding {
 	var named prose.List
 	for _, host := range append(slices.Clone(f.hosts), f.Server.Addr()) {
 		name := f.model.HostName(host)
-		isInSummary := host == f.Server.Addr() && name == f.model.Server(f.model.MainPort(f.Server)).Name
+		isAtFault := host == f.Server.Addr() || host == f.OtherServer.Addr()
+		isInSummary := isAtFault && name == f.model.Server(f.model.MainPort(f.Server)).Name
 		if name != "" && !isInSummary {
 			named.Add(prose.Sprintf("%s is %s", host, name))
 		}

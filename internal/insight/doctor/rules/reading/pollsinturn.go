@@ -1,7 +1,9 @@
 package reading
 
 import (
+	"cmp"
 	"net/netip"
+	"slices"
 	"time"
 
 	"rmqsniff/capture"
@@ -30,6 +32,12 @@ var PollsInTurn = &doctor.Rule{
 
 const longHold = 5 * time.Second
 
+// pollers keeps the polls that a proxy gets apart from those that it makes.
+type pollers struct {
+	doctor.Subject
+	atProxy bool
+}
+
 // turns is a group's polls of one topic.
 type turns struct {
 	// These describe the latest. held is 0 unless it was held for long, and came back empty.
@@ -49,15 +57,17 @@ type pollPlace struct {
 }
 
 func watchTurns(p *doctor.Pass) {
-	polls := doctor.NewTable[doctor.Subject, turns](p, "polling groups", p.Lasting(model.JudgementLife))
+	polls := doctor.NewTable[pollers, turns](p, "polling groups", p.Lasting(model.JudgementLife))
 	p.OnResponse(func(step *model.Step) {
 		if step.Request != nil && !step.Request.Forwarded && !codec.IsSystemTopic(step.Request.Topic) {
-			polls.Touch(doctor.Subject{Group: step.Request.Group, Topic: step.Request.Topic}).take(step)
+			subject := doctor.Subject{Group: step.Request.Group, Topic: step.Request.Topic}
+			polls.Touch(pollers{Subject: subject, atProxy: model.IsFromSDK(step.Request)}).take(step)
 		}
 	}, record.Pull, record.Pop)
-	p.OnBroken(audit.DeliveredLate, func(row *audit.Row) {
-		seen := polls.Get(row.Subject)
-		if seen == nil || seen.overlap || seen.missed == 0 {
+	p.OnBroken(nil, func(row *audit.Row) {
+		isLate := slices.Contains(row.Faults, audit.DeliveredLate) || slices.Contains(row.Faults, audit.NotDelivered)
+		seen := cmp.Or(polls.Get(pollers{Subject: row.Subject, atProxy: true}), polls.Get(pollers{Subject: row.Subject}))
+		if !isLate || seen == nil || seen.overlap || seen.missed == 0 {
 			return
 		}
 		f := p.View(row)
