@@ -108,7 +108,7 @@ func (m *Model) PopLagOf(reading *Reading) (PopLag, bool) {
 	isOverdue := m.Now().Sub(reading.readAt) > popOverdue
 	change := lag.Lag.Value - b.older.left
 	switch {
-	case m.Abandoned(reading.Group, set):
+	case seesAll && m.Abandoned(reading.Group, set):
 		lag.Trend = Gone
 	case isOverdue && seesAll && sentSince > 0:
 		lag.Trend = Unread

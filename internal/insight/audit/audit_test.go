@@ -133,3 +133,20 @@ func TestTheAuditImportsNoRule(t *testing.T) {
 	}
 	visit("rmqsniff/internal/insight/audit")
 }
+
+func TestWhatAnEarlierFilterRejectedIsNotPassedOver(t *testing.T) {
+	s := doctortest.NewScene()
+	shop := doctortest.Shop{Sends: doctortest.FourQueues, Tag: "paid", Filter: "shipped", Skips: true, Ends: map[int]int{}, Done: map[int]int{}}
+	producer, consumer := s.Connect(doctortest.App3, doctortest.BrokerA), s.Connect(doctortest.App1, doctortest.BrokerA)
+	shop.Listed = []string{"member"}
+	s.Every(5*time.Second, 12, func(step int) {
+		if step == 4 {
+			shop.Filter, shop.Skips = "paid", false
+		}
+		shop.Produce(producer)
+		shop.Consume(consumer, "member", doctortest.FourQueues, step)
+	})
+	if promises, summaries := brokenIn(measure(t, s.Input())); promises != "" {
+		t.Error(summaries)
+	}
+}

@@ -2,7 +2,9 @@ package audit
 
 import (
 	"slices"
+	"time"
 
+	"rmqsniff/capture"
 	"rmqsniff/internal/model"
 )
 
@@ -14,6 +16,8 @@ type sight struct {
 	isOwn, seesAll bool
 	// filters has each different one that its members have for the topic.
 	filters []model.Subscription
+	// settledAt is when the group had begun here, and the latest of those filters had come.
+	settledAt capture.Time
 }
 
 func (a *Audit) sightOf(of *account, set *model.QueueSet) *sight {
@@ -25,10 +29,14 @@ func (a *Audit) sightOf(of *account, set *model.QueueSet) *sight {
 	s := &sight{reading: group.ReadingIn(set), isOwn: group.ShouldRead(set)}
 	// On a broker's host, a listed member that says nothing is bad, and not out of sight.
 	s.seesAll = a.model.SeesAllClientsOf(set.Server) || !group.Pops && a.model.SeesWholeGroup(group, set.Server)
+	if s.reading != nil {
+		s.settledAt = s.reading.Began.Add(time.Second)
+	}
 	for _, member := range group.Members {
 		filter := model.Subscription{Topic: of.topic, Filter: member.FilterOf(of.topic)}
 		if filter.Filter != "" && !slices.Contains(s.filters, filter) {
 			s.filters = append(s.filters, filter)
+			s.settledAt = max(s.settledAt, member.Since)
 		}
 	}
 	of.book.sights[set] = s
@@ -105,7 +113,7 @@ func (a *Audit) placeInQueue(e *entry, of *account, s *sight) Place {
 		return Finished
 	case isOnItsConnection && isPassed:
 		return Working
-	case isPassed && takes && s.seesAll && s.reading.Began < e.stored.Time && len(e.unknownReaders) == 0 && !a.wasReset(of):
+	case isPassed && takes && s.seesAll && s.settledAt < e.stored.Time && len(e.unknownReaders) == 0 && !a.wasReset(of):
 		return Skipped
 	case isPassed || isCommitted:
 		return OutOfSight
