@@ -50,6 +50,10 @@ func (m *Model) LostPacketsNear(first, last capture.Time) bool {
 // OneSided counts the connections of which the capture lacks one direction.
 func (m *Model) OneSided() int64 { return max(0, m.Run.Reassembly.OneSided-m.deadPeers) }
 
+// MayHideWork reports whether a connection that lacks one direction may have carried a client's work.
+// One that has only a few answers does not: its client died with some polls open.
+func (m *Model) MayHideWork() bool { return m.OneSided() > m.leftOvers }
+
 // IsMute reports whether a server accepted a connection, and closed it without having sent anything.
 func IsMute(conn *record.Conn) bool {
 	closedByServer := conn.ClosedAt != 0 && !conn.ClosedByClient

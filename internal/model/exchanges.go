@@ -24,6 +24,8 @@ type exchanges struct {
 	lastGap capture.Time
 	// deadPeers counts the connections that are seen in one direction because the other end has gone.
 	deadPeers int64
+	// leftOvers counts the connections that only had the answers to a few polls, and not a packet from their client.
+	leftOvers int64
 	// cancelled is the latest call that its client gave up. Its request is settled next.
 	cancelled     cancelledCall
 	latestSending sending
@@ -98,5 +100,10 @@ func (m *Model) endConnection(conn *record.Conn) {
 	serverIsGone := conn.FromServer.Packets == 0 && conn.FromClient.Retransmissions >= UnansweredResends
 	if conn.Frames > 0 && (clientIsGone || serverIsGone) {
 		m.deadPeers++
+		return
+	}
+	const heldPolls = 16
+	if conn.FromClient.Packets == 0 && conn.Frames > 0 && conn.Frames <= heldPolls && conn.Last.Sub(conn.First) > time.Second {
+		m.leftOvers++
 	}
 }

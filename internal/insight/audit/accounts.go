@@ -157,7 +157,7 @@ func (a *Audit) breaks(of *account, t *tally) (breaks, inDoubt bool) {
 	}
 	const hiddenPerGap = 32 // as many messages as one answer brings
 	mayBeLost := t.nearLoss && t.Count <= hiddenPerGap*(run.Reassembly.Gaps+run.Capture.Dropped)
-	isPartial := run.Reassembly.CutBytes > 0 || a.model.OneSided() > 0
+	isPartial := run.Reassembly.CutBytes > 0 || a.model.MayHideWork()
 	if run.Capture.Excerpt {
 		mayBeLost = of.group != "" && !run.Capture.HasAllOfGroup(of.group) || of.group == "" && !t.hasAllOfItsClients(&run.Capture)
 		isPartial = false

@@ -150,3 +150,12 @@ func TestWhatAnEarlierFilterRejectedIsNotPassedOver(t *testing.T) {
 		t.Error(summaries)
 	}
 }
+
+func TestThePollsOfADeadClientHideNothing(t *testing.T) {
+	played := play(0, dropsOne)
+	dead := played.Resume("10.0.1.9", doctortest.BrokerA)
+	played.Every(2*time.Second, 3, func(int) { dead.Server.Hold(doctortest.OK().Encode()).Send() })
+	if promises, _ := brokenIn(measure(t, played.Input())); promises != "delivers" {
+		t.Errorf("%q is broken", promises)
+	}
+}
