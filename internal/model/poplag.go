@@ -50,12 +50,12 @@ func (m *Model) noteLeftToPop(r *record.Record, server *Server) {
 	}
 	left, isGiven := r.LeftToPop()
 	queue := r.Request.QueueID
-	_, hadAll := b.left[AllQueues]
-	if queue < 0 || IsFromSDK(r) || hadAll {
-		clear(b.left)
-	}
 	if queue < 0 || IsFromSDK(r) {
 		queue = AllQueues
+	}
+	_, hadAll := b.left[AllQueues]
+	if queue == AllQueues || hadAll {
+		clear(b.left)
 	}
 	if (isGiven || r.Status == record.Empty) && len(b.left) < maxQueuesOfSet {
 		b.left[queue] = left

@@ -280,6 +280,3 @@ func (s *QueueSet) Current() *QueueSet {
 	}
 	return s
 }
-
-// BrokerLabel returns the Label of the broker that has the queues.
-func (s *QueueSet) BrokerLabel() string { return s.broker.Label }

@@ -141,7 +141,7 @@ func popRow(reading *model.Reading, popped model.PopLag) QueueLag {
 	return QueueLag{
 		Group:       reading.Group.Name,
 		Topic:       reading.Set.Topic,
-		Broker:      reading.Set.BrokerLabel(),
+		Broker:      reading.Set.Broker(),
 		Queue:       model.AllQueues,
 		Lag:         popped.Lag,
 		AtLeast:     popped.Lag.Known,
