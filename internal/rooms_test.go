@@ -15,10 +15,11 @@ import (
 // flow lists the rooms in the order of the data. A room may import those on earlier lines,
 // and none of the others on its own line.
 var flow = [][]string{
-	{"internal/nostall", "internal/privilege", "samples", "codec"},
-	{"capture", "internal/files"},
-	{"reassembly", "internal/remote", "internal/textfmt", "internal/names"},
+	{"internal/nostall", "samples", "codec"},
+	{"internal/textfmt", "internal/locale"},
 	{"internal/prose"},
+	{"capture", "internal/files", "internal/privilege"},
+	{"reassembly", "internal/remote", "internal/timefmt", "internal/names"},
 	{"internal/bounded", "internal/payload"},
 	{"internal/record"},
 	{"internal/protocol"},

@@ -11,10 +11,10 @@ import (
 	"rmqsniff/codec"
 	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/history/query"
+	"rmqsniff/internal/locale"
 	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/testkit/clitest"
 	"rmqsniff/internal/testkit/wiretest"
-	"rmqsniff/tui/internal/terminal"
 )
 
 func TestColumnsStayPutWhileOneScrolls(t *testing.T) {
@@ -88,7 +88,7 @@ func TestAnotherCharacterSetGetsASCIIBorders(t *testing.T) {
 	skipIfShort(t)
 	foreign := regexp.MustCompile(`[^\x00-\x7f\p{Han}，。]`)
 	eachScene(t, 120, 30, func(t *testing.T, _ string, d *driver) {
-		d.terminal.Charset = terminal.Chinese
+		d.terminal.Charset = locale.GBK
 		d.expectSound()
 		if sign := foreign.FindString(d.text()); sign != "" || strings.Contains(d.text(), "??") {
 			t.Errorf("the screen has %q, or a sign that was not replaced:\n%s", sign, d.text())

@@ -14,6 +14,7 @@ import (
 	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/testkit/wiretest"
 	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 	"rmqsniff/tui/internal/start"
 	"rmqsniff/tui/internal/terminal"
 )
@@ -38,7 +39,7 @@ type driver struct {
 
 func newDriver(t testing.TB, session *query.Session, width, height int) *driver {
 	d := &driver{t: t}
-	d.model = newModel(Config{Session: session, Time: textfmt.UTC}, terminal.Terminal{Out: &d.output}, start.Offers)
+	d.model = newModel(Config{Session: session, Time: timefmt.UTC}, terminal.Terminal{Out: &d.output}, start.Offers)
 	t.Cleanup(d.closeBrowser)
 	d.Update(tea.WindowSizeMsg{Width: width, Height: height})
 	return d

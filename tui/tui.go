@@ -17,7 +17,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"rmqsniff/internal/history/query"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/locale"
+	"rmqsniff/internal/timefmt"
 	"rmqsniff/tui/internal/commands"
 	"rmqsniff/tui/internal/start"
 	"rmqsniff/tui/internal/terminal"
@@ -30,7 +31,7 @@ type Config struct {
 	Session *query.Session
 	Open    func(iface, file string) (*query.Session, error)
 	Filter  string
-	Time    textfmt.TimeFormat
+	Time    timefmt.Format
 	// Slow is the latency from which a request is marked, or 0 for the usual one.
 	Slow time.Duration
 	// Columns names those of the list of commands, or is empty. See CheckColumns.
@@ -60,12 +61,12 @@ func Run(config Config) error {
 	output := terminal.Terminal{
 		Out:      os.Stdout,
 		NoColour: os.Getenv("NO_COLOR") != "",
-		Charset:  terminal.CharsetOfLocale(os.Getenv),
+		Charset:  locale.CharsetOf(os.Getenv),
 	}
 	m := newModel(config, output, start.Offers)
 
 	program := tea.NewProgram(m,
-		tea.WithOutput(output.Charset.Output(os.Stdout)),
+		tea.WithOutput(terminal.Output(os.Stdout, output.Charset)),
 		tea.WithAltScreen(),
 		tea.WithMouseCellMotion(),
 		tea.WithFPS(framesPerSecond),

@@ -14,7 +14,7 @@ import (
 	"rmqsniff/internal/present/diagnosis"
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/record"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 type doctorFlags struct {
@@ -57,7 +57,7 @@ Ctrl-C prints the whole report. The rules see all traffic; -Y selects findings b
 
 func (f *flags) warnTimeInFindings(cmd *cobra.Command) {
 	f.warnTimeInJSON(cmd)
-	if f.outputFormat() == table.Text && f.timeFormat() == textfmt.Delta {
+	if f.outputFormat() == table.Text && f.timeFormat() == timefmt.Delta {
 		say("-t delta needs a list of frames; the times of findings are shown as with -t relative")
 	}
 }

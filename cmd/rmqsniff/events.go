@@ -8,7 +8,7 @@ import (
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/run"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 type eventsFlags struct{ flags }
@@ -39,9 +39,9 @@ func (f *eventsFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	m := s.newModel()
 	out := &accounts.Printer{Out: s.Out, Format: f.outputFormat(), Colour: s.Colour}
-	var clock *textfmt.Clock
+	var clock *timefmt.Clock
 	if out.Format != table.JSON {
-		clock = &textfmt.Clock{Format: f.timeFormat(), Dated: out.Format != table.Text}
+		clock = &timefmt.Clock{Format: f.timeFormat(), Dated: out.Format != table.Text}
 		s.ShowsTimes = true
 	}
 	log := out.NewLog(clock, s.Source.Streaming())

@@ -8,7 +8,7 @@ import (
 
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/protocol/tls"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 // flags are those of every command that reads traffic.
@@ -72,7 +72,7 @@ func (f *flags) registerOutput(cmd *cobra.Command, formats []table.Format) {
 	if slices.Contains(formats, table.CSV) {
 		f.format.names[table.Excel] = table.FormatNames[table.Excel]
 	}
-	f.time.names = slices.Clone(textfmt.TimeFormatNames)
+	f.time.names = slices.Clone(timefmt.FormatNames)
 
 	set := cmd.Flags()
 	set.VarP(&f.format, "format", "T", "print as `FORM`: "+f.format.list())
@@ -100,8 +100,8 @@ func (f *flags) setFilter(text string) error {
 	return nil
 }
 
-func (f *flags) outputFormat() table.Format     { return table.Format(f.format.index) }
-func (f *flags) timeFormat() textfmt.TimeFormat { return textfmt.TimeFormat(f.time.index) }
+func (f *flags) outputFormat() table.Format { return table.Format(f.format.index) }
+func (f *flags) timeFormat() timefmt.Format { return timefmt.Format(f.time.index) }
 
 // warnUnusedFlags names the common flags that do nothing in a run without the browser.
 func (f *flags) warnUnusedFlags() {

@@ -29,7 +29,7 @@ var flagGroups = []helpGroup{
 	{title: "What to read", names: []string{"read", "interface", "ssh", "pod", "demo", "bytes", "list-interfaces", "keylog", "names"}},
 	{title: "How to read messages' bodies", names: []string{"charset", "proto", "proto-type"}},
 	{title: "What to select", names: []string{"filter", "count", "duration"}},
-	{title: "What to print or save", names: []string{"format", "field", "verbose", "hex", "quiet", "time", "line-buffered", "show-secrets", "host", "write", "annotate"}},
+	{title: "What to print or save", names: []string{"format", "field", "verbose", "hex", "quiet", "time", "line-buffered", "lang", "show-secrets", "host", "write", "annotate"}},
 	{title: "Live capture", names: []string{"capture-filter", "snaplen", "buffer", "no-promiscuous", "user"}},
 	{title: "Limits", names: []string{"memory", "max-frame", "spool"}},
 	{title: "About rmqsniff", names: []string{"help", "version"}},

@@ -17,7 +17,7 @@ import (
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/run"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 type lagFlags struct {
@@ -86,7 +86,7 @@ func (f *lagFlags) sinks(s *session, m *model.Model, out *lagtable.Printer) reco
 		return record.Sinks{&lag.Series{
 			Model:    m,
 			Interval: time.Duration(f.interval),
-			Relative: f.timeFormat() == textfmt.Relative,
+			Relative: f.timeFormat() == timefmt.Relative,
 			Pause:    printTable,
 		}}
 	}

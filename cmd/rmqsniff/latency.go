@@ -8,7 +8,7 @@ import (
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/run"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 // mostSlowest bounds --top, as the slowest are kept for each producer.
@@ -57,7 +57,7 @@ func (f *latencyFlags) run(cmd *cobra.Command, args []string) error {
 		if f.outputFormat() != table.Text {
 			delays.WriteTable(s.Out, &result, f.outputFormat(), f.tableClock(cmd))
 		} else if len(result.Pairs) > 0 {
-			delays.WriteText(s.Out, &result, textfmt.Clock{Format: f.timeFormat()}, s.Colour)
+			delays.WriteText(s.Out, &result, timefmt.Clock{Format: f.timeFormat()}, s.Colour)
 		}
 	}
 	err = s.Feed(record.Sinks{m, run.AtEnd(finish)})

@@ -40,6 +40,7 @@ func execute() int {
 	nostall.Restore()
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe is then an error, after which files are still finished
 	table.SetTerminalWidth(run.OutputWidth())
+	chooseLanguage(os.Args[1:])
 	err := newRoot().Execute()
 	sayError(err)
 	return exitStatus(err)

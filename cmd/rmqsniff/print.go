@@ -11,7 +11,7 @@ import (
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/run"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 // printing is the flags of the commands that print records or messages.
@@ -76,7 +76,7 @@ func (p *printing) warnUnusedInStyle(cmd *cobra.Command, style printer.Style) {
 	captureTime := field.Named("time")
 	for _, f := range style.Fields {
 		if f.Kind == field.Time && f != captureTime {
-			if style.Time != textfmt.UTC {
+			if style.Time != timefmt.UTC {
 				warnUnused(cmd, "on "+f.Name+", which is always in UTC", "time")
 			}
 			return
@@ -138,11 +138,11 @@ func (p *printing) printRecords(cmd *cobra.Command, args []string) error {
 
 // tableClock returns the clock for the times in a table that is not text, or nil if they
 // stay in UTC. They follow -t only if it is given, and never in JSON.
-func (f *flags) tableClock(cmd *cobra.Command) *textfmt.Clock {
+func (f *flags) tableClock(cmd *cobra.Command) *timefmt.Clock {
 	if f.outputFormat() == table.JSON || !cmd.Flags().Changed("time") {
 		return nil
 	}
-	return &textfmt.Clock{Format: f.timeFormat(), Dated: true}
+	return &timefmt.Clock{Format: f.timeFormat(), Dated: true}
 }
 
 // sayNoMatch explains an empty table. Unlike an empty list of records, that is never what a script waits for.

@@ -53,6 +53,7 @@ On a terminal it opens a browser. In a pipe, or with an output flag, it prints a
 		newFields(), newCodes(), newMan(),
 	)
 	addVersion(root)
+	addLanguage(root)
 	return root
 }
 

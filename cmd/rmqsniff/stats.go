@@ -16,6 +16,7 @@ import (
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/run"
 	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 type statsFlags struct {
@@ -131,7 +132,7 @@ func (f *statsFlags) run(cmd *cobra.Command, args []string) error {
 
 		Sort:     sort,
 		Prompt:   s.Source.Streaming(),
-		Relative: f.timeFormat() == textfmt.Relative,
+		Relative: f.timeFormat() == timefmt.Relative,
 		Report:   out.Print,
 	}
 	m := model.New(model.Options{Memory: s.Pipeline.Memory})

@@ -17,7 +17,7 @@ import (
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/run"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 type traceFlags struct{ flags }
@@ -112,7 +112,7 @@ func (f *traceFlags) run(cmd *cobra.Command, args []string) error {
 
 func (f *traceFlags) printStories(cmd *cobra.Command, s *session, stories []trace.Story, unseen []string) {
 	if f.outputFormat() == table.Text {
-		ladder.WriteText(s.Out, stories, unseen, textfmt.Clock{Format: f.timeFormat()}, s.Colour)
+		ladder.WriteText(s.Out, stories, unseen, timefmt.Clock{Format: f.timeFormat()}, s.Colour)
 	} else {
 		ladder.WriteTable(s.Out, stories, unseen, f.outputFormat(), f.tableClock(cmd))
 	}

@@ -5,7 +5,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"rmqsniff/internal/present/table"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 // warnUnused says, of each named flag that was given, that it has no effect and why.
@@ -46,7 +46,7 @@ func hideFlags(cmd *cobra.Command, names ...string) {
 
 // warnUnusedTime is warnUnused for -t, which also sets the zone of the times typed in a filter.
 func (f *flags) warnUnusedTime(cmd *cobra.Command, why string) {
-	if f.filter != "" && f.timeFormat() == textfmt.UTC {
+	if f.filter != "" && f.timeFormat() == timefmt.UTC {
 		why += "; it only sets the zone of any time of day in -Y"
 	}
 	warnUnused(cmd, why, "time")
@@ -54,7 +54,7 @@ func (f *flags) warnUnusedTime(cmd *cobra.Command, why string) {
 
 // warnTimeInJSON warns of a -t that JSON does not follow.
 func (f *flags) warnTimeInJSON(cmd *cobra.Command) {
-	if f.outputFormat() == table.JSON && f.timeFormat() != textfmt.UTC {
+	if f.outputFormat() == table.JSON && f.timeFormat() != timefmt.UTC {
 		warnUnused(cmd, "on the times in JSON, which are always in UTC", "time")
 	}
 }
@@ -65,7 +65,7 @@ func (f *flags) warnUnusedInTable(cmd *cobra.Command, interval seconds) {
 	case interval == 0:
 		warnUnused(cmd, "without --interval, as the table is printed at the end", "line-buffered")
 		f.warnUnusedTime(cmd, "without --interval, as the table has no times")
-	case f.outputFormat() == table.JSON && f.timeFormat() == textfmt.Relative:
+	case f.outputFormat() == table.JSON && f.timeFormat() == timefmt.Relative:
 		say("in JSON, -t relative starts the intervals at the first packet, but their times stay in UTC")
 	default:
 		f.warnTimeInJSON(cmd)

@@ -2,7 +2,6 @@ package prose
 
 import (
 	"slices"
-	"strings"
 )
 
 const (
@@ -79,16 +78,29 @@ func (l List) Only() string {
 func (l List) Sorted() List { return List{names: slices.Sorted(slices.Values(l.names)), more: l.more} }
 
 // String writes the list for a sentence, as in "a, b and c".
-func (l List) String() string {
-	const separator = ", "
+func (l List) String() string { return l.text().String() }
+
+func (l List) text() Text {
 	last := len(l.names) - 1
 	switch {
 	case last < 1:
-		return l.First()
+		return Textf("%s", l.First())
 	case l.more:
-		return Sprintf("%s and many more", strings.Join(l.names[:MostShown], separator))
+		return Textf("%s and many more", Series(l.names[:MostShown]...))
 	case last > MostShown:
-		return Sprintf("%s and %d more", strings.Join(l.names[:MostShown], separator), len(l.names)-MostShown)
+		return Textf("%s and %d more", Series(l.names[:MostShown]...), len(l.names)-MostShown)
 	}
-	return Sprintf("%s and %s", strings.Join(l.names[:last], separator), l.names[last])
+	return Textf("%s and %s", Series(l.names[:last]...), l.names[last])
+}
+
+// Series is all the items with commas between them.
+func Series[Item string | Format | Text](items ...Item) Text {
+	switch len(items) {
+	case 0:
+		return Text{}
+	case 1:
+		return Textf("%s", items[0])
+	}
+	half := len(items) / 2
+	return Textf("{#series}%s, %s", Series(items[:half]...), Series(items[half:]...))
 }

@@ -17,7 +17,7 @@ import (
 	"rmqsniff/internal/present/outqueue"
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/record"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 // Options say what a run reads, and what the flags that all commands share ask of it.
@@ -32,7 +32,7 @@ type Options struct {
 	Count        int64
 	LineBuffered bool
 	Format       table.Format
-	Time         textfmt.TimeFormat
+	Time         timefmt.Format
 
 	// CreatePackets, if set, begins the file of -w. SpoolSize bounds the temporary file behind it.
 	CreatePackets func() (*files.File, error)

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"rmqsniff/internal/record"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 // flusher flushes standard output when the source may have to wait, and stops the run if output fails.
@@ -83,7 +83,7 @@ func (c *caption) Record(r *record.Record) {
 // isObvious reports whether somebody at a terminal knows the zone: they asked for UTC, or the times are today's on their own clock.
 func (c *caption) isObvious(first time.Time) bool {
 	isToday := first.Local().Format(time.DateOnly) == time.Now().Format(time.DateOnly)
-	return OutputWidth() > 0 && (c.run.Time == textfmt.UTC || isToday)
+	return OutputWidth() > 0 && (c.run.Time == timefmt.UTC || isToday)
 }
 
 // AtEnd is a sink that prints a result when the source has ended, ahead of the warnings.

@@ -34,19 +34,6 @@ func firstCharacter(s string) (size, cells int) {
 	return len(cluster), cells
 }
 
-// FirstLine returns the start of escaped text that fits in width. It ends after a space where one is near its end.
-func FirstLine(escaped string, width int) string {
-	head, _ := Cut(escaped, width)
-	if head == "" || len(head) == len(escaped) {
-		return escaped
-	}
-	space := strings.LastIndexByte(head, ' ')
-	if space > len(head)/3 {
-		return head[:space+1]
-	}
-	return head
-}
-
 // Clip returns escaped text if it fits in width, or else its start and an Ellipsis.
 func Clip(escaped string, width int) string {
 	if Width(escaped) <= width {

@@ -20,7 +20,7 @@ func appendScaled(dst []byte, n, unit int64, suffix string) []byte {
 	if scale == 1 {
 		dst = strconv.AppendInt(dst, rounded, 10)
 	} else {
-		dst = appendFixed(dst, rounded, scale)
+		dst = AppendFixed(dst, rounded, scale)
 	}
 	return append(dst, suffix...)
 }
@@ -48,21 +48,21 @@ func Duration(d time.Duration) string { return string(AppendDuration(nil, d)) }
 // AppendMillis appends a length of time for programs: milliseconds, to the microsecond.
 func AppendMillis(dst []byte, d time.Duration) []byte {
 	micros := d.Round(time.Microsecond).Microseconds()
-	return appendFixed(dst, micros, 1000)
+	return AppendFixed(dst, micros, 1000)
 }
 
-// appendFixed writes n/scale in full. scale is a power of ten.
-func appendFixed(dst []byte, n, scale int64) []byte {
+// AppendFixed writes n/scale in full. scale is a power of ten.
+func AppendFixed(dst []byte, n, scale int64) []byte {
 	if n < 0 {
 		dst = append(dst, '-')
 		n = -n
 	}
 	dst = strconv.AppendInt(dst, n/scale, 10)
-	return appendFraction(dst, n%scale, scale)
+	return AppendFraction(dst, n%scale, scale)
 }
 
-// appendFraction writes a decimal point and n/scale, which is below 1.
-func appendFraction(dst []byte, n, scale int64) []byte {
+// AppendFraction writes a decimal point and n/scale, which is below 1.
+func AppendFraction(dst []byte, n, scale int64) []byte {
 	// Adding scale gives n its leading zeros, after a 1 that the point replaces.
 	point := len(dst)
 	dst = strconv.AppendInt(dst, scale+n, 10)

@@ -10,6 +10,7 @@ import (
 	"rmqsniff/codec"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 // AppendText appends a value as plain text, not yet escaped. Times are by RFC 3339 in UTC.
@@ -20,7 +21,7 @@ func (k Kind) AppendText(dst []byte, v *Value) []byte {
 	case Duration, Millis:
 		return textfmt.AppendMillis(dst, time.Duration(v.Num))
 	case Time:
-		return textfmt.AppendRFC3339(dst, capture.Time(v.Num))
+		return timefmt.AppendRFC3339(dst, capture.Time(v.Num))
 	case Bool:
 		return strconv.AppendBool(dst, v.Num != 0)
 	case Address:

@@ -8,6 +8,7 @@ import (
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 var eventColumns = []table.Column{
@@ -25,14 +26,14 @@ type Log struct {
 	Rows int64
 
 	printer *Printer
-	clock   *textfmt.Clock
+	clock   *timefmt.Clock
 	isLive  bool
 	out     *table.Table
 	held    []events.Event
 }
 
 // NewLog returns a Log. If it is live, each event is passed on as soon as it is due.
-func (p *Printer) NewLog(clock *textfmt.Clock, isLive bool) *Log {
+func (p *Printer) NewLog(clock *timefmt.Clock, isLive bool) *Log {
 	out := table.NewTable(p.Out, p.Format, p.Colour, eventColumns)
 	if isLive {
 		out.Reserve(0, len("10000000"), len(events.SubscriptionChanged))

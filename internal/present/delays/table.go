@@ -7,6 +7,7 @@ import (
 	"rmqsniff/internal/insight/stats"
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 // columnNames are those of all three kinds of row: "pair", "exchange" and "note".
@@ -24,7 +25,7 @@ var columnNames = []string{
 type row map[string]table.Cell
 
 // WriteTable writes a row for each pair, each slow exchange and each note. Without a clock, times are in UTC.
-func WriteTable(out *bufio.Writer, result *latency.Result, format table.Format, clock *textfmt.Clock) {
+func WriteTable(out *bufio.Writer, result *latency.Result, format table.Format, clock *timefmt.Clock) {
 	columns := make([]table.Column, len(columnNames))
 	for i, name := range columnNames {
 		columns[i].Name = name
@@ -81,7 +82,7 @@ func (r row) addSpread(part string, spread stats.Spread) {
 	}
 }
 
-func exchangeRow(e *latency.Exchange, clock *textfmt.Clock) row {
+func exchangeRow(e *latency.Exchange, clock *timefmt.Clock) row {
 	r := endsRow("exchange", e.Ends)
 	r["frame"] = table.Int(e.Frame)
 	r["time"] = table.Time(e.Time, e.Origin, clock)

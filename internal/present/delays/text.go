@@ -15,6 +15,7 @@ import (
 	"rmqsniff/internal/present/describe"
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 const (
@@ -26,7 +27,7 @@ const (
 )
 
 // WriteText writes the table of clients and servers, the slowest exchanges and the notes.
-func WriteText(out *bufio.Writer, result *latency.Result, clock textfmt.Clock, colour bool) {
+func WriteText(out *bufio.Writer, result *latency.Result, clock timefmt.Clock, colour bool) {
 	writePairs(out, result.Pairs, colour)
 	if len(result.Slowest) > 0 {
 		out.WriteString("\nThe slowest exchanges:\n")
@@ -128,7 +129,7 @@ func inClientCell(parts latency.Parts) table.Cell {
 	return table.Millis(parts.InClient)
 }
 
-func writeSlowest(out *bufio.Writer, slowest []latency.Exchange, clock *textfmt.Clock, colour bool) {
+func writeSlowest(out *bufio.Writer, slowest []latency.Exchange, clock *timefmt.Clock, colour bool) {
 	legend := clientBlock + " client " + networkBlock + " network " + serverBlock + " server"
 	columns := []table.Column{
 		figure("No", 0),

@@ -6,6 +6,7 @@ import (
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/present/accounts"
 	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 func appendJSON(dst []byte, f *doctor.Finding) []byte {
@@ -18,8 +19,8 @@ func appendJSON(dst []byte, f *doctor.Finding) []byte {
 	dst = appendText(dst, "summary", f.Summary)
 	dst = appendText(dst, "advice", f.AdviceText())
 	dst = strconv.AppendInt(textfmt.AppendKey(dst, "count"), f.Count, 10)
-	dst = appendText(dst, "first", string(textfmt.AppendRFC3339(nil, f.First)))
-	dst = appendText(dst, "last", string(textfmt.AppendRFC3339(nil, f.Last)))
+	dst = appendText(dst, "first", string(timefmt.AppendRFC3339(nil, f.First)))
+	dst = appendText(dst, "last", string(timefmt.AppendRFC3339(nil, f.Last)))
 
 	dst = append(textfmt.AppendKey(dst, "evidence"), '[')
 	for _, frame := range f.Evidence {

@@ -11,13 +11,14 @@ import (
 	"rmqsniff/internal/present/accounts"
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 // Printer writes findings and reports. Write errors stay in Out.
 type Printer struct {
 	Out    *bufio.Writer
 	JSON   bool
-	Time   textfmt.TimeFormat
+	Time   timefmt.Format
 	Colour bool
 	// end is that of the capture, once it is known.
 	end capture.Time
@@ -85,9 +86,9 @@ func (p *Printer) heading(text string) { fmt.Fprintf(p.Out, "\n%s\n", p.bold(tex
 
 func (p *Printer) period(f *doctor.Finding, origin capture.Time) string {
 	switch p.Time {
-	case textfmt.Local, textfmt.UTC:
+	case timefmt.Local, timefmt.UTC:
 		return Period(f, TimeLayout(origin, max(p.end, f.Last), p.Time.Zone()), p.Time.Zone())
-	case textfmt.Epoch:
+	case timefmt.Epoch:
 		return fromTo(fmt.Sprint(f.First.Std().Unix()), fmt.Sprint(f.Last.Std().Unix()))
 	}
 	return fromTo(fmt.Sprintf("%.1f s", f.First.Sub(origin).Seconds()), fmt.Sprintf("%.1f s", f.Last.Sub(origin).Seconds()))

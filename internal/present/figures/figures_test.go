@@ -18,7 +18,7 @@ import (
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 var by = field.NamedAll
@@ -72,7 +72,7 @@ func TestFiguresAreThoseOfTheRecordings(t *testing.T) {
 func printed(t *testing.T, c *wiretest.Capture, collector stats.Collector, p Printer, columns ...string) string {
 	t.Helper()
 	var text strings.Builder
-	p.Out, p.Format, p.Time, p.By = bufio.NewWriter(&text), table.CSV, textfmt.Relative, collector.By
+	p.Out, p.Format, p.Time, p.By = bufio.NewWriter(&text), table.CSV, timefmt.Relative, collector.By
 	p.Sort, p.Series, collector.Report = cmp.Or(p.Sort, stats.FigureNamed("count")), collector.Interval > 0, p.Print
 	recordtest.Run(t, c.Input(), readBy(&collector))
 	p.Finish()
@@ -159,7 +159,7 @@ func TestPromptIntervalDoesNotWaitForOpenRequests(t *testing.T) {
 
 func TestLiveRowsKeepTheirColumnsAndScale(t *testing.T) {
 	var text strings.Builder
-	p := Printer{Out: bufio.NewWriter(&text), Time: textfmt.UTC, Sort: stats.FigureNamed("count"), Series: true, Live: true}
+	p := Printer{Out: bufio.NewWriter(&text), Time: timefmt.UTC, Sort: stats.FigureNamed("count"), Series: true, Live: true}
 	request := recordtest.Records(t, sendsToQueues(1).Input())[0]
 	for i, count := range []int64{1, 1023} {
 		groups := stats.NewGroups(nil, 1<<20)

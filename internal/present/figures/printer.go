@@ -13,6 +13,7 @@ import (
 	"rmqsniff/internal/insight/stats"
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 const (
@@ -29,7 +30,7 @@ const (
 type Printer struct {
 	Out    *bufio.Writer
 	Format table.Format
-	Time   textfmt.TimeFormat
+	Time   timefmt.Format
 	Colour bool
 	By     []*field.Field
 	Sort   *stats.Figure
@@ -43,7 +44,7 @@ type Printer struct {
 	Counted int64
 
 	table  *table.Table
-	clock  textfmt.Clock
+	clock  timefmt.Clock
 	origin capture.Time
 	next   capture.Time // where the interval after the last one starts
 	held   []line

@@ -7,6 +7,7 @@ import (
 	"rmqsniff/internal/insight/trace"
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 var columns = []table.Column{
@@ -29,7 +30,7 @@ var columns = []table.Column{
 
 // WriteTable writes a row for each step, and one with the event "not_shown" for each note.
 // Without a clock, times are in UTC.
-func WriteTable(out *bufio.Writer, stories []trace.Story, unseen []string, format table.Format, clock *textfmt.Clock) {
+func WriteTable(out *bufio.Writer, stories []trace.Story, unseen []string, format table.Format, clock *timefmt.Clock) {
 	rows := table.NewTable(out, format, false, columns)
 	for i := range stories {
 		story := &stories[i]
@@ -45,7 +46,7 @@ func WriteTable(out *bufio.Writer, stories []trace.Story, unseen []string, forma
 	}
 }
 
-func stepCells(story *trace.Story, step *trace.Step, clock *textfmt.Clock) []table.Cell {
+func stepCells(story *trace.Story, step *trace.Step, clock *timefmt.Clock) []table.Cell {
 	return []table.Cell{
 		table.String(step.Event),
 		table.String(step.Text),

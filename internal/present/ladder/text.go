@@ -11,6 +11,7 @@ import (
 	"rmqsniff/internal/insight/trace"
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 // UnseenHeading introduces the notes at the end of a story.
@@ -51,7 +52,7 @@ func Rung(s *trace.Step) (client, arrow, server string) {
 }
 
 // WriteText writes stories as ladders. unseen is said once, at the end.
-func WriteText(out *bufio.Writer, stories []trace.Story, unseen []string, clock textfmt.Clock, colour bool) {
+func WriteText(out *bufio.Writer, stories []trace.Story, unseen []string, clock timefmt.Clock, colour bool) {
 	for i := range stories {
 		story := &stories[i]
 		if i > 0 {
@@ -69,7 +70,7 @@ func WriteText(out *bufio.Writer, stories []trace.Story, unseen []string, clock 
 	}
 }
 
-func writeSteps(out *bufio.Writer, steps []trace.Step, clock *textfmt.Clock, colour bool) {
+func writeSteps(out *bufio.Writer, steps []trace.Step, clock *timefmt.Clock, colour bool) {
 	columns := table.NewColumns(out, "rrrllll", colour)
 	row := table.Row{Tone: textfmt.Dim}
 	row.Add("Time", "After", "No", "Client", "", "Broker", "")

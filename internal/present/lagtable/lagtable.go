@@ -15,13 +15,14 @@ import (
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 // Printer writes tables of lag. Write errors stay in Out.
 type Printer struct {
 	Out    *bufio.Writer
 	Format table.Format
-	Time   textfmt.TimeFormat
+	Time   timefmt.Format
 	Colour bool
 	// By is what to sum by. Without it there is a row for each queue.
 	By []Key
@@ -143,9 +144,9 @@ func (p *Printer) begin() {
 
 func (p *Printer) timeCell(at Moment) table.Cell {
 	if p.Format == table.JSON {
-		return table.String(string(textfmt.AppendRFC3339(nil, at.Now)))
+		return table.String(string(timefmt.AppendRFC3339(nil, at.Now)))
 	}
-	clock := textfmt.Clock{Format: p.Time, Dated: p.Format != table.Text}
+	clock := timefmt.Clock{Format: p.Time, Dated: p.Format != table.Text}
 	text := string(clock.Append(nil, at.Now, at.Origin))
 	return table.String(strings.Replace(text, ".000000", "", 1))
 }

@@ -13,7 +13,7 @@ import (
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 // assorted has frames too large for a pack, and packs whose JSON passes maxPrepared.
@@ -37,7 +37,7 @@ func TestPrintingInTheBackgroundChangesNothingInTheOutput(t *testing.T) {
 		inputs[name] = func() capture.Input { return capture.Input{Name: wiretest.Sample(name)} }
 	}
 	for name, input := range inputs {
-		for _, style := range []Style{{Time: textfmt.Delta}, {Format: table.JSON}, {Format: table.CSV}, {Verbose: true}} {
+		for _, style := range []Style{{Time: timefmt.Delta}, {Format: table.JSON}, {Format: table.CSV}, {Verbose: true}} {
 			var text strings.Builder
 			out := bufio.NewWriter(&text)
 			p := InBackground(Records(out, style))

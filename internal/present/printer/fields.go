@@ -8,6 +8,7 @@ import (
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 // captureTime is the one field that follows -t.
@@ -17,7 +18,7 @@ var captureTime = field.Named("time")
 type fields struct {
 	out     *bufio.Writer
 	style   Style
-	clock   textfmt.Clock
+	clock   timefmt.Clock
 	names   []string
 	columns *table.Columns
 	row     table.Row
@@ -29,7 +30,7 @@ func newFields(out *bufio.Writer, style Style, prefix string) *fields {
 	p := &fields{
 		out:   out,
 		style: style,
-		clock: textfmt.Clock{Format: style.Time, Dated: style.Format != table.Text},
+		clock: timefmt.Clock{Format: style.Time, Dated: style.Format != table.Text},
 	}
 	align := ""
 	for _, f := range style.Fields {

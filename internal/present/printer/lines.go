@@ -9,7 +9,7 @@ import (
 	"rmqsniff/internal/present/describe"
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/record"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 // textColumn describes a column of the readable lines.
@@ -39,7 +39,7 @@ var recordLayout = []textColumn{
 // numberedLines is what the lines of records and those of messages share: each begins with a number and a time.
 type numberedLines struct {
 	*table.Columns
-	clock textfmt.Clock
+	clock timefmt.Clock
 	row   table.Row
 }
 
@@ -67,7 +67,7 @@ func newNumberedLines(out *bufio.Writer, style Style, layout []textColumn) numbe
 	if style.Terminal {
 		columns.WriteHeading(headings...)
 	}
-	return numberedLines{Columns: columns, clock: textfmt.Clock{Format: style.Time}}
+	return numberedLines{Columns: columns, clock: timefmt.Clock{Format: style.Time}}
 }
 
 // beginRow returns a row with r's number and time in it.

@@ -7,7 +7,7 @@ import (
 
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/present/table"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 // Printer writes subjects in one form. Write errors stay in its Writer.
@@ -20,7 +20,7 @@ type Printer interface {
 // Style is how to print.
 type Style struct {
 	Format table.Format
-	Time   textfmt.TimeFormat
+	Time   timefmt.Format
 	Fields []*field.Field // from -e
 	// Terminal adds a heading to lines of text, and Colour their tones.
 	Terminal, Colour bool

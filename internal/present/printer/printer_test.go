@@ -18,7 +18,7 @@ import (
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 var everything *filter.Filter
@@ -121,12 +121,12 @@ func TestEachFormOfAnExchange(t *testing.T) {
 	conn.Client.Send(wiretest.WithBody(wiretest.Request(codec.SendMessageV2, 1, "a", "shop", "b", "订单", "e", "0", "i", wiretest.Properties("KEYS", "a b")), "=1"))
 	c.Wait(1500e6)
 	conn.Server.Send(wiretest.Response(codec.Success, 1, "queueId", "0", "queueOffset", "7"))
-	plain := Style{Time: textfmt.Relative}
+	plain := Style{Time: timefmt.Relative}
 	as := func(format table.Format, names ...string) Style {
-		return Style{Time: textfmt.Relative, Format: format, Fields: field.NamedAll(names...)}
+		return Style{Time: timefmt.Relative, Format: format, Fields: field.NamedAll(names...)}
 	}
 	for _, test := range [][2]string{
-		{records(t, c.Input(), Style{Time: textfmt.Relative, Terminal: true, Colour: true}), "" +
+		{records(t, c.Input(), Style{Time: timefmt.Relative, Terminal: true, Colour: true}), "" +
 			"\x1b[1mNo      Time  Source         Destination  Request          Result   Latency  Topic  Group  Info\x1b[0m\n" +
 			" 1  0.000000  10.0.0.1:5  >  10.0.0.2:6   SEND_MESSAGE_V2                    订单   shop   q0 a b 2 B\n" +
 			"\x1b[33m 2  1.500000  10.0.0.2:6  >  10.0.0.1:5   SEND_MESSAGE_V2  SUCCESS   1.50 s  订单   shop   stored in q0 @7\x1b[0m\n"},

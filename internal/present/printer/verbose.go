@@ -12,6 +12,7 @@ import (
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 // step is how much each level of the decoding is indented.
@@ -21,11 +22,11 @@ const step = "  "
 type verbose struct {
 	out   *bufio.Writer
 	style Style
-	clock textfmt.Clock
+	clock timefmt.Clock
 }
 
 func newVerbose(out *bufio.Writer, style Style) *verbose {
-	return &verbose{out: out, style: style, clock: textfmt.Clock{Format: style.Time}}
+	return &verbose{out: out, style: style, clock: timefmt.Clock{Format: style.Time}}
 }
 
 func (p *verbose) Flush() {}

@@ -7,6 +7,7 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 // Cell is a value in a Table. The zero Cell is an absent one.
@@ -50,9 +51,9 @@ func Millis(d time.Duration) Cell {
 }
 
 // Time returns a cell with a moment in a capture that began at origin. Without a clock, it is in UTC.
-func Time(at, origin capture.Time, clock *textfmt.Clock) Cell {
+func Time(at, origin capture.Time, clock *timefmt.Clock) Cell {
 	if clock == nil {
-		return String(string(textfmt.AppendRFC3339(nil, at)))
+		return String(string(timefmt.AppendRFC3339(nil, at)))
 	}
 	return String(string(clock.Append(nil, at, origin)))
 }

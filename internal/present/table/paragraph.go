@@ -12,22 +12,20 @@ import (
 // lineWidth suits a terminal and a ticket alike.
 const lineWidth = 100
 
-// WriteParagraph escapes text, and writes it after a label. It breaks lines only at spaces, so that a name can still be searched for.
+// WriteParagraph escapes text, and writes it after a label. It never breaks a name, so that it can still be searched for.
 func WriteParagraph(out *bufio.Writer, label, text string) {
-	width := min(lineWidth, cmp.Or(terminalWidth, lineWidth))
-	line := label
-	for i, word := range strings.Fields(textfmt.Escape(text)) {
-		switch {
-		case i == 0:
-			line += word
-		case textfmt.Width(line)+1+textfmt.Width(word) <= width:
-			line += " " + word
-		default:
-			fmt.Fprintln(out, line)
-			line = strings.Repeat(" ", textfmt.Width(label)) + word
+	indent := textfmt.Width(label)
+	width := min(lineWidth, cmp.Or(terminalWidth, lineWidth)) - indent
+	rest := strings.Join(strings.Fields(textfmt.Escape(text)), " ")
+	for {
+		head := textfmt.FirstWords(rest, width)
+		fmt.Fprintln(out, label+strings.TrimRight(head, " "))
+		rest = rest[len(head):]
+		if rest == "" {
+			return
 		}
+		label = strings.Repeat(" ", indent)
 	}
-	fmt.Fprintln(out, line)
 }
 
 // Wrap escapes text, and puts it after a label. It stays one line, unless that is wider than the terminal.

@@ -10,7 +10,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"rmqsniff/internal/history/query"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 	"rmqsniff/tui/internal/accounts"
 	"rmqsniff/tui/internal/cluster"
 	"rmqsniff/tui/internal/column"
@@ -38,7 +38,7 @@ import (
 type Options struct {
 	Terminal terminal.Terminal
 	Filter   string
-	Time     textfmt.TimeFormat
+	Time     timefmt.Format
 	// Slow is the latency from which a request is marked.
 	Slow time.Duration
 	// Columns are those of the list of commands.
@@ -51,7 +51,7 @@ type Options struct {
 type Model struct {
 	session *query.Session
 	options Options
-	time    textfmt.TimeFormat
+	time    timefmt.Format
 	// span is the range of time that all views are narrowed to.
 	span query.Range
 	// exit is set once the user has asked to leave.

@@ -9,7 +9,7 @@ import (
 
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/history/query"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 	"rmqsniff/tui/internal/text"
 	"rmqsniff/tui/internal/view"
 )
@@ -87,7 +87,7 @@ func (m *Model) moment(typed string) string {
 	for _, written := range []string{typed, typed + "s"} {
 		since, err := time.ParseDuration(written)
 		if err == nil {
-			return string(textfmt.AppendRFC3339(nil, m.ctx.Clock.Zero.Add(since)))
+			return string(timefmt.AppendRFC3339(nil, m.ctx.Clock.Zero.Add(since)))
 		}
 	}
 	return typed

@@ -10,6 +10,7 @@ import (
 	"rmqsniff/internal/history/query"
 	cells "rmqsniff/internal/present/table"
 	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 	"rmqsniff/tui/internal/view"
 )
 
@@ -29,7 +30,7 @@ type Request struct {
 	// ReportFilter is the user's filter, or nil. The report follows it from every view, since a page is made to be passed on.
 	ReportFilter     *filter.Filter
 	ReportFilterText string
-	Time             textfmt.TimeFormat
+	Time             timefmt.Format
 	// Unfinished says that the view was still looking for rows, so the Sheet lacks some.
 	Unfinished bool
 	// Stem is the name to offer, without its ending.

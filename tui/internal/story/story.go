@@ -16,6 +16,7 @@ import (
 	"rmqsniff/internal/present/ladder"
 	cells "rmqsniff/internal/present/table"
 	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 	"rmqsniff/tui/internal/grid"
 	"rmqsniff/tui/internal/keys"
 	"rmqsniff/tui/internal/layout"
@@ -145,7 +146,7 @@ func (m *Model) written() string {
 	var written strings.Builder
 	out := bufio.NewWriter(&written)
 	stories := m.stories.Value
-	ladder.WriteText(out, stories.List, stories.Unseen, textfmt.Clock{Format: m.ctx.Clock.Format}, false)
+	ladder.WriteText(out, stories.List, stories.Unseen, timefmt.Clock{Format: m.ctx.Clock.Format}, false)
 	out.Flush()
 	return written.String()
 }

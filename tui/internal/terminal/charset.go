@@ -1,7 +1,7 @@
 package terminal
 
 import (
-	"cmp"
+	"io"
 	"os"
 	"strings"
 	"unicode/utf8"
@@ -9,31 +9,9 @@ import (
 	"github.com/charmbracelet/x/term"
 	"golang.org/x/text/encoding/simplifiedchinese"
 
+	"rmqsniff/internal/locale"
 	"rmqsniff/internal/textfmt"
 )
-
-// Charset is the character set that a terminal takes.
-type Charset uint8
-
-// The character sets.
-const (
-	UTF8    Charset = iota
-	Chinese         // GB2312, GBK or GB18030
-	ASCII           // any other
-)
-
-// CharsetOfLocale returns the one that the environment names. Without any, as in a bare container, it is UTF-8.
-func CharsetOfLocale(getenv func(string) string) Charset {
-	locale := cmp.Or(getenv("LC_ALL"), getenv("LC_CTYPE"), getenv("LANG"))
-	_, name, _ := strings.Cut(strings.ToUpper(locale), ".")
-	switch {
-	case name == "" || strings.HasPrefix(name, "UTF"):
-		return UTF8
-	case strings.HasPrefix(name, "GB"):
-		return Chinese
-	}
-	return ASCII
-}
 
 // asciiSigns replaces the browser's own signs. GBK has some of them, but two cells wide, which would break every line.
 var asciiSigns = strings.NewReplacer(
@@ -45,8 +23,8 @@ var asciiSigns = strings.NewReplacer(
 )
 
 // adapt leaves only the characters that the set has. Any other becomes a question mark in each of its cells.
-func (c Charset) adapt(screen string) string {
-	if c == UTF8 {
+func adapt(screen string, c locale.Charset) string {
+	if c == locale.UTF8 {
 		return screen
 	}
 	encoder := simplifiedchinese.GBK.NewEncoder()
@@ -58,7 +36,7 @@ func (c Charset) adapt(screen string) string {
 		}
 		width := textfmt.Width(string(r))
 		_, err := encoder.String(string(r))
-		if c == Chinese && width == 2 && err == nil {
+		if c == locale.GBK && width == 2 && err == nil {
 			adapted.WriteRune(r)
 		} else {
 			adapted.WriteString(strings.Repeat("?", width))
@@ -67,21 +45,14 @@ func (c Charset) adapt(screen string) string {
 	return adapted.String()
 }
 
-// Output returns the file as Bubble Tea is to write to it.
-func (c Charset) Output(file *os.File) term.File {
-	if c == Chinese {
-		return gbkOutput{File: file}
-	}
-	return file
+// Output returns the file as Bubble Tea is to write to it. Bubble Tea must measure the screen while that is still UTF-8.
+func Output(file *os.File, charset locale.Charset) term.File {
+	return encodedFile{File: file, encoded: charset.Writer(file)}
 }
 
-// gbkOutput encodes what is written. Bubble Tea must measure the screen while that is still UTF-8.
-type gbkOutput struct{ term.File }
-
-func (o gbkOutput) Write(screen []byte) (int, error) {
-	encoded, err := simplifiedchinese.GBK.NewEncoder().Bytes(screen)
-	if err == nil {
-		_, err = o.File.Write(encoded)
-	}
-	return len(screen), err
+type encodedFile struct {
+	term.File
+	encoded io.Writer
 }
+
+func (f encodedFile) Write(screen []byte) (int, error) { return f.encoded.Write(screen) }

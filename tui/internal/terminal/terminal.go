@@ -8,6 +8,7 @@ import (
 	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
 
+	"rmqsniff/internal/locale"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/text"
 	"rmqsniff/tui/internal/view"
@@ -18,12 +19,12 @@ type Terminal struct {
 	Out io.Writer
 	// NoColour leaves only attributes such as bold and reverse.
 	NoColour bool
-	Charset  Charset
+	Charset  locale.Charset
 }
 
 // Adapt returns a screen as the terminal can show it.
 func (t Terminal) Adapt(screen string) string {
-	screen = t.Charset.adapt(screen)
+	screen = adapt(screen, t.Charset)
 	if !t.NoColour {
 		return screen
 	}

@@ -5,12 +5,12 @@ import (
 	"time"
 
 	"rmqsniff/capture"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/timefmt"
 )
 
 // Clock writes times in the format that the user chose.
 type Clock struct {
-	Format textfmt.TimeFormat
+	Format timefmt.Format
 	// Zero is the time from which relative times are counted.
 	Zero capture.Time
 }
@@ -19,7 +19,7 @@ type Clock struct {
 func (c Clock) Time(t capture.Time) string { return c.After(t, 0) }
 
 // CountsSeconds reports whether times are written as seconds since something.
-func (c Clock) CountsSeconds() bool { return c.Format == textfmt.Relative || c.Format == textfmt.Delta }
+func (c Clock) CountsSeconds() bool { return c.Format == timefmt.Relative || c.Format == timefmt.Delta }
 
 // Short writes a time to the second, for an axis.
 func (c Clock) Short(t capture.Time) string {
@@ -31,9 +31,9 @@ func (c Clock) Short(t capture.Time) string {
 
 // After writes a time for a column. previous is that of the row before, or 0.
 func (c Clock) After(t, previous capture.Time) string {
-	clock := textfmt.Clock{Format: c.Format, Previous: previous}
+	clock := timefmt.Clock{Format: c.Format, Previous: previous}
 	written := clock.Append(nil, t, c.Zero)
-	isTimeOfDay := c.Format == textfmt.Local || c.Format == textfmt.UTC
+	isTimeOfDay := c.Format == timefmt.Local || c.Format == timefmt.UTC
 	if isTimeOfDay {
 		const microsecondDigits = 3 // milliseconds are enough to find a line in a log
 		written = written[:len(written)-microsecondDigits]

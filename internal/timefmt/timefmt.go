@@ -1,25 +1,28 @@
-package textfmt
+// Package timefmt writes capture times, in the forms of -t and for programs.
+package timefmt
 
 import (
 	"time"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/prose"
+	"rmqsniff/internal/textfmt"
 )
 
-// TimeFormat is a way to show a capture time.
-type TimeFormat uint8
+// Format is a way to show a capture time.
+type Format uint8
 
 // The formats of -t.
 const (
-	Local TimeFormat = iota
+	Local Format = iota
 	UTC
 	Relative // seconds since the capture began
 	Delta    // seconds since the line before
 	Epoch
 )
 
-// TimeFormatNames is indexed by TimeFormat.
-var TimeFormatNames = []string{"local", "utc", "relative", "delta", "epoch"}
+// FormatNames is indexed by Format.
+var FormatNames = []string{"local", "utc", "relative", "delta", "epoch"}
 
 const (
 	microsPerSecond = int64(time.Second / time.Microsecond)
@@ -28,7 +31,7 @@ const (
 )
 
 // Zone returns the zone in which times of day are shown and typed.
-func (f TimeFormat) Zone() *time.Location {
+func (f Format) Zone() *time.Location {
 	if f == UTC {
 		return time.UTC
 	}
@@ -37,16 +40,17 @@ func (f TimeFormat) Zone() *time.Location {
 
 // Caption names the zone and the date that times of day from t onwards leave out.
 // It returns "" for a format that shows no time of day.
-func (f TimeFormat) Caption(t capture.Time) string {
+func (f Format) Caption(t capture.Time) string {
 	if f != Local && f != UTC {
 		return ""
 	}
-	return t.Std().In(f.Zone()).Format("times are in MST (-07:00), from 2006-01-02")
+	at := t.Std().In(f.Zone())
+	return prose.Sprintf("times are in %s, from %s", at.Format("MST (-07:00)"), at.Format(time.DateOnly))
 }
 
 // Clock writes the times of successive lines.
 type Clock struct {
-	Format TimeFormat
+	Format Format
 	// Dated adds the date and the zone to a time of day, for output that is kept.
 	Dated    bool
 	Previous capture.Time
@@ -83,11 +87,11 @@ func (c *Clock) appendTimeOfDay(dst []byte, at time.Time) []byte {
 		c.secondText = at.In(c.Format.Zone()).AppendFormat(c.secondText[:0], time.TimeOnly)
 	}
 	dst = append(dst, c.secondText...)
-	return appendFraction(dst, int64(at.Nanosecond())/nanosPerMicro, microsPerSecond)
+	return textfmt.AppendFraction(dst, int64(at.Nanosecond())/nanosPerMicro, microsPerSecond)
 }
 
 func appendSeconds(dst []byte, d time.Duration) []byte {
-	return appendFixed(dst, d.Microseconds(), microsPerSecond)
+	return textfmt.AppendFixed(dst, d.Microseconds(), microsPerSecond)
 }
 
 // AppendRFC3339 appends t in UTC, with microseconds, or nanoseconds if it has them.
@@ -97,9 +101,9 @@ func AppendRFC3339(dst []byte, t capture.Time) []byte {
 	dst = dst[:len(dst)-len("Z")]
 	nanos := int64(at.Nanosecond())
 	if nanos%nanosPerMicro == 0 {
-		dst = appendFraction(dst, nanos/nanosPerMicro, microsPerSecond)
+		dst = textfmt.AppendFraction(dst, nanos/nanosPerMicro, microsPerSecond)
 	} else {
-		dst = appendFraction(dst, nanos, nanosPerSecond)
+		dst = textfmt.AppendFraction(dst, nanos, nanosPerSecond)
 	}
 	return append(dst, 'Z')
 }
