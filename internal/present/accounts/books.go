@@ -2,10 +2,10 @@ package accounts
 
 import (
 	"bufio"
-	"strings"
 
 	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -16,6 +16,19 @@ type Printer struct {
 	Colour bool
 }
 
+var placeHeadings = [audit.Places]prose.Format{
+	audit.Finished:     "FINISHED",
+	audit.DeadLettered: "DEAD LETTERED",
+	audit.Working:      "WORKING",
+	audit.Retrying:     "RETRYING",
+	audit.Waiting:      "WAITING",
+	audit.NotDue:       "NOT DUE",
+	audit.Filtered:     "FILTERED",
+	audit.Withdrawn:    "WITHDRAWN",
+	audit.Skipped:      "SKIPPED",
+	audit.OutOfSight:   "NOT VISIBLE",
+}
+
 // Books writes a row for each topic and group. Text leaves out the places that are empty in all of them.
 func (p *Printer) Books(books []audit.Book) {
 	columns := []table.Column{
@@ -23,8 +36,8 @@ func (p *Printer) Books(books []audit.Book) {
 		{Name: "group", Heading: "GROUP"},
 		{Name: "stored", Heading: "STORED", Right: true},
 	}
-	for _, name := range audit.PlaceNames {
-		columns = append(columns, table.Column{Name: name, Heading: strings.ToUpper(strings.ReplaceAll(name, "_", " ")), Right: true})
+	for place, name := range audit.PlaceNames {
+		columns = append(columns, table.Column{Name: name, Heading: placeHeadings[place], Right: true})
 	}
 	columns = append(columns,
 		table.Column{Name: "others_delivered", Heading: "OTHERS DELIVERED", Right: true},

@@ -14,6 +14,7 @@ import (
 	"rmqsniff/internal/insight/stats"
 	"rmqsniff/internal/present/describe"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/internal/timefmt"
 )
@@ -42,7 +43,7 @@ func WriteText(out *bufio.Writer, result *latency.Result, clock timefmt.Clock, c
 }
 
 // figure is a column of numbers. spare is as in table.Column.
-func figure(heading string, spare int) table.Column {
+func figure(heading prose.Format, spare int) table.Column {
 	return table.Column{Heading: heading, Right: true, Spare: spare}
 }
 
@@ -130,7 +131,7 @@ func inClientCell(parts latency.Parts) table.Cell {
 }
 
 func writeSlowest(out *bufio.Writer, slowest []latency.Exchange, clock *timefmt.Clock, colour bool) {
-	legend := clientBlock + " client " + networkBlock + " network " + serverBlock + " server"
+	const legend = clientBlock + " client " + networkBlock + " network " + serverBlock + " server"
 	columns := []table.Column{
 		figure("No", 0),
 		figure("Time", 3),

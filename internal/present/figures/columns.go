@@ -9,6 +9,7 @@ import (
 
 	"rmqsniff/internal/insight/stats"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 )
 
 // Column shows one figure of a group.
@@ -48,7 +49,7 @@ var capacityColumns = []Column{
 }
 
 // percentileColumns show the latency of exchanges, or the age of messages.
-func percentileColumns(firstHeading string) []Column {
+func percentileColumns(firstHeading prose.Format) []Column {
 	return []Column{
 		column("p50_ms", firstHeading, func(r *stats.Row) table.Cell { return timeCell(r.Latency, r.Latency.P50) }),
 		column("p95_ms", "p95", func(r *stats.Row) table.Cell { return timeCell(r.Latency, r.Latency.P95) }),
@@ -57,7 +58,7 @@ func percentileColumns(firstHeading string) []Column {
 	}
 }
 
-func column(name, heading string, cell func(*stats.Row) table.Cell) Column {
+func column(name string, heading prose.Format, cell func(*stats.Row) table.Cell) Column {
 	return Column{
 		Column: table.Column{Name: name, Heading: heading, Right: true},
 		Cell:   func(row *stats.Row, _ time.Duration) table.Cell { return cell(row) },

@@ -12,6 +12,7 @@ import (
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/insight/stats"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/internal/timefmt"
 )
@@ -263,7 +264,7 @@ func (p *Printer) columns() []table.Column {
 		if p.Messages {
 			name = strings.TrimPrefix(name, field.MessagePrefix)
 		}
-		columns = append(columns, table.Column{Name: name, Heading: name})
+		columns = append(columns, table.Column{Name: name, Heading: table.Verbatim(name)})
 	}
 	for _, c := range p.figures() {
 		columns = append(columns, c.fitted(p.Sort))
@@ -283,15 +284,16 @@ func (p *Printer) columns() []table.Column {
 	return append(columns, table.Column{Heading: table.NoHeading})
 }
 
-func (p *Printer) barHeading() string {
-	heading := "Requests"
-	if p.Messages {
-		heading = "Messages"
+func (p *Printer) barHeading() prose.Format {
+	switch {
+	case p.Messages && p.Live:
+		return "Messages (log scale)"
+	case p.Messages:
+		return "{#count}Messages"
+	case p.Live:
+		return "Requests (log scale)"
 	}
-	if p.Live {
-		heading += " (log scale)"
-	}
-	return heading
+	return "{#count}Requests"
 }
 
 func (p *Printer) bar(count int64) string {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -45,7 +46,7 @@ func (c *Columns) ClipLast() { c.fit.clips = true }
 // WriteOmitted names the columns that did not fit, if there are any.
 func (c *Columns) WriteOmitted() {
 	if len(c.fit.omittedHeadings) > 0 {
-		note := "A wider terminal or a pipe also shows: " + strings.Join(c.fit.omittedHeadings, ", ") + "."
+		note := prose.Sprintf("A wider terminal or a pipe also shows: %s.", prose.Series(c.fit.omittedHeadings...))
 		WriteLine(c.out, "", note)
 	}
 }

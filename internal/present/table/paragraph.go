@@ -39,3 +39,8 @@ func Wrap(label, text string) string {
 
 // WriteLine writes what Wrap returns, and ends the line.
 func WriteLine(out *bufio.Writer, label, text string) { out.WriteString(Wrap(label, text) + "\n") }
+
+// Pad returns escaped text with spaces after it, up to a width on the screen.
+func Pad(text string, width int) string {
+	return text + strings.Repeat(" ", max(0, width-textfmt.Width(text)))
+}

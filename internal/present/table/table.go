@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 )
 
 // Column describes a column of a Table.
 type Column struct {
-	Name    string // in JSON and CSV; if empty, the column is only in text
-	Heading string // in text; if empty, the column is not in text
+	Name    string       // in JSON and CSV; if empty, the column is only in text
+	Heading prose.Format // in text; if empty, the column is not in text
 	Right   bool
 	// Spare is above 0 if a narrow terminal may leave the column out. The highest goes first.
 	Spare int
@@ -22,6 +23,11 @@ type Column struct {
 
 // NoHeading is the Heading of a column of text that needs none.
 const NoHeading = " "
+
+// Verbatim returns the Heading for a name that people type, which is the same in every language.
+func Verbatim(name string) prose.Format {
+	return prose.Format("{#verbatim}" + strings.NewReplacer("%", "%%", "{", "%{").Replace(name))
+}
 
 // Table writes rows in any Format. Write errors stay in the Writer.
 type Table struct {
@@ -43,7 +49,7 @@ func NewTable(out *bufio.Writer, format Format, colour bool, columns []Column) *
 		if column.Heading == "" {
 			continue
 		}
-		headings = append(headings, strings.TrimSpace(column.Heading))
+		headings = append(headings, strings.TrimSpace(column.Heading.String()))
 		if column.Right {
 			align += "r"
 		} else {

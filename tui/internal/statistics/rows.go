@@ -89,7 +89,7 @@ func columns(by []string, s shape) []table.Column[query.Group] {
 			rank = emptyFigureRank
 		}
 		all = append(all, table.Column[query.Group]{
-			Column: grid.Column{Title: figure.Heading, Least: 11, Most: 11, Rank: rank, Right: true},
+			Column: grid.Column{Title: figure.Heading.String(), Least: 11, Most: 11, Rank: rank, Right: true},
 			Name:   figure.Name,
 			Cell:   func(g *query.Group) cells.Cell { return figure.Cell(&g.Row, g.Span) },
 		})
