@@ -11,6 +11,7 @@ import (
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/present/accounts"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/run"
 )
@@ -18,26 +19,28 @@ import (
 type auditFlags struct {
 	flags
 	onlyBooks bool
-	slow      seconds
 }
+
+//prose:verbatim these are commands
+const auditExamples = `  rmqsniff audit --demo
+  rmqsniff audit --books -T csv broker.pcap
+  sudo rmqsniff audit -i any --duration 90s -Y 'topic == orders'`
 
 func newAudit() *cobra.Command {
 	var f auditFlags
 	cmd := &cobra.Command{
 		Use:   "audit [flags] [FILE...]",
-		Short: "Account for every message, and measure what RocketMQ promises",
-		Long: `First the books: for each topic and group, where each message is that was stored during the capture.
+		Short: prose.Sprintf("Account for every message, and measure what RocketMQ promises"),
+		Long: prose.Sprintf(`First the books: for each topic and group, where each message is that was stored during the capture.
 Then ten promises, each for every subject, with its good cases, its bad ones and those that cannot be seen.
 A promise is held only if something was good and little was out of sight. The audit names no cause; doctor does.
 
-JSON and CSV have the promises, or with --books the books. Every record counts; -Y selects rows.`,
-		Example: `  rmqsniff audit --demo
-  rmqsniff audit --books -T csv broker.pcap
-  sudo rmqsniff audit -i any --duration 90s -Y 'topic == orders'`,
-		RunE: f.run,
+JSON and CSV have the promises, or with --books the books. Every record counts; -Y selects rows.`),
+		Example: auditExamples,
+		RunE:    f.run,
 	}
-	cmd.Flags().BoolVar(&f.onlyBooks, "books", false, "print only the books")
-	registerSlow(cmd, &f.slow)
+	cmd.Flags().BoolVar(&f.onlyBooks, "books", false, prose.Sprintf("print only the books"))
+	registerSlow(cmd, &f.rules.slow)
 	f.register(cmd, table.Text, table.JSON, table.CSV, table.Fields)
 	return cmd
 }
@@ -49,7 +52,7 @@ func (f *auditFlags) run(_ *cobra.Command, args []string) error {
 	}
 	debug.SetGCPercent(tablesGrowth)
 	m := s.newModel()
-	measured := audit.New(m, cmp.Or(time.Duration(f.slow), doctor.DefaultSlow))
+	measured := audit.New(m, cmp.Or(time.Duration(f.rules.slow), doctor.DefaultSlow))
 	out := &accounts.Printer{Out: s.Out, Format: f.outputFormat(), Colour: s.Colour}
 	var rows int
 	err = s.Feed(record.Sinks{m, run.AtEnd(func() { rows = f.print(out, measured) })})

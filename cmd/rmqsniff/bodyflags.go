@@ -8,6 +8,7 @@ import (
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/payload"
+	"rmqsniff/internal/prose"
 )
 
 // bodyFlags say how messages' bodies are read.
@@ -23,9 +24,9 @@ type bodyFlags struct {
 
 func (b *bodyFlags) register(cmd *cobra.Command) {
 	set := cmd.Flags()
-	set.StringVar(&b.charset, "charset", "", "the character set of text bodies that are not UTF-8, by a `NAME` such as gbk")
-	set.StringArrayVar(&b.protos, "proto", nil, "name the fields of protobuf bodies by this .proto `FILE`")
-	set.StringArrayVar(&b.protoTypes, "proto-type", nil, "with --proto, the type of a topic's bodies: `TOPIC=TYPE`")
+	set.StringVar(&b.charset, "charset", "", prose.Sprintf("the character set of text bodies that are not UTF-8, by a `NAME` such as gbk"))
+	set.StringArrayVar(&b.protos, "proto", nil, prose.Sprintf("name the fields of protobuf bodies by this .proto `FILE`"))
+	set.StringArrayVar(&b.protoTypes, "proto-type", nil, prose.Sprintf("with --proto, the type of a topic's bodies: `TOPIC=TYPE`"))
 	complete(cmd, "charset", func() []string { return []string{"gbk", "gb18030", "big5", "shift_jis", "euc-kr", "latin1"} })
 	cmd.PostRun = func(*cobra.Command, []string) { b.sayNotes() }
 }
@@ -35,14 +36,14 @@ func (b *bodyFlags) open() error {
 	if b.charset != "" {
 		err := b.decoder.SetCharset(b.charset)
 		if err != nil {
-			return usageError("--charset: %v", err)
+			return usageError("--charset: %s", err)
 		}
 	}
 	switch {
 	case len(b.protos) > 0:
 		err := b.decoder.SetProto(b.protos, b.protoTypes)
 		if err != nil {
-			return usageError("--proto: %v", err)
+			return usageError("--proto: %s", err)
 		}
 	case len(b.protoTypes) > 0:
 		return usageError("--proto-type needs the file that declares the type: --proto FILE")

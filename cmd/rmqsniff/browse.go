@@ -7,6 +7,7 @@ import (
 
 	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui"
 )
 
@@ -16,7 +17,7 @@ type browseFlags struct {
 }
 
 func (b *browseFlags) register(cmd *cobra.Command) {
-	cmd.Flags().Func("columns", "the browser's columns, from any `FIELDS`; +message.keys adds to the standard ones", b.setColumns)
+	cmd.Flags().Func("columns", prose.Sprintf("the browser's columns, from any `FIELDS`; +message.keys adds to the standard ones"), b.setColumns)
 }
 
 func (b *browseFlags) setColumns(names string) error {
@@ -26,8 +27,8 @@ func (b *browseFlags) setColumns(names string) error {
 
 // warnUnused is for a run that prints in place of browsing.
 func (b *browseFlags) warnUnused(cmd *cobra.Command) {
-	warnUnused(cmd, "outside the browser", "slow", "skip")
-	warnUnused(cmd, "outside the browser; -e chooses the fields to print", "columns")
+	warnUnused(cmd, "%s has no effect outside the browser", "slow", "skip")
+	warnUnused(cmd, "%s has no effect outside the browser; -e chooses the fields to print", "columns")
 }
 
 // browse opens the source before it takes the terminal, so that an ssh at the other end of a pipe can ask for a password.

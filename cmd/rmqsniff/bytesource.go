@@ -1,10 +1,10 @@
 package main
 
 import (
-	"errors"
 	"os"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/protocol/remoting/bytestream"
 	"rmqsniff/internal/run"
 )
@@ -12,7 +12,7 @@ import (
 // setBytes refuses a second --bytes, which would silently replace the first.
 func (f *flags) setBytes(path string) error {
 	if f.bytes != "" {
-		return errors.New("give one file, or join several: cat A B | rmqsniff --bytes -")
+		return prose.Errorf("give one file, or join several: cat A B | rmqsniff --bytes -")
 	}
 	f.bytes = path
 	return nil

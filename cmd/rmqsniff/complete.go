@@ -8,7 +8,39 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/filter/field"
+	"rmqsniff/internal/prose"
 )
+
+// completionExamples load the script of each shell: for this session, and for all later ones.
+//
+//prose:verbatim these are commands
+var completionExamples = map[string]string{
+	"bash":       "  source <(rmqsniff completion bash)\n  rmqsniff completion bash > /etc/bash_completion.d/rmqsniff",
+	"zsh":        "  source <(rmqsniff completion zsh)\n  rmqsniff completion zsh > \"${fpath[1]}/_rmqsniff\"",
+	"fish":       "  rmqsniff completion fish | source\n  rmqsniff completion fish > ~/.config/fish/completions/rmqsniff.fish",
+	"powershell": "  rmqsniff completion powershell | Out-String | Invoke-Expression\n  rmqsniff completion powershell >> $PROFILE",
+}
+
+// describeCompletion replaces the texts of cobra's command for completion, and of those under it.
+func describeCompletion(completion *cobra.Command) {
+	completion.Short = prose.Sprintf("Print the script with which a shell completes commands, flags and fields")
+	completion.Long = ""
+	for _, shell := range completion.Commands() {
+		shell.Short = prose.Sprintf("Print the script for %s", shell.Name())
+		shell.Long = prose.Sprintf(`Print the script for %s. The first example loads it into this shell, and the second into all later ones.
+bash needs the package bash-completion, and zsh needs compinit.`, shell.Name())
+		shell.Example = completionExamples[shell.Name()]
+		shell.Args = takesNoArguments
+		shell.Flags().Lookup("no-descriptions").Usage = prose.Sprintf("offer names without their descriptions")
+	}
+}
+
+func takesNoArguments(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return usageError("%s takes no arguments", cmd.CommandPath())
+	}
+	return nil
+}
 
 // complete gives the shell the values of a flag.
 func complete(cmd *cobra.Command, flag string, values func() []string) {

@@ -3,9 +3,6 @@ package main
 import (
 	"bufio"
 	"context"
-	"errors"
-	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +12,7 @@ import (
 	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/present/changes"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/run"
 )
 
@@ -23,19 +21,22 @@ type diffFlags struct {
 	top int
 }
 
+//prose:verbatim these are commands
+const diffExamples = `  rmqsniff diff yesterday.pcap today.pcap
+  rmqsniff diff -Y 'topic == orders' -T json before/ after/`
+
 func newDiff() *cobra.Command {
 	var f diffFlags
 	cmd := &cobra.Command{
 		Use:   "diff BEFORE AFTER [flags]",
-		Short: "Say what changed between two captures",
-		Long: `Compare rates, latency, errors, message sizes, clients and their releases, groups, members,
+		Short: prose.Sprintf("Say what changed between two captures"),
+		Long: prose.Sprintf(`Compare rates, latency, errors, message sizes, clients and their releases, groups, members,
 subscriptions and routes. The largest change comes first, and what chance would explain is left out.
-Each side is a file or a folder of files. Make both in the same place, and a minute or more long.`,
-		Example: `  rmqsniff diff yesterday.pcap today.pcap
-  rmqsniff diff -Y 'topic == orders' -T json before/ after/`,
-		RunE: f.run,
+Each side is a file or a folder of files. Make both in the same place, and a minute or more long.`),
+		Example: diffExamples,
+		RunE:    f.run,
 	}
-	cmd.Flags().IntVar(&f.top, "top", 0, "show only the `N` largest changes")
+	cmd.Flags().IntVar(&f.top, "top", 0, prose.Sprintf("show only the `N` largest changes"))
 	f.register(cmd, table.Text, table.JSON, table.CSV, table.Fields)
 	hideFlags(cmd, "demo", "interface", "ssh", "pod", "capture-filter", "buffer", "no-promiscuous", "user", "count", "write", "annotate", "spool", "line-buffered")
 	return cmd
@@ -52,8 +53,8 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 	case f.top < 0:
 		return errNegativeTop
 	}
-	warnUnused(cmd, "on diff, which reads both sides whole and saves nothing", "count", "write", "spool", "line-buffered")
-	f.warnUnusedTime(cmd, "on diff, which shows no times")
+	warnUnused(cmd, "%s has no effect on diff, which reads both sides whole and saves nothing", "count", "write", "spool", "line-buffered")
+	f.warnUnusedTime(cmd, "%s has no effect on diff, which shows no times")
 	selection, err := f.compileFilter()
 	if err != nil {
 		return err
@@ -72,14 +73,16 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 	result := diff.Compare(before, after)
 	found := len(result.Changes)
 	if f.top > 0 && f.top < found {
-		result.Notes = append(result.Notes, fmt.Sprintf("these are the %d largest of %d changes", f.top, found))
 		result.Changes = result.Changes[:f.top]
 	}
-	out := bufio.NewWriter(os.Stdout)
+	out := bufio.NewWriter(run.Stdout())
 	changes.Write(out, &result, f.outputFormat(), run.WantsColour())
 	err = out.Flush()
 	for _, note := range result.Notes {
 		say("%s", note)
+	}
+	if len(result.Changes) < found {
+		say("these are the %d largest of %d changes", f.top, found)
 	}
 	return err
 }
@@ -101,13 +104,13 @@ func (f *diffFlags) readSide(ctx context.Context, name string, selection *filter
 	case err != nil:
 		return nil, err
 	case ctx.Err() != nil:
-		return nil, errors.New("interrupted, so nothing is compared")
+		return nil, prose.Errorf("interrupted, so nothing is compared")
 	case !profile.IsEmpty():
 		return profile, nil
 	case report.Frames == 0:
-		return nil, fmt.Errorf("nothing to compare in %s: %s", name, report.NoTrafficHint())
+		return nil, prose.Errorf("nothing to compare in %s: %s", name, report.NoTrafficHint())
 	case selection != nil:
-		return nil, fmt.Errorf("nothing to compare in %s: the filter matched no request", name)
+		return nil, prose.Errorf("nothing to compare in %s: the filter matched no request", name)
 	}
-	return nil, fmt.Errorf("nothing to compare in %s: it has responses but no requests; capture both directions", name)
+	return nil, prose.Errorf("nothing to compare in %s: it has responses but no requests; capture both directions", name)
 }

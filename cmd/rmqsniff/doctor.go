@@ -13,6 +13,7 @@ import (
 	"rmqsniff/internal/insight/doctor/rules"
 	"rmqsniff/internal/present/diagnosis"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/timefmt"
 )
@@ -23,31 +24,37 @@ type doctorFlags struct {
 	explain string
 }
 
+//prose:verbatim these are commands
+const doctorExamples = `  rmqsniff doctor --demo
+  sudo rmqsniff doctor -i any --duration 90s
+  rmqsniff doctor -T json --fail-on error broker.pcap
+  rmqsniff doctor --explain queue-stuck`
+
 func newDoctor() *cobra.Command {
 	f := doctorFlags{failOn: choice{names: slices.Clone(doctor.SeverityNames)}}
 	f.failOn.names[doctor.Info] = ""
 	cmd := &cobra.Command{
 		Use:   "doctor [flags] [FILE...]",
-		Short: "Say what is wrong, who is at fault and what to do",
-		Long: `Name the incidents that the traffic shows, worst first, each with its evidence and advice. Then show
+		Short: prose.Sprintf("Say what is wrong, who is at fault and what to do"),
+		Long: prose.Sprintf(`Name the incidents that the traffic shows, worst first, each with its evidence and advice. Then show
 what was stored and delivered, what was checked, and what cannot be seen from here.
 Capture a minute or more, in both directions. Live, a finding is printed once it is certain, and
-Ctrl-C prints the whole report. The rules see all traffic; -Y selects findings by their evidence.`,
-		Example: `  rmqsniff doctor --demo
-  sudo rmqsniff doctor -i any --duration 90s
-  rmqsniff doctor -T json --fail-on error broker.pcap
-  rmqsniff doctor --explain queue-stuck`,
+Ctrl-C prints the whole report. The rules see all traffic; -Y selects findings by their evidence.`),
+		Example: doctorExamples,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("explain") {
-				warnUnusedBesides(cmd, "explain", "with --explain, which only describes rules", args)
+				warnUnusedBesides(cmd, "explain", "%s has no effect with --explain, which only describes rules")
+				if len(args) > 0 {
+					say("%s is not read with --explain, which only describes rules", args[0])
+				}
 				return explainRules(f.explain)
 			}
 			f.warnTimeInFindings(cmd)
 			return f.run(args)
 		},
 	}
-	cmd.Flags().Var(&f.failOn, "fail-on", "exit with status 3 if a finding has this `SEVERITY` or worse: "+f.failOn.list())
-	cmd.Flags().StringVar(&f.explain, "explain", "", "describe a `RULE`, or all, and read nothing")
+	cmd.Flags().Var(&f.failOn, "fail-on", prose.Sprintf("exit with status 3 if a finding has this `SEVERITY` or worse: %s", f.failOn.list()))
+	cmd.Flags().StringVar(&f.explain, "explain", "", prose.Sprintf("describe a `RULE`, or all, and read nothing"))
 	f.rules.register(cmd)
 	f.register(cmd, table.Text, table.JSON)
 	complete(cmd, "fail-on", f.failOn.offered)
@@ -99,11 +106,11 @@ func (f *doctorFlags) run(args []string) error {
 func unexamined(report *record.Report, stoppedEarly bool) error {
 	switch {
 	case stoppedEarly:
-		return errors.New("stopped before the end of the capture, so --fail-on cannot say that all is well")
+		return prose.Errorf("stopped before the end of the capture, so --fail-on cannot say that all is well")
 	case report.Capture.Damaged > 0:
-		return errors.New("a file could not be read to its end, so --fail-on cannot say that all is well")
+		return prose.Errorf("a file could not be read to its end, so --fail-on cannot say that all is well")
 	case report.Frames == 0:
-		return errors.New("no RocketMQ frame could be read, so --fail-on cannot say that all is well")
+		return prose.Errorf("no RocketMQ frame could be read, so --fail-on cannot say that all is well")
 	}
 	return nil
 }

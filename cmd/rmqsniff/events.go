@@ -6,6 +6,7 @@ import (
 	"rmqsniff/internal/insight/events"
 	"rmqsniff/internal/present/accounts"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/run"
 	"rmqsniff/internal/timefmt"
@@ -13,19 +14,22 @@ import (
 
 type eventsFlags struct{ flags }
 
+//prose:verbatim these are commands
+const eventsExamples = `  rmqsniff events --demo
+  rmqsniff events -Y 'group == billing' broker.pcap
+  sudo rmqsniff events -i any -T json`
+
 func newEvents() *cobra.Command {
 	var f eventsFlags
 	cmd := &cobra.Command{
 		Use:   "events [flags] [FILE...]",
-		Short: "List what changed: members, queues, routes, servers, admin commands",
-		Long: `Who joined and left, which queues moved from whom to whom, which route, subscription or offset changed,
+		Short: prose.Sprintf("List what changed: members, queues, routes, servers, admin commands"),
+		Long: prose.Sprintf(`Who joined and left, which queues moved from whom to whom, which route, subscription or offset changed,
 which server went down or came back, and who ran which admin command, in order.
 
-Every record counts; -Y selects events by the frame that shows them. Live, each is printed 15 s after it happened.`,
-		Example: `  rmqsniff events --demo
-  rmqsniff events -Y 'group == billing' broker.pcap
-  sudo rmqsniff events -i any -T json`,
-		RunE: f.run,
+Every record counts; -Y selects events by the frame that shows them. Live, each is printed 15 s after it happened.`),
+		Example: eventsExamples,
+		RunE:    f.run,
 	}
 	f.register(cmd, table.Text, table.JSON, table.CSV, table.Fields)
 	return cmd

@@ -2,13 +2,13 @@ package main
 
 import (
 	"bufio"
-	"os"
 	"slices"
 	"strings"
 
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules"
 	"rmqsniff/internal/present/diagnosis"
+	"rmqsniff/internal/run"
 	"rmqsniff/internal/textfmt/spelling"
 )
 
@@ -28,7 +28,7 @@ func explainRules(id string) error {
 	if len(chosen) == 0 {
 		return unknownRule(id)
 	}
-	printer := diagnosis.Printer{Out: bufio.NewWriter(os.Stdout)}
+	printer := diagnosis.Printer{Out: bufio.NewWriter(run.Stdout())}
 	for i, rule := range chosen {
 		if i > 0 {
 			printer.Out.WriteByte('\n')

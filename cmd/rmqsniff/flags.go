@@ -1,12 +1,12 @@
 package main
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/protocol/tls"
 	"rmqsniff/internal/timefmt"
 )
@@ -44,22 +44,22 @@ func (f *flags) register(cmd *cobra.Command, formats ...table.Format) {
 	set := cmd.Flags()
 	set.SortFlags = false
 	f.registerSource(cmd)
-	set.Int64VarP(&f.count, "count", "c", 0, "stop after `N` frames that match the filter")
-	set.Var(&f.duration, "duration", "stop after that long, such as 30s; in a file, of capture time")
-	set.FuncP("filter", "Y", "display filter `EXPR`, such as 310 or 'topic == orders && latency > 100ms'", f.setFilter)
-	set.StringVarP(&f.write, "write", "w", "", "save the packets, or with -Y the matching ones, to `FILE` (pcapng, or pcap by its name)")
-	set.BoolVar(&f.annotate, "annotate", false, "with -w, add each frame's line and the findings as comments, for Wireshark")
+	set.Int64VarP(&f.count, "count", "c", 0, prose.Sprintf("stop after `N` frames that match the filter"))
+	set.Var(&f.duration, "duration", prose.Sprintf("stop after that long, such as 30s; in a file, of capture time"))
+	set.FuncP("filter", "Y", prose.Sprintf("display filter `EXPR`, such as 310 or 'topic == orders && latency > 100ms'"), f.setFilter)
+	set.StringVarP(&f.write, "write", "w", "", prose.Sprintf("save the packets, or with -Y the matching ones, to `FILE` (pcapng, or pcap by its name)"))
+	set.BoolVar(&f.annotate, "annotate", false, prose.Sprintf("with -w, add each frame's line and the findings as comments, for Wireshark"))
 	if len(formats) > 0 {
 		f.registerOutput(cmd, formats)
 	}
-	set.BoolVar(&f.showSecrets, "show-secrets", false, "do not mask credentials")
-	set.StringVar(&f.keyLog, "keylog", "", "read TLS with the secrets in this key log `FILE`")
+	set.BoolVar(&f.showSecrets, "show-secrets", false, prose.Sprintf("do not mask credentials"))
+	set.StringVar(&f.keyLog, "keylog", "", prose.Sprintf("read TLS with the secrets in this key log `FILE`"))
 	f.bodies.register(cmd)
-	set.StringVar(&f.host, "host", "", "the `NAME` in the host field (default: this machine's, with -i)")
-	set.Var(&f.memory, "memory", "the most that all tables may take (default 1GiB, or half of a container's limit)")
-	set.Var(&f.maxFrame, "max-frame", "show only the header of a larger frame (default 64MiB)")
-	set.Var(&f.spool, "spool", "cap the temporary file behind the browser, and -w with -Y or --annotate (default 4GiB; live 1GiB)")
-	set.CountP("numeric", "n", "accepted out of tcpdump habit; names are never resolved")
+	set.StringVar(&f.host, "host", "", prose.Sprintf("the `NAME` in the host field (default: this machine's, with -i)"))
+	set.Var(&f.memory, "memory", prose.Sprintf("the most that all tables may take (default 1GiB, or half of a container's limit)"))
+	set.Var(&f.maxFrame, "max-frame", prose.Sprintf("show only the header of a larger frame (default 64MiB)"))
+	set.Var(&f.spool, "spool", prose.Sprintf("cap the temporary file behind the browser, and -w with -Y or --annotate (default 4GiB; live 1GiB)"))
+	set.CountP("numeric", "n", prose.Sprintf("accepted out of tcpdump habit; names are never resolved"))
 	hideFlags(cmd, "numeric")
 	completeFields(cmd, "filter")
 }
@@ -75,9 +75,9 @@ func (f *flags) registerOutput(cmd *cobra.Command, formats []table.Format) {
 	f.time.names = slices.Clone(timefmt.FormatNames)
 
 	set := cmd.Flags()
-	set.VarP(&f.format, "format", "T", "print as `FORM`: "+f.format.list())
-	set.VarP(&f.time, "time", "t", "show times as `FORM`: "+f.time.list())
-	set.BoolVarP(&f.lineBuffered, "line-buffered", "l", false, "flush each line")
+	set.VarP(&f.format, "format", "T", prose.Sprintf("print as `FORM`: %s", f.format.list()))
+	set.VarP(&f.time, "time", "t", prose.Sprintf("show times as `FORM`: %s", f.time.list()))
+	set.BoolVarP(&f.lineBuffered, "line-buffered", "l", false, prose.Sprintf("flush each line"))
 	complete(cmd, "format", f.format.offered)
 	complete(cmd, "time", f.time.offered)
 }
@@ -94,7 +94,7 @@ func (f *flags) openAids(*cobra.Command, []string) error {
 
 func (f *flags) setFilter(text string) error {
 	if f.filter != "" {
-		return errors.New("give one filter, with && or || between its tests")
+		return prose.Errorf("give one filter, with && or || between its tests")
 	}
 	f.filter = text
 	return nil
@@ -106,10 +106,10 @@ func (f *flags) timeFormat() timefmt.Format { return timefmt.Format(f.time.index
 // warnUnusedFlags names the common flags that do nothing in a run without the browser.
 func (f *flags) warnUnusedFlags() {
 	if f.write == "" || f.filter == "" && !f.annotate {
-		warnUnused(f.command, "here: only the browser, and -w together with -Y or --annotate, use a temporary file", "spool")
+		warnUnused(f.command, "%s has no effect here: only the browser, and -w together with -Y or --annotate, use a temporary file", "spool")
 	}
 	if f.write == "-" {
-		warnUnused(f.command, "with -w -, which leaves standard output to the packets", "format", "field", "verbose", "hex", "time")
+		warnUnused(f.command, "%s has no effect with -w -, which leaves standard output to the packets", "format", "field", "verbose", "hex", "time")
 		if f.command.HasParent() {
 			say("the result of %s is not printed, because -w - takes standard output; save to a file to get both", f.command.Name())
 		}

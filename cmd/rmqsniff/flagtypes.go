@@ -1,14 +1,13 @@
 package main
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"rmqsniff/internal/filter"
+	"rmqsniff/internal/prose"
 )
 
 // choice is a flag with one of a few values. An empty name is not on offer.
@@ -43,7 +42,7 @@ func (c *choice) Set(text string) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("use one of: %s", c.list())
+	return prose.Errorf("use one of: %s", c.list())
 }
 
 // size is a flag with a number of bytes, or 0 for the default.
@@ -77,7 +76,7 @@ func (s *seconds) Set(text string) error {
 	}
 	length, err := time.ParseDuration(strings.Replace(text, "min", "m", 1))
 	if err != nil || length < time.Millisecond {
-		return errors.New("expected a length of time from 1ms up, such as 30s or 5m")
+		return prose.Errorf("expected a length of time from 1ms up, such as 30s or 5m")
 	}
 	*s = seconds(length)
 	return nil
@@ -90,7 +89,7 @@ type withUnit struct{ *seconds }
 func (w withUnit) Set(text string) error {
 	_, err := strconv.ParseFloat(text, 64)
 	if err == nil {
-		return fmt.Errorf("give a unit, as in %sms or %ss", text, text)
+		return prose.Errorf("give a unit, as in %sms or %ss", text, text)
 	}
 	return w.seconds.Set(text)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -8,11 +9,15 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"rmqsniff/internal/prose"
+	"rmqsniff/internal/run"
+	"rmqsniff/internal/textfmt"
 )
 
 // helpGroup is a heading in --help, with the names of the commands or flags under it.
 type helpGroup struct {
-	title string
+	title prose.Format
 	names []string
 }
 
@@ -35,31 +40,52 @@ var flagGroups = []helpGroup{
 	{title: "About rmqsniff", names: []string{"help", "version"}},
 }
 
+// helpWidth is the most columns that the list of flags takes.
+const helpWidth = 100
+
+// addHelp gives the root its usage text, and puts what cobra adds by itself into the user's language.
+func addHelp(root *cobra.Command) {
+	root.SetOut(run.Stdout())
+	root.SetUsageFunc(writeUsage)
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Short = prose.Sprintf("Describe a command")
+			cmd.Long = ""
+		case "completion":
+			describeCompletion(cmd)
+		}
+	}
+	root.PersistentFlags().BoolP("help", "h", false, prose.Sprintf("print this help"))
+}
+
 // writeUsage replaces cobra's usage text by one that groups the commands and the flags.
 func writeUsage(cmd *cobra.Command) error {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Usage:\n  %s\n", cmd.UseLine())
+	fmt.Fprintf(&text, "%s\n  %s\n", prose.Format("Usage:"), cmd.UseLine())
 	if cmd.HasAvailableSubCommands() {
 		fmt.Fprintf(&text, "  %s COMMAND [flags]\n", cmd.CommandPath())
 	}
 	if cmd.HasExample() {
-		fmt.Fprintf(&text, "\nExamples:\n%s\n", cmd.Example)
+		writeSection(&text, prose.Sprintf("Examples"), cmd.Example+"\n")
 	}
 	writeCommands(&text, cmd)
 	writeFlags(&text, cmd)
 	if cmd.HasAvailableSubCommands() {
-		fmt.Fprintf(&text, "\n%s COMMAND --help describes a command.\n", cmd.CommandPath())
+		fmt.Fprintf(&text, "\n%s\n", prose.Sprintf("%s COMMAND --help describes a command.", cmd.CommandPath()))
 	}
 	_, err := io.WriteString(cmd.OutOrStderr(), text.String())
 	return err
 }
 
-// withOthers puts a group in front for the names that no group lists.
-func withOthers(title string, names []string, groups []helpGroup) []helpGroup {
+// ungrouped returns the names that no group lists.
+func ungrouped(names []string, groups []helpGroup) []string {
 	for _, group := range groups {
 		names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(group.names, name) })
 	}
-	return append([]helpGroup{{title: title, names: names}}, groups...)
+	return names
 }
 
 func writeCommands(text *strings.Builder, parent *cobra.Command) {
@@ -71,40 +97,87 @@ func writeCommands(text *strings.Builder, parent *cobra.Command) {
 			summaries[cmd.Name()] = cmd.Short
 		}
 	}
-	for _, group := range withOthers("Commands", names, commandGroups) {
+	others := helpGroup{title: "Commands", names: ungrouped(names, commandGroups)}
+	for _, group := range append([]helpGroup{others}, commandGroups...) {
 		var lines string
 		for _, name := range group.names {
 			if summaries[name] != "" {
 				lines += fmt.Sprintf("  %-11s %s\n", name, summaries[name])
 			}
 		}
-		writeSection(text, group.title, lines)
+		writeSection(text, group.title.String(), lines)
 	}
 }
 
 func writeFlags(text *strings.Builder, cmd *cobra.Command) {
-	const width = 100
 	var names []string
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-	title := "Flags of " + cmd.Name()
+	title := prose.Sprintf("Flags of %s", cmd.Name())
 	if !cmd.HasParent() {
-		title = "The browser"
+		title = prose.Sprintf("The browser")
 	}
-	for _, group := range withOthers(title, names, flagGroups) {
-		set := pflag.NewFlagSet(group.title, pflag.ContinueOnError)
-		set.SortFlags = false
-		for _, name := range group.names {
-			flag := cmd.Flags().Lookup(name)
-			if flag != nil {
-				set.AddFlag(flag)
-			}
+	writeSection(text, title, flagLines(cmd, ungrouped(names, flagGroups)))
+	for _, group := range flagGroups {
+		writeSection(text, group.title.String(), flagLines(cmd, group.names))
+	}
+}
+
+// flagLines lists those of the named flags that a command shows. Package pflag would wrap by bytes, and only at spaces.
+func flagLines(cmd *cobra.Command, names []string) string {
+	const gap, narrowest = 3, 20
+	var shown []*pflag.Flag
+	indent := 0
+	for _, name := range names {
+		flag := cmd.Flags().Lookup(name)
+		if flag != nil && !flag.Hidden {
+			shown = append(shown, flag)
+			indent = max(indent, len(flagSyntax(flag))+gap)
 		}
-		writeSection(text, group.title, set.FlagUsagesWrapped(width))
 	}
+	width := min(helpWidth, cmp.Or(run.OutputWidth(), helpWidth))
+	var lines strings.Builder
+	for _, flag := range shown {
+		syntax := flagSyntax(flag)
+		for usage := flagUsage(flag); usage != ""; {
+			line := textfmt.FirstWords(usage, max(width-indent, narrowest))
+			fmt.Fprintf(&lines, "%-*s%s\n", indent, syntax, strings.TrimRight(line, " "))
+			usage = usage[len(line):]
+			syntax = ""
+		}
+	}
+	return lines.String()
+}
+
+// bothSpellings returns a flag's names, as in "-r, --read".
+func bothSpellings(flag *pflag.Flag) string {
+	if flag.Shorthand == "" {
+		return "--" + flag.Name
+	}
+	return "-" + flag.Shorthand + ", --" + flag.Name
+}
+
+func flagSyntax(flag *pflag.Flag) string {
+	margin := "  "
+	if flag.Shorthand == "" {
+		margin = "      "
+	}
+	value, _ := pflag.UnquoteUsage(flag)
+	return strings.TrimRight(margin+bothSpellings(flag)+" "+value, " ")
+}
+
+func flagUsage(flag *pflag.Flag) string {
+	_, usage := pflag.UnquoteUsage(flag)
+	switch {
+	case slices.Contains([]string{"", "0", "false", "[]"}, flag.DefValue):
+		return usage
+	case flag.Value.Type() == "string":
+		return prose.Sprintf("%s (default %q)", usage, flag.DefValue)
+	}
+	return prose.Sprintf("%s (default %s)", usage, flag.DefValue)
 }
 
 func writeSection(text *strings.Builder, title, lines string) {
 	if lines != "" {
-		fmt.Fprintf(text, "\n%s:\n%s", title, lines)
+		fmt.Fprintf(text, "\n%s\n%s", prose.Sprintf("{#heading}%s:", title), lines)
 	}
 }

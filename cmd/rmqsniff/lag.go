@@ -15,6 +15,7 @@ import (
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/present/lagtable"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/run"
 	"rmqsniff/internal/timefmt"
@@ -26,25 +27,28 @@ type lagFlags struct {
 	interval seconds
 }
 
+//prose:verbatim these are commands
+const lagExamples = `  rmqsniff lag --demo
+  sudo rmqsniff lag -i any --duration 40s -Y 'group == billing'
+  sudo rmqsniff lag -i any --by group --interval 5s`
+
 func newLag() *cobra.Command {
 	var f lagFlags
 	cmd := &cobra.Command{
 		Use:   "lag [flags] [FILE...]",
-		Short: "Show how far each consumer group is behind, queue by queue",
-		Long: `For each group, topic, broker and queue: who reads it, the committed and the newest offset, the lag
+		Short: prose.Sprintf("Show how far each consumer group is behind, queue by queue"),
+		Long: prose.Sprintf(`For each group, topic, broker and queue: who reads it, the committed and the newest offset, the lag
 and its trend over the last 30 s. At a broker it includes queues that nobody reads and groups that have gone.
 
 All is read from pulls, commits and sends. ? is a figure that is not visible from where the capture was made,
 and a lag that ends in + may be higher. Every record counts; -Y selects the queues for which some pull or
-commit matches. Live on a terminal, the table is shown as it grows.`,
-		Example: `  rmqsniff lag --demo
-  sudo rmqsniff lag -i any --duration 40s -Y 'group == billing'
-  sudo rmqsniff lag -i any --by group --interval 5s`,
-		RunE: f.run,
+commit matches. Live on a terminal, the table is shown as it grows.`),
+		Example: lagExamples,
+		RunE:    f.run,
 	}
 	set := cmd.Flags()
-	set.StringSliceVar(&f.by, "by", nil, "sum the queues by these `KEYS`: "+strings.Join(lagtable.KeyNames(), ", "))
-	set.Var(&f.interval, "interval", "print a table for each interval that long, such as 5s")
+	set.StringSliceVar(&f.by, "by", nil, prose.Sprintf("sum the queues by these `KEYS`: %s", strings.Join(lagtable.KeyNames(), ", ")))
+	set.Var(&f.interval, "interval", prose.Sprintf("print a table for each interval that long, such as 5s"))
 	f.register(cmd, table.Text, table.JSON, table.CSV, table.Fields)
 	complete(cmd, "by", lagtable.KeyNames)
 	return cmd
@@ -102,7 +106,7 @@ func explainLag(s *session, m *model.Model, rows int64) {
 	explained := rows > 0 || s.Filter != nil || s.Report.Frames == 0
 	groups := overview.Of(m).Groups
 	if rows == 0 && s.Filter != nil && len(s.Filter.Hints()) == 0 && len(groups) > 0 {
-		say("the filter matched no queue of the %s in the capture; run lag without -Y to see them", record.Count(len(groups), "group"))
+		say("the filter matched no queue of the %d {group|groups} in the capture; run lag without -Y to see them", len(groups))
 		return
 	}
 	for _, group := range groups {

@@ -6,6 +6,7 @@ import (
 	"rmqsniff/internal/insight/latency"
 	"rmqsniff/internal/present/delays"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/run"
 	"rmqsniff/internal/timefmt"
@@ -19,20 +20,23 @@ type latencyFlags struct {
 	top int
 }
 
+//prose:verbatim these are commands
+const latencyExamples = `  rmqsniff latency --demo
+  rmqsniff latency -Y send client.pcap broker.pcap`
+
 func newLatency() *cobra.Command {
 	var f latencyFlags
 	cmd := &cobra.Command{
 		Use:   "latency [flags] [FILE...]",
-		Short: "Say whether the time went in the client, the network or the server",
-		Long: `Split the time of each exchange into three parts: in the client (from a message's born time until it
+		Short: prose.Sprintf("Say whether the time went in the client, the network or the server"),
+		Long: prose.Sprintf(`Split the time of each exchange into three parts: in the client (from a message's born time until it
 was sent), in the network, and in the server. Long polls are left out.
 With a file from each end the split is exact, and the two clocks need not agree.
-With one file it is estimated from TCP's acknowledgements and retransmissions.`,
-		Example: `  rmqsniff latency --demo
-  rmqsniff latency -Y send client.pcap broker.pcap`,
-		RunE: f.run,
+With one file it is estimated from TCP's acknowledgements and retransmissions.`),
+		Example: latencyExamples,
+		RunE:    f.run,
 	}
-	cmd.Flags().IntVar(&f.top, "top", 10, "list the `N` slowest exchanges; 0 lists none")
+	cmd.Flags().IntVar(&f.top, "top", 10, prose.Sprintf("list the `N` slowest exchanges; 0 lists none"))
 	f.register(cmd, table.Text, table.JSON, table.CSV, table.Fields)
 	hideFlags(cmd, "line-buffered")
 	return cmd
@@ -40,9 +44,9 @@ With one file it is estimated from TCP's acknowledgements and retransmissions.`,
 
 func (f *latencyFlags) run(cmd *cobra.Command, args []string) error {
 	if f.top < 0 || f.top > mostSlowest {
-		return usageError("--top takes a number from 0 to %d", mostSlowest)
+		return usageError("--top takes a number from 0 to %s", mostSlowest)
 	}
-	warnUnused(cmd, "on latency, which prints its tables at the end", "line-buffered")
+	warnUnused(cmd, "%s has no effect on latency, which prints its tables at the end", "line-buffered")
 	f.warnTimeInJSON(cmd)
 	s, err := f.start(args)
 	if err != nil {
@@ -69,20 +73,21 @@ func (f *latencyFlags) run(cmd *cobra.Command, args []string) error {
 
 func explainLatency(s *session, result *latency.Result) {
 	read := &s.Report.Capture
-	if read.Files > 1 && !read.Overlap {
-		inputs := "files"
-		if s.Source.IsRemote() {
-			inputs = "hosts"
-		}
-		say("the %d %s share no connection, so each exchange is seen from one end only; "+
-			"for exact times, capture at the client and at the server at the same time", read.Files, inputs)
+	areApart := read.Files > 1 && !read.Overlap
+	switch {
+	case areApart && s.Source.IsRemote():
+		say("the %d hosts share no connection, so each exchange is seen from one end only; "+
+			"for exact times, capture at the client and at the server at the same time", read.Files)
+	case areApart:
+		say("the %d files share no connection, so each exchange is seen from one end only; "+
+			"for exact times, capture at the client and at the server at the same time", read.Files)
 	}
 	switch {
 	case len(result.Pairs) > 0:
 	case result.Polls > 0:
 		say("there are only long polls, which a broker holds on purpose; rmqsniff stats shows for how long")
 	case s.Filter != nil:
-		s.sayNoMatch("answered request")
+		s.sayNoMatch("the filter matched no answered request")
 	case s.Report.Frames > 0:
 		say("no request in the capture has its response there too; capture both directions")
 	}

@@ -1,25 +1,29 @@
 package main
 
 import (
-	"os"
-
 	"github.com/spf13/cobra"
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/present/listing"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
+	"rmqsniff/internal/run"
 )
 
 func newFields() *cobra.Command {
-	cmd := &cobra.Command{Use: "fields [WORD]", Short: "List the fields of -Y, -e, --by and JSON"}
+	cmd := &cobra.Command{Use: "fields [WORD]", Short: prose.Sprintf("List the fields of -Y, -e, --by and JSON")}
 	return withListing(cmd, listing.Fields)
 }
+
+//prose:verbatim these are commands
+const codesExamples = `  rmqsniff codes 310
+  rmqsniff codes send`
 
 func newCodes() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "codes [NUMBER_OR_NAME]",
-		Short:   "List the request and response codes",
-		Example: "  rmqsniff codes 310\n  rmqsniff codes send",
+		Short:   prose.Sprintf("List the request and response codes"),
+		Example: codesExamples,
 	}
 	return withListing(cmd, listing.Codes)
 }
@@ -27,7 +31,7 @@ func newCodes() *cobra.Command {
 // withListing makes a command print a listing's rows: all, or those that its arguments pick.
 func withListing(cmd *cobra.Command, list *listing.Listing) *cobra.Command {
 	format := choice{names: table.FormatNames}
-	cmd.Flags().VarP(&format, "format", "T", "print as `FORM`: "+format.list())
+	cmd.Flags().VarP(&format, "format", "T", prose.Sprintf("print as `FORM`: %s", format.list()))
 	complete(cmd, "format", format.offered)
 	cmd.ValidArgsFunction = func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		return list.Words(), cobra.ShellCompDirectiveNoFileComp
@@ -37,7 +41,7 @@ func withListing(cmd *cobra.Command, list *listing.Listing) *cobra.Command {
 		if err != nil {
 			return usageError("%w", err)
 		}
-		return listing.Write(os.Stdout, table.Format(format.index), list.Columns, rows)
+		return listing.Write(run.Stdout(), table.Format(format.index), list.Columns, rows)
 	}
 	return cmd
 }
@@ -52,5 +56,5 @@ func printInterfaces() error {
 		rows = append(rows, table.Strings(i.Name, i.Summary()))
 	}
 	columns := []table.Column{{Heading: "Interface"}, {Heading: "About"}}
-	return listing.Write(os.Stdout, table.Text, columns, rows)
+	return listing.Write(run.Stdout(), table.Text, columns, rows)
 }

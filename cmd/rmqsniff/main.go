@@ -11,6 +11,7 @@ import (
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/nostall"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/run"
 )
 
@@ -30,8 +31,8 @@ type exitError struct {
 func (e *exitError) Error() string { return fmt.Sprint(e.err) }
 func (e *exitError) Unwrap() error { return e.err }
 
-func usageError(format string, args ...any) error {
-	return &exitError{status: exitUsage, err: fmt.Errorf(format, args...)}
+func usageError(format prose.Format, args ...any) error {
+	return &exitError{status: exitUsage, err: prose.Errorf(format, args...)}
 }
 
 func main() { os.Exit(execute()) }
@@ -68,12 +69,12 @@ func sayError(err error) {
 	}
 	mistake, isFilter := errors.AsType[*filter.Error](err)
 	if !isFilter {
-		say("%v", err)
+		say("%s", err)
 		return
 	}
 	expression, mark := mistake.Caret()
 	say("bad filter: %s", mistake.Message)
-	fmt.Fprintf(os.Stderr, "    %s\n    %s\n", expression, mark)
+	fmt.Fprintf(run.Stderr(), "    %s\n    %s\n", expression, mark)
 }
 
 var say = run.Say

@@ -8,18 +8,22 @@ import (
 	"github.com/spf13/cobra/doc"
 
 	"rmqsniff/internal/files"
+	"rmqsniff/internal/prose"
 )
 
 func newMan() *cobra.Command {
 	return &cobra.Command{
 		Use:    "man DIR",
-		Short:  "Write a man page for each command into a folder",
+		Short:  prose.Sprintf("Write a man page for each command into a folder"),
 		Hidden: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return usageError("man takes the folder to write into; for help, use rmqsniff --help")
 			}
-			root := cmd.Root()
+			if !cmd.Flags().Changed("lang") { // a package's pages must not depend on who built it
+				prose.Use(prose.English, prose.Notes())
+			}
+			root := newRoot()
 			root.DisableAutoGenTag = true
 			return writeManPages(root, args[0])
 		},
@@ -43,7 +47,7 @@ func writeManPages(cmd *cobra.Command, folder string) error {
 		return err
 	}
 	defer out.Discard()
-	err = doc.GenMan(cmd, &doc.GenManHeader{Source: "rmqsniff " + cmd.Root().Version, Manual: "User Commands"}, out)
+	err = doc.GenMan(cmd, &doc.GenManHeader{Source: "rmqsniff " + cmd.Root().Version, Manual: prose.Sprintf("User Commands")}, out)
 	if err != nil {
 		return err
 	}

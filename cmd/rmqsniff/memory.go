@@ -1,13 +1,13 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"runtime/debug"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/prose"
 )
 
 // baseMemory is what the program takes besides its tables: buffers for reading and writing, and the runtime.
@@ -19,7 +19,7 @@ type memorySize struct{ size }
 func (m *memorySize) Set(text string) error {
 	err := m.size.Set(text)
 	if err == nil && bounded.Budget(m.size) < bounded.Least {
-		return fmt.Errorf("the least is %dMiB; give a unit, as in 512MiB", bounded.Least>>20)
+		return prose.Errorf("the least is %sMiB; give a unit, as in 512MiB", int64(bounded.Least>>20))
 	}
 	return err
 }

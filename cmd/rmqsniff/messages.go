@@ -12,6 +12,7 @@ import (
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/present/printer"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/run"
 )
@@ -25,12 +26,19 @@ type messagesFlags struct {
 	save     string
 }
 
+//prose:verbatim these are commands
+const messagesExamples = `  rmqsniff messages --demo -Y 'topic == orders && tags == paid'
+  rmqsniff messages --demo -Y 'body.id == order-1007' -e event,body.cents
+  rmqsniff messages -e keys,body -Y send broker.pcap
+  rmqsniff messages --sort body_length --top 5 broker.pcap
+  rmqsniff messages --unstored --save again client.pcap`
+
 func newMessages() *cobra.Command {
 	var f messagesFlags
 	cmd := &cobra.Command{
 		Use:   "messages [flags] [FILE...]",
-		Short: "List the messages that were sent and delivered",
-		Long: `Print a line for each message that a frame carries, without joining any group.
+		Short: prose.Sprintf("List the messages that were sent and delivered"),
+		Long: prose.Sprintf(`Print a line for each message that a frame carries, without joining any group.
 -Y is applied to each message. A send is printed once its result is known.
 
 --unstored lists, once each, the messages that were sent and that no try is known to have stored.
@@ -39,20 +47,16 @@ Stored is "no" if every try was refused and the capture would have shown another
 --dead-letters lists, once each, the messages that a consumer group gives up, as they were last delivered.
 
 --save writes each listed message's body to a file, exactly as the application gave it. The file index.jsonl
-beside them has their topics, keys and properties, for sending them again.`,
-		Example: `  rmqsniff messages --demo -Y 'topic == orders && tags == paid'
-  rmqsniff messages --demo -Y 'body.id == order-1007' -e event,body.cents
-  rmqsniff messages -e keys,body -Y send broker.pcap
-  rmqsniff messages --sort body_length --top 5 broker.pcap
-  rmqsniff messages --unstored --save again client.pcap`,
-		RunE: f.run,
+beside them has their topics, keys and properties, for sending them again.`),
+		Example: messagesExamples,
+		RunE:    f.run,
 	}
 	set := cmd.Flags()
-	set.StringVar(&f.sort, "sort", "", "sort by a `FIELD`, such as body_length or age: numbers largest first, the rest smallest first")
-	set.IntVar(&f.top, "top", 0, "with --sort, show only the first `N`")
-	set.BoolVar(&f.unstored, "unstored", false, "list the messages that may have to be sent again")
-	set.BoolVar(&f.dead, "dead-letters", false, "list the messages that go to a dead-letter topic during the capture")
-	set.StringVar(&f.save, "save", "", "write the bodies as files into the folder `DIR`, with an index")
+	set.StringVar(&f.sort, "sort", "", prose.Sprintf("sort by a `FIELD`, such as body_length or age: numbers largest first, the rest smallest first"))
+	set.IntVar(&f.top, "top", 0, prose.Sprintf("with --sort, show only the first `N`"))
+	set.BoolVar(&f.unstored, "unstored", false, prose.Sprintf("list the messages that may have to be sent again"))
+	set.BoolVar(&f.dead, "dead-letters", false, prose.Sprintf("list the messages that go to a dead-letter topic during the capture"))
+	set.StringVar(&f.save, "save", "", prose.Sprintf("write the bodies as files into the folder `DIR`, with an index"))
 	f.register(cmd, table.Text, table.JSON, table.CSV, table.Fields)
 	f.registerFields(cmd)
 	completeFields(cmd, "sort")
@@ -82,7 +86,7 @@ func (f *messagesFlags) chooseMessageStyle(cmd *cobra.Command) (printer.Style, e
 		f.bodies.watch(style.SortedBy)
 	}
 	if f.printsAtEnd() {
-		warnUnused(cmd, "with --sort or --unstored, which print at the end", "line-buffered")
+		warnUnused(cmd, "%s has no effect with --sort or --unstored, which print at the end", "line-buffered")
 	}
 	return style, nil
 }
@@ -196,13 +200,13 @@ func (l *messageListing) explain() {
 	}
 	s.ExplainEmpty(*s.Counted)
 	if *s.Counted == 0 && s.Filter == nil && s.Report.Frames > 0 {
-		say("none of %s carries a message", record.Count(s.Report.Frames, "frame"))
+		say("none of %d {frame|frames} carries a message", s.Report.Frames)
 	}
 }
 
 func (l *messageListing) explainUnstored() {
 	for _, reason := range slices.Sorted(maps.Keys(l.reasons)) {
-		say("unknown for %s: %s", record.Count(l.reasons[reason], "message"), reason)
+		say("unknown for %d {message|messages}: %s", l.reasons[reason], reason)
 	}
 	run.SayShortages(l.model.Shortages())
 	for _, warning := range l.unstored.Warnings() {

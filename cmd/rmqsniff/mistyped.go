@@ -2,14 +2,15 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt/spelling"
 )
 
@@ -66,7 +67,7 @@ func misplacedCommand(root *cobra.Command, args []string) error {
 func explainFlagError(cmd *cobra.Command, err error) error {
 	args := cmd.Flags().Args()
 	if cmd.HasParent() || !mayBeCommand(args) {
-		return usageError("%v; see %s --help", err, cmd.CommandPath())
+		return usageError("%s; see %s --help", flagMistake(err), cmd.CommandPath())
 	}
 	mistyped := mistypedCommand(cmd, args)
 	if mistyped != nil {
@@ -75,15 +76,46 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	return usageError("%s is neither a file nor a command; rmqsniff --help lists the commands", args[0])
 }
 
+// flagMistake puts an error of package pflag into words that can be translated.
+func flagMistake(err error) error {
+	switch err := err.(type) {
+	case *pflag.NotExistError:
+		if err.GetSpecifiedShortnames() != "" {
+			return prose.Errorf("unknown shorthand flag: '%s' in -%s", err.GetSpecifiedName(), err.GetSpecifiedShortnames())
+		}
+		return prose.Errorf("unknown flag: --%s", err.GetSpecifiedName())
+	case *pflag.ValueRequiredError:
+		return prose.Errorf("flag needs an argument: %s", bothSpellings(err.GetFlag()))
+	case *pflag.InvalidValueError:
+		return prose.Errorf("invalid argument %q for %q flag: %w", err.GetValue(), bothSpellings(err.GetFlag()), valueMistake(err))
+	case *pflag.InvalidSyntaxError:
+		return prose.Errorf("bad flag syntax: %s", err.GetSpecifiedFlag())
+	}
+	return err
+}
+
+// valueMistake says what a flag expects, where Go's parsers only name themselves.
+func valueMistake(err *pflag.InvalidValueError) error {
+	switch err.GetFlag().Value.Type() {
+	case "bool":
+		return prose.Errorf("expected true, false or no value")
+	case "int", "int64", "count":
+		return prose.Errorf("expected a whole number")
+	case "stringSlice":
+		return prose.Errorf("expected names with commas between them")
+	}
+	return err.Unwrap()
+}
+
 // explainMissingFile adds to the error of a run whose first argument may have been meant as a command.
 func explainMissingFile(args []string, err error) error {
 	if err == nil || !mayBeCommand(args) {
 		return err
 	}
+	const withHint = "%w; %s is not a command either; rmqsniff --help lists them"
 	exit, hasStatus := errors.AsType[*exitError](err)
-	hint := fmt.Sprintf("%s is not a command either; rmqsniff --help lists them", args[0])
 	if hasStatus {
-		return &exitError{status: exit.status, err: fmt.Errorf("%w; %s", exit.err, hint)}
+		return &exitError{status: exit.status, err: prose.Errorf(withHint, exit.err, args[0])}
 	}
-	return fmt.Errorf("%w; %s", err, hint)
+	return prose.Errorf(withHint, err, args[0])
 }

@@ -9,6 +9,7 @@ import (
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/present/printer"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/run"
 	"rmqsniff/internal/timefmt"
@@ -22,7 +23,7 @@ type printing struct {
 }
 
 func (p *printing) registerFields(cmd *cobra.Command) {
-	cmd.Flags().StringSliceVarP(&p.fields, "field", "e", nil, "print this `FIELD`; repeat it, or use commas (see rmqsniff fields)")
+	cmd.Flags().StringSliceVarP(&p.fields, "field", "e", nil, prose.Sprintf("print this `FIELD`; repeat it, or use commas (see rmqsniff fields)"))
 	completeFields(cmd, "field")
 }
 
@@ -59,15 +60,15 @@ func (p *printing) chooseStyle(cmd *cobra.Command, lookUp func(string) (*field.F
 
 func (p *printing) warnUnusedInStyle(cmd *cobra.Command, style printer.Style) {
 	if p.quiet {
-		const why = "with -q, which prints no records"
-		warnUnused(cmd, why, "format", "field", "verbose", "hex", "line-buffered")
-		p.warnUnusedTime(cmd, why)
+		const warning = "%s has no effect with -q, which prints no records"
+		warnUnused(cmd, warning, "format", "field", "verbose", "hex", "line-buffered")
+		p.warnUnusedTime(cmd, warning)
 		return
 	}
 	if len(style.Fields) > 0 {
-		warnUnused(cmd, "with -e, which chooses what is printed", "verbose", "hex")
+		warnUnused(cmd, "%s has no effect with -e, which chooses what is printed", "verbose", "hex")
 	} else if style.Format == table.JSON {
-		warnUnused(cmd, "with -T json, which always has every field", "verbose")
+		warnUnused(cmd, "%s has no effect with -T json, which always has every field", "verbose")
 	}
 	if style.Format == table.JSON {
 		p.warnTimeInJSON(cmd)
@@ -76,14 +77,14 @@ func (p *printing) warnUnusedInStyle(cmd *cobra.Command, style printer.Style) {
 	captureTime := field.Named("time")
 	for _, f := range style.Fields {
 		if f.Kind == field.Time && f != captureTime {
-			if style.Time != timefmt.UTC {
-				warnUnused(cmd, "on "+f.Name+", which is always in UTC", "time")
+			if style.Time != timefmt.UTC && cmd.Flags().Changed("time") {
+				say("-t has no effect on %s, which is always in UTC", f.Name)
 			}
 			return
 		}
 	}
 	if len(style.Fields) > 0 && !slices.Contains(style.Fields, captureTime) {
-		p.warnUnusedTime(cmd, "unless time is among the fields of -e")
+		p.warnUnusedTime(cmd, "%s has no effect unless time is among the fields of -e")
 	}
 }
 
@@ -146,11 +147,11 @@ func (f *flags) tableClock(cmd *cobra.Command) *timefmt.Clock {
 }
 
 // sayNoMatch explains an empty table. Unlike an empty list of records, that is never what a script waits for.
-func (s *session) sayNoMatch(what string) {
+func (s *session) sayNoMatch(sentence prose.Format) {
 	if s.Filter == nil || s.Report.Records == 0 {
 		return
 	}
-	say("the filter matched no %s", what)
+	say(sentence)
 	for _, hint := range s.Filter.Hints() {
 		say("%s", hint)
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -22,9 +21,9 @@ import (
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/present/metrics"
 	"rmqsniff/internal/privilege"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/run"
-	"rmqsniff/internal/textfmt"
 )
 
 const (
@@ -55,6 +54,12 @@ func (m *margin) Set(text string) error {
 	return m.seconds.Set(text)
 }
 
+//prose:verbatim these are commands
+const recordExamples = `  sudo rmqsniff record --dir /var/lib/rmqsniff -i any port 10911
+  sudo rmqsniff record --dir incidents --on finding --on 'send && latency > 500ms' -i any
+  sudo rmqsniff record --dir incidents --listen 127.0.0.1:9464 -i any
+  rmqsniff record --dir incidents --before 10s --after 5s --demo`
+
 func newRecord() *cobra.Command {
 	f := recordFlags{
 		before: margin{seconds(2 * time.Minute)},
@@ -62,23 +67,20 @@ func newRecord() *cobra.Command {
 	}
 	cmd := &cobra.Command{
 		Use:   "record --dir DIR [flags] [FILE...]",
-		Short: "Run unattended and save the packets around each incident",
-		Long: `Keep the latest packets in memory. When the doctor gives a warning or an error, or a filter matches,
-save RocketMQ's packets before and after it as one pcapng file. The files hold message bodies and credentials.`,
-		Example: `  sudo rmqsniff record --dir /var/lib/rmqsniff -i any port 10911
-  sudo rmqsniff record --dir incidents --on finding --on 'send && latency > 500ms' -i any
-  sudo rmqsniff record --dir incidents --listen 127.0.0.1:9464 -i any
-  rmqsniff record --dir incidents --before 10s --after 5s --demo`,
-		RunE: f.run,
+		Short: prose.Sprintf("Run unattended and save the packets around each incident"),
+		Long: prose.Sprintf(`Keep the latest packets in memory. When the doctor gives a warning or an error, or a filter matches,
+save RocketMQ's packets before and after it as one pcapng file. The files hold message bodies and credentials.`),
+		Example: recordExamples,
+		RunE:    f.run,
 	}
 	set := cmd.Flags()
-	set.StringVar(&f.folder, "dir", "", "save into the folder `DIR`, which is made if it is missing")
-	set.StringArrayVar(&f.triggers, "on", nil, "save on this `TRIGGER`: finding (the default), or a display filter; repeat it for several")
-	set.Var(&f.before, "before", "how much to save before the first evidence")
-	set.Var(&f.after, "after", "how much to save after the trigger")
-	set.Var(&f.maxFolder, "max", "remove the oldest saved files to keep them within this size (default 2GiB)")
-	set.StringVar(&f.program, "exec", "", "run `PROGRAM` with the path of each saved file as its argument; under sudo, as you")
-	set.StringVar(&f.listen, "listen", "", "also serve monitor's metrics at `ADDR`, such as 127.0.0.1:9464")
+	set.StringVar(&f.folder, "dir", "", prose.Sprintf("save into the folder `DIR`, which is made if it is missing"))
+	set.StringArrayVar(&f.triggers, "on", nil, prose.Sprintf("save on this `TRIGGER`: finding (the default), or a display filter; repeat it for several"))
+	set.Var(&f.before, "before", prose.Sprintf("how much to save before the first evidence"))
+	set.Var(&f.after, "after", prose.Sprintf("how much to save after the trigger"))
+	set.Var(&f.maxFolder, "max", prose.Sprintf("remove the oldest saved files to keep them within this size (default 2GiB)"))
+	set.StringVar(&f.program, "exec", "", prose.Sprintf("run `PROGRAM` with the path of each saved file as its argument; under sudo, as you"))
+	set.StringVar(&f.listen, "listen", "", prose.Sprintf("also serve monitor's metrics at `ADDR`, such as 127.0.0.1:9464"))
 	f.rules.register(cmd)
 	f.register(cmd)
 	hideFlags(cmd, "write", "annotate", "spool", "show-secrets")
@@ -126,10 +128,10 @@ func (f *recordFlags) record(ctx context.Context, s *session, config recorder.Co
 	r, err := recorder.New(config)
 	if err != nil {
 		s.Source.Close()
-		return fmt.Errorf("--dir: %w", err)
+		return prose.Errorf("--dir: %w", err)
 	}
 	if config.Live {
-		say("keeping up to %s of packets in memory; incidents are saved to %s", textfmt.Size(r.RingSize()), f.folder)
+		say("keeping up to %s of packets in memory; incidents are saved to %s", prose.Size(r.RingSize()), f.folder)
 	}
 	r.Attach(&s.Pipeline)
 	if monitor != nil {
@@ -144,10 +146,10 @@ func concludeRecording(totals recorder.Totals, report *record.Report) error {
 		say(store.SecretsWarning)
 	}
 	if totals.Failed > 0 {
-		return fmt.Errorf("%s could not be saved", record.Count(totals.Failed, "file"))
+		return prose.Errorf("%d {file|files} could not be saved", totals.Failed)
 	}
 	if totals.Saved == 0 {
-		say("nothing was saved, as no trigger occurred in %s", record.Count(report.Frames, "frame"))
+		say("nothing was saved, as no trigger occurred in %d {frame|frames}", report.Frames)
 	}
 	return nil
 }
@@ -183,9 +185,9 @@ func (f *recordFlags) config(cmd *cobra.Command) (config recorder.Config, onFind
 		return config, false, err
 	}
 	if !onFindings && f.listen == "" {
-		warnUnused(cmd, "without --on finding or --listen", "slow", "skip")
+		warnUnused(cmd, "%s has no effect without --on finding or --listen", "slow", "skip")
 	}
-	warnUnused(cmd, "here: the packets are saved as they were, credentials included", "show-secrets")
+	warnUnused(cmd, "%s has no effect here: the packets are saved as they were, credentials included", "show-secrets")
 	return config, onFindings, nil
 }
 
@@ -219,7 +221,7 @@ func (f *recordFlags) compileTriggers() (matches []recorder.Match, onFindings bo
 func (f *recordFlags) programUser() (*privilege.User, error) {
 	program, err := exec.LookPath(f.program)
 	if err != nil {
-		return nil, usageError("--exec takes the path of one program, without arguments and without a shell: %v", err)
+		return nil, usageError("--exec takes the path of one program, without arguments and without a shell: %s", err)
 	}
 	if os.Geteuid() != 0 || f.user != "" {
 		return nil, nil

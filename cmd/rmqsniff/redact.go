@@ -9,12 +9,15 @@ import (
 	"rmqsniff/capture"
 	"rmqsniff/internal/files"
 	"rmqsniff/internal/history/store"
-	"rmqsniff/internal/record"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/redact"
 	"rmqsniff/internal/run"
 )
 
-const stillShows = "what still shows: times, sizes, ports, codes, offsets, RocketMQ's own names, " +
+//prose:verbatim the file is for strangers, whose language is not known
+const redactedComment = "Redacted by rmqsniff. Names and addresses are pseudonyms, and message bodies are blanked."
+
+const stillShows prose.Format = "what still shows: times, sizes, ports, codes, offsets, RocketMQ's own names, " +
 	"and the length and punctuation of your names; look at the file with -V before you share it"
 
 type redactFlags struct {
@@ -22,33 +25,36 @@ type redactFlags struct {
 	mapPath string
 }
 
+//prose:verbatim these are commands
+const redactExamples = `  rmqsniff redact broker.pcap -w public.pcapng
+  rmqsniff redact --demo -w public.pcapng --map private.tsv`
+
 func newRedact() *cobra.Command {
 	var f redactFlags
 	cmd := &cobra.Command{
 		Use:   "redact FILE... -w OUT [--map FILE]",
-		Short: "Make a capture that can be shown to strangers",
-		Long: `Write a copy of a capture in which addresses, topics, groups, ids, keys and tags have pseudonyms.
+		Short: prose.Sprintf("Make a capture that can be shown to strangers"),
+		Long: prose.Sprintf(`Write a copy of a capture in which addresses, topics, groups, ids, keys and tags have pseudonyms.
 Message bodies, your own properties, credentials and all that is not understood are blanked.
 Times, sizes, ports, codes, offsets and TCP's behaviour stay, so the doctor finds the same things in Remoting and gRPC.
-With --keylog, so it does inside TLS, which is then written unencrypted. Without a key, TLS is blanked.`,
-		Example: `  rmqsniff redact broker.pcap -w public.pcapng
-  rmqsniff redact --demo -w public.pcapng --map private.tsv`,
+With --keylog, so it does inside TLS, which is then written unencrypted. Without a key, TLS is blanked.`),
+		Example: redactExamples,
 		PreRunE: f.openAids,
-		RunE:    func(cmd *cobra.Command, args []string) error { return f.run(args) },
+		RunE:    f.run,
 	}
 	f.command = cmd
 	set := cmd.Flags()
 	set.SortFlags = false
-	set.StringVarP(&f.write, "write", "w", "", "write the result to `FILE` (pcapng, or pcap by its name); - is standard output")
-	set.StringVar(&f.mapPath, "map", "", "add each pseudonym with its original to `FILE`; keep that private")
-	set.StringVar(&f.keyLog, "keylog", "", "read TLS with the secrets in this key log `FILE`, and write it unencrypted")
-	set.StringArrayVarP(&f.reads, "read", "r", nil, "read this capture `FILE`; - is standard input")
-	set.BoolVar(&f.demo, "demo", false, "read the real capture that is built in")
-	set.Var(&f.maxFrame, "max-frame", "blank the whole body of a larger frame (default 64MiB)")
+	set.StringVarP(&f.write, "write", "w", "", prose.Sprintf("write the result to `FILE` (pcapng, or pcap by its name); - is standard output"))
+	set.StringVar(&f.mapPath, "map", "", prose.Sprintf("add each pseudonym with its original to `FILE`; keep that private"))
+	set.StringVar(&f.keyLog, "keylog", "", prose.Sprintf("read TLS with the secrets in this key log `FILE`, and write it unencrypted"))
+	set.StringArrayVarP(&f.reads, "read", "r", nil, prose.Sprintf("read this capture `FILE`; - is standard input"))
+	set.BoolVar(&f.demo, "demo", false, prose.Sprintf("read the real capture that is built in"))
+	set.Var(&f.maxFrame, "max-frame", prose.Sprintf("blank the whole body of a larger frame (default 64MiB)"))
 	return cmd
 }
 
-func (f *redactFlags) run(args []string) error {
+func (f *redactFlags) run(_ *cobra.Command, args []string) error {
 	switch {
 	case !f.hasSource(args):
 		return usageError("no source: give a capture file, -r - for standard input, or --demo")
@@ -74,7 +80,7 @@ func (f *redactFlags) run(args []string) error {
 	ctx, stop := run.UntilStopped()
 	defer stop()
 	writer := capture.NewWriter(out, store.FormatFor(out.Name()))
-	writer.Comment = "Redacted by rmqsniff. Names and addresses are pseudonyms, and message bodies are blanked."
+	writer.Comment = redactedComment
 	result, err := redact.Run(ctx, source, writer, options)
 	if err != nil {
 		return err
@@ -92,7 +98,7 @@ func (f *redactFlags) run(args []string) error {
 		return cmp.Or(result.SourceErr, err)
 	}
 	if ctx.Err() != nil && !source.Streaming() {
-		say("interrupted: the result covers only the first %s", record.Count(result.Packets, "packet"))
+		say("interrupted: the result covers only the first %d {packet|packets}", result.Packets)
 	}
 	f.describe(&result, out.Name())
 	return result.SourceErr
@@ -153,24 +159,24 @@ func (f *redactFlags) describe(result *redact.Result, path string) {
 	for _, warning := range result.Capture.Warnings {
 		say("%s", warning)
 	}
-	say("wrote %s with %s to %s", record.Count(result.Packets, "packet"), record.Count(result.Frames, "frame"), path)
+	say("wrote %d {packet|packets} with %d {frame|frames} to %s", result.Packets, result.Frames, path)
 	if result.Decrypted > 0 {
-		say("decrypted %s; the result needs no key log", record.Count(result.Decrypted, "TLS connection"))
+		say("decrypted %d TLS {connection|connections}; the result needs no key log", result.Decrypted)
 	}
 	blanked := &result.Blanked
 	if blanked.Frames > 0 {
-		say("blanked the content of %s, such as settings, accounts, unknown requests or damaged bytes", record.Count(blanked.Frames, "frame"))
+		say("blanked the content of %d {frame|frames}, such as settings, accounts, unknown requests or damaged bytes", blanked.Frames)
 	}
 	if blanked.TLSConnections > 0 {
-		say("blanked %s; to keep RocketMQ's traffic inside TLS, capture each connection from its start and give its key with --keylog",
-			record.Count(blanked.TLSConnections, "TLS connection"))
+		say("blanked %d TLS {connection|connections}; to keep RocketMQ's traffic inside TLS, capture each connection from its start and give its key with --keylog",
+			blanked.TLSConnections)
 	}
 	if blanked.OtherConnections > 0 {
-		say("blanked the data of %s that did not speak RocketMQ's protocols", record.Count(blanked.OtherConnections, "connection"))
+		say("blanked the data of %d {connection|connections} that did not speak RocketMQ's protocols", blanked.OtherConnections)
 	}
 	others := result.Capture.Packets - result.Capture.TCP
 	if others > 0 {
-		say("left out the content of %s that held no TCP", record.Count(others, "packet"))
+		say("left out the content of %d {packet|packets} that held no TCP", others)
 	}
 	say(stillShows)
 	if f.mapPath != "" {

@@ -1,11 +1,11 @@
 package main
 
 import (
-	"fmt"
 	"io"
 	"os"
 
 	"rmqsniff/internal/files"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/redact"
 )
 
@@ -59,7 +59,7 @@ func (m *mapFile) write() error {
 	if hasContent(m.file.Name()) {
 		err := m.copyEarlier()
 		if err != nil {
-			return fmt.Errorf("keeping the earlier lines of the map: %w", err)
+			return prose.Errorf("keeping the earlier lines of the map: %w", err)
 		}
 	}
 	return m.added.Write(m.file)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/remote"
 	"rmqsniff/internal/run"
 )
@@ -19,8 +19,8 @@ const maxTargets = 100
 
 func (f *flags) registerRemote(cmd *cobra.Command) {
 	set := cmd.Flags()
-	set.Func("ssh", "capture on `[USER@]HOST`, through your own ssh; repeat it for several", f.addTarget(remote.SSH))
-	set.Func("pod", "capture in `[NAMESPACE/]POD`, through your own kubectl; repeat it for several", f.addTarget(remote.Pod))
+	set.Func("ssh", prose.Sprintf("capture on `[USER@]HOST`, through your own ssh; repeat it for several"), f.addTarget(remote.SSH))
+	set.Func("pod", prose.Sprintf("capture in `[NAMESPACE/]POD`, through your own kubectl; repeat it for several"), f.addTarget(remote.Pod))
 }
 
 func (f *flags) addTarget(parse func(string) (remote.Target, error)) func(string) error {
@@ -30,9 +30,9 @@ func (f *flags) addTarget(parse func(string) (remote.Target, error)) func(string
 		case err != nil:
 			return err
 		case slices.Contains(f.targetNames(), target.Name):
-			return errors.New("that host is given twice")
+			return prose.Errorf("that host is given twice")
 		case len(f.targets) == maxTargets:
-			return errors.New("100 hosts are the most; for more, run rmqsniff monitor or record on each")
+			return prose.Errorf("%d hosts are the most; for more, run rmqsniff monitor or record on each", maxTargets)
 		}
 		f.targets = append(f.targets, target)
 		return nil
@@ -62,7 +62,7 @@ func (f *flags) openRemote(args []string) (*capture.Source, error) {
 	if len(args) == 1 && isFile(args[0]) {
 		return nil, usageError("give one kind of source: files, or --ssh and --pod")
 	}
-	warnUnused(f.command, "with --ssh and --pod, which put each host's own name in that field", "host")
+	warnUnused(f.command, "%s has no effect with --ssh and --pod, which put each host's own name in that field", "host")
 	ctx, stop := run.UntilStopped()
 	defer stop()
 	return remote.Open(ctx, f.targets, remote.Options{

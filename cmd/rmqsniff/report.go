@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"fmt"
 	"path/filepath"
 	"runtime/debug"
 	"strings"
@@ -12,29 +11,33 @@ import (
 	"rmqsniff/internal/files"
 	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/present/page"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/run"
 )
 
 type reportFlags struct {
 	flags
-	output string
-	bodies bool
+	output      string
+	showsBodies bool
 }
+
+//prose:verbatim these are commands
+const reportExamples = `  rmqsniff report --demo -o demo.html
+  rmqsniff report broker.pcap -o incident.html`
 
 func newReport() *cobra.Command {
 	var f reportFlags
 	cmd := &cobra.Command{
 		Use:   "report -o FILE.html [flags] [FILE...]",
-		Short: "Write the incident as one HTML page",
-		Long: `Write the doctor's verdict and findings, a timeline, the topics and groups, who talks to whom, the slowest
+		Short: prose.Sprintf("Write the incident as one HTML page"),
+		Long: prose.Sprintf(`Write the doctor's verdict and findings, a timeline, the topics and groups, who talks to whom, the slowest
 exchanges and the stories of the messages that findings name. The page loads nothing and has no script.
-It has names, addresses and message keys; to hide those, run redact first. -Y selects as it does for doctor.`,
-		Example: `  rmqsniff report --demo -o demo.html
-  rmqsniff report broker.pcap -o incident.html`,
-		RunE: f.run,
+It has names, addresses and message keys; to hide those, run redact first. -Y selects as it does for doctor.`),
+		Example: reportExamples,
+		RunE:    f.run,
 	}
-	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write the page to `FILE`; - is standard output")
-	cmd.Flags().BoolVar(&f.bodies, "bodies", false, "show the bodies of the messages whose stories are told")
+	cmd.Flags().StringVarP(&f.output, "output", "o", "", prose.Sprintf("write the page to `FILE`; - is standard output"))
+	cmd.Flags().BoolVar(&f.showsBodies, "bodies", false, prose.Sprintf("show the bodies of the messages whose stories are told"))
 	f.rules.register(cmd)
 	f.register(cmd)
 	return cmd
@@ -73,7 +76,7 @@ func (f *reportFlags) run(cmd *cobra.Command, args []string) error {
 	contents.Failed = exitStatus(readErr) != 0
 	f.addStories(s, contents)
 	if len(contents.Stories) == 0 {
-		warnUnused(cmd, "here, because the page tells no message's story", "bodies")
+		warnUnused(cmd, "%s has no effect here, because the page tells no message's story", "bodies")
 	}
 	err = writePage(out, contents)
 	if err != nil {
@@ -116,13 +119,13 @@ func (f *reportFlags) sourceName(args []string) string {
 	case f.isRemote():
 		return strings.Join(f.targetNames(), ", ")
 	case f.iface != "":
-		return "interface " + f.iface
+		return prose.Sprintf("interface %s", f.iface)
 	case f.demo:
-		return "the demo"
+		return prose.Sprintf("the demo")
 	case len(paths) == 0 || paths[0] == "-":
 		return ""
 	case len(paths) > 1:
-		return fmt.Sprintf("%s and %d more", filepath.Base(paths[0]), len(paths)-1)
+		return prose.Sprintf("%s and %d more", filepath.Base(paths[0]), len(paths)-1)
 	}
 	return filepath.Base(paths[0])
 }
@@ -139,13 +142,13 @@ func (f *reportFlags) addStories(s *session, contents *page.Contents) {
 	}
 	source, options, err := s.reopen()
 	if err != nil {
-		say("the page has no story of %s: %v", names[0], err)
+		say("the page has no story of %s: %s", names[0], err)
 		return
 	}
 	if f.count > 0 { // stop where the first reading did
 		options.Duration = s.Report.Now.Sub(s.Report.First)
 	}
-	stories := contents.NewStories(f.bodies)
+	stories := contents.NewStories(f.showsBodies)
 	ctx, stop := run.UntilStopped()
 	defer stop()
 	_, _ = pipeline.Run(ctx, source, options, stories) // the first reading has reported any error

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/run"
 )
 
@@ -21,14 +22,14 @@ func newRoot() *cobra.Command {
 	var r rootCommand
 	root := &cobra.Command{
 		Use:   "rmqsniff [flags] [FILE...]",
-		Short: "Read Apache RocketMQ's traffic, live or from a capture",
-		Long: `rmqsniff decodes Apache RocketMQ's traffic, live or from pcap and pcapng files.
-On a terminal it opens a browser. In a pipe, or with an output flag, it prints a line for each record.`,
-		Example: `  rmqsniff --demo                        browse a real capture
+		Short: prose.Sprintf("Read Apache RocketMQ's traffic, live or from a capture"),
+		Long: prose.Sprintf(`rmqsniff decodes Apache RocketMQ's traffic, live or from pcap and pcapng files.
+On a terminal it opens a browser. In a pipe, or with an output flag, it prints a line for each record.`),
+		Example: prose.Sprintf(`  rmqsniff --demo                        browse a real capture
   sudo rmqsniff -i any                   watch this host
   rmqsniff doctor broker.pcap            say what is wrong
   rmqsniff -Y 'send && latency > 1s' -T text broker.pcap
-  rmqsniff latency --ssh app-1 --ssh broker-a --duration 1m`,
+  rmqsniff latency --ssh app-1 --ssh broker-a --duration 1m`),
 		Args:          cobra.ArbitraryArgs,
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -37,14 +38,13 @@ On a terminal it opens a browser. In a pipe, or with an output flag, it prints a
 	r.register(root, table.Text, table.JSON, table.CSV, table.Fields)
 	r.registerFields(root)
 	set := root.Flags()
-	set.BoolVarP(&r.verbose, "verbose", "V", false, "print all that is in each frame")
-	set.BoolVarP(&r.hex, "hex", "x", false, "print each frame's bytes")
-	set.BoolVarP(&r.quiet, "quiet", "q", false, "print no records, as when only -w is wanted")
-	set.BoolVarP(&r.listInterfaces, "list-interfaces", "D", false, "list what -i can capture on")
+	set.BoolVarP(&r.verbose, "verbose", "V", false, prose.Sprintf("print all that is in each frame"))
+	set.BoolVarP(&r.hex, "hex", "x", false, prose.Sprintf("print each frame's bytes"))
+	set.BoolVarP(&r.quiet, "quiet", "q", false, prose.Sprintf("print no records, as when only -w is wanted"))
+	set.BoolVarP(&r.listInterfaces, "list-interfaces", "D", false, prose.Sprintf("list what -i can capture on"))
 	r.browsing.register(root)
 	r.rules.register(root)
 	root.SetFlagErrorFunc(explainFlagError)
-	root.SetUsageFunc(writeUsage)
 	root.AddCommand(
 		newDoctor(), newAudit(), newEvents(), newLatency(), newLag(), newDiff(),
 		newMessages(), newTrace(), newStats(),
@@ -54,6 +54,7 @@ On a terminal it opens a browser. In a pipe, or with an output flag, it prints a
 	)
 	addVersion(root)
 	addLanguage(root)
+	addHelp(root)
 	return root
 }
 
@@ -66,7 +67,10 @@ func (r *rootCommand) run(cmd *cobra.Command, args []string) error {
 	case err != nil:
 		return err
 	case r.listInterfaces:
-		warnUnusedBesides(cmd, "list-interfaces", "with -D, which only lists interfaces", args)
+		warnUnusedBesides(cmd, "list-interfaces", "%s has no effect with -D, which only lists interfaces")
+		if len(args) > 0 {
+			say("%s is not read with -D, which only lists interfaces", args[0])
+		}
 		return printInterfaces()
 	case wantsBrowser(cmd):
 		err = r.browsing.browse(&r.flags, args)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +9,7 @@ import (
 
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules"
+	"rmqsniff/internal/prose"
 )
 
 // ruleFlags belongs to each command that runs the doctor.
@@ -20,7 +20,7 @@ type ruleFlags struct {
 
 func (r *ruleFlags) register(cmd *cobra.Command) {
 	registerSlow(cmd, &r.slow)
-	cmd.Flags().Var(&r.skips, "skip", "set aside the findings of a `RULE[:NAME]`, or only those about one topic, group or address")
+	cmd.Flags().Var(&r.skips, "skip", prose.Sprintf("set aside the findings of a `RULE[:NAME]`, or only those about one topic, group or address"))
 	complete(cmd, "skip", func() []string { return slices.DeleteFunc(ruleIDs(), isNoRule) })
 }
 
@@ -29,7 +29,7 @@ func (r *ruleFlags) options() doctor.Options {
 }
 
 func registerSlow(cmd *cobra.Command, slow *seconds) {
-	cmd.Flags().Var(withUnit{slow}, "slow", "how long a wait must be to count as slow, such as 300ms (default 1s)")
+	cmd.Flags().Var(withUnit{slow}, "slow", prose.Sprintf("how long a wait must be to count as slow, such as 300ms (default 1s)"))
 }
 
 // skips is a flag that may be repeated, or hold a list with commas.
@@ -44,9 +44,9 @@ func (s *skips) Set(list string) error {
 		skip := doctor.Skip{Rule: strings.ToLower(strings.TrimSpace(id)), Name: strings.TrimSpace(name)}
 		switch {
 		case isNoRule(skip.Rule):
-			return fmt.Errorf("there is no rule %q; rmqsniff doctor --explain all lists them", skip.Rule)
+			return prose.Errorf("there is no rule %q; rmqsniff doctor --explain all lists them", skip.Rule)
 		case hasName && skip.Name == "":
-			return fmt.Errorf("a topic, a group or an address must follow %q", item)
+			return prose.Errorf("a topic, a group or an address must follow %q", item)
 		}
 		*s = append(*s, skip)
 	}

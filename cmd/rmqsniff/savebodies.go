@@ -9,6 +9,7 @@ import (
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/present/bodyfiles"
 	"rmqsniff/internal/present/printer"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 )
 
@@ -48,13 +49,13 @@ func (b *bodySaving) finish(runErr error) error {
 	}
 	saved, err := b.folder.Close()
 	if saved != (bodyfiles.Saved{}) {
-		say("saved %s in %s, listed in %s", record.Count(saved.Files, "file"), b.folder.Path, bodyfiles.IndexName)
+		say("saved %d {file|files} in %s, listed in %s", saved.Files, b.folder.Path, bodyfiles.IndexName)
 	}
 	if saved.Incomplete > 0 {
-		say("no file for %s, as the body is cut or damaged; body_error in the list says why", record.Count(saved.Incomplete, "message"))
+		say("no file for %d {message|messages}, as the body is cut or damaged; body_error in the list says why", saved.Incomplete)
 	}
 	if errors.Is(runErr, syscall.EPIPE) { // which is otherwise no failure
-		runErr = errors.New("the output was closed, so later messages may not be saved; send it to /dev/null if you do not want it")
+		runErr = prose.Errorf("the output was closed, so later messages may not be saved; send it to /dev/null if you do not want it")
 	}
 	return cmp.Or(err, runErr)
 }

@@ -2,12 +2,12 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"net"
 	"sync"
 	"time"
 
 	"rmqsniff/internal/present/metrics"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/run"
 )
 
@@ -32,7 +32,7 @@ func (f *servingFlags) serveWhile(args []string, feed func(context.Context, *ses
 	}
 	listener, err := net.Listen("tcp", f.listen)
 	if err != nil {
-		return fmt.Errorf("%w; choose another address with --listen", err)
+		return prose.Errorf("%w; choose another address with --listen", err)
 	}
 	defer listener.Close()
 

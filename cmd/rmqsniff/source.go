@@ -15,6 +15,7 @@ import (
 	"rmqsniff/internal/names"
 	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/privilege"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/run"
 	"rmqsniff/samples"
 )
@@ -37,7 +38,7 @@ func (f *flags) open(args []string) (source *capture.Source, name string, err er
 	if f.user != "" {
 		user, err = privilege.LookUp(f.user)
 		if err != nil {
-			return nil, "", usageError("--user: %v", err)
+			return nil, "", usageError("--user: %s", err)
 		}
 	}
 	isFirst := f.book == nil
@@ -51,7 +52,7 @@ func (f *flags) open(args []string) (source *capture.Source, name string, err er
 		return nil, "", err
 	}
 	if isFirst && !f.isLive() {
-		warnUnused(f.command, "here: it is for a live capture with -i", "buffer", "no-promiscuous")
+		warnUnused(f.command, "%s has no effect here: it is for a live capture with -i", "buffer", "no-promiscuous")
 	}
 	if f.showsProcesses() {
 		f.book.WatchProcesses()
@@ -114,7 +115,7 @@ func (f *flags) beginBook() error {
 	err := f.book.ReadFile(f.namesFile)
 	if err != nil {
 		// The cause is left unwrapped, so that a missing file is not taken for a missing capture.
-		return errors.New("--names: " + err.Error())
+		return prose.Errorf("--names: %s", err)
 	}
 	return nil
 }

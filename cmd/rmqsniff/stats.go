@@ -13,9 +13,9 @@ import (
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/present/figures"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/run"
-	"rmqsniff/internal/textfmt"
 	"rmqsniff/internal/timefmt"
 )
 
@@ -28,31 +28,34 @@ type statsFlags struct {
 	messages bool
 }
 
+//prose:verbatim these are commands
+const statsExamples = `  rmqsniff stats --demo
+  rmqsniff stats --by topic,client_ip -Y send --sort p99 broker.pcap
+  rmqsniff stats --messages --by group -Y 'event == delivered' broker.pcap
+  sudo rmqsniff stats -i any --interval 5s`
+
 func newStats() *cobra.Command {
 	var f statsFlags
 	cmd := &cobra.Command{
 		Use:   "stats [flags] [FILE...]",
-		Short: "Count requests, errors and latency by any fields",
-		Long: `Count exchanges by any fields, which may come from the request or from its response.
+		Short: prose.Sprintf("Count requests, errors and latency by any fields"),
+		Long: prose.Sprintf(`Count exchanges by any fields, which may come from the request or from its response.
 The time for which a broker held a long poll is shown as held, and is in no latency figure.
 
 With --messages it counts messages, and the percentiles are of their age: the time since they were born.
 Wait is the time until a delivery, for a delayed message from when it was due. Commit is the time from
 a delivery until the group committed or acknowledged it.
 
-Live on a terminal, the table is shown as it grows.`,
-		Example: `  rmqsniff stats --demo
-  rmqsniff stats --by topic,client_ip -Y send --sort p99 broker.pcap
-  rmqsniff stats --messages --by group -Y 'event == delivered' broker.pcap
-  sudo rmqsniff stats -i any --interval 5s`,
-		RunE: f.run,
+Live on a terminal, the table is shown as it grows.`),
+		Example: statsExamples,
+		RunE:    f.run,
 	}
 	set := cmd.Flags()
-	set.StringSliceVar(&f.by, "by", nil, "group by these `FIELDS` (default: request_name; with --messages, topic,event; with --interval, none)")
-	set.BoolVar(&f.messages, "messages", false, "count messages, not requests")
-	set.IntVar(&f.top, "top", 0, "show `N` groups, and the rest as other")
-	set.StringVar(&f.sort, "sort", "count", "sort by `COLUMN`: "+strings.Join(stats.FigureNames(), ", "))
-	set.Var(&f.interval, "interval", "print rows for each interval that long, such as 5s")
+	set.StringSliceVar(&f.by, "by", nil, prose.Sprintf("group by these `FIELDS` (default: request_name; with --messages, topic,event; with --interval, none)"))
+	set.BoolVar(&f.messages, "messages", false, prose.Sprintf("count messages, not requests"))
+	set.IntVar(&f.top, "top", 0, prose.Sprintf("show `N` groups, and the rest as other"))
+	set.StringVar(&f.sort, "sort", "count", prose.Sprintf("sort by `COLUMN`: %s", strings.Join(stats.FigureNames(), ", ")))
+	set.Var(&f.interval, "interval", prose.Sprintf("print rows for each interval that long, such as 5s"))
 	f.register(cmd, table.Text, table.JSON, table.CSV, table.Fields)
 	completeFields(cmd, "by")
 	complete(cmd, "sort", stats.FigureNames)
@@ -62,7 +65,7 @@ Live on a terminal, the table is shown as it grows.`,
 func (f *statsFlags) warnUnusedInStats(cmd *cobra.Command) {
 	f.warnUnusedInTable(cmd, f.interval)
 	if len(f.by) == 0 {
-		warnUnused(cmd, "without --by, as each interval has one row", "top", "sort")
+		warnUnused(cmd, "%s has no effect without --by, as each interval has one row", "top", "sort")
 	}
 }
 
@@ -148,19 +151,19 @@ func (f *statsFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	err = s.Feed(slices.Concat(live, record.Sinks{m, run.AtEnd(out.Finish)}))
 	if collector.Unpaired > 0 {
-		say("not counted: %s whose request is not in the capture", record.Count(collector.Unpaired, "response"))
+		say("not counted: %d {response|responses} whose request is not in the capture", collector.Unpaired)
 	}
 	run.SayShortages(slices.Concat(collector.Shortages(), m.Shortages()))
 	const longSilence = 2 * time.Minute // clients send a heartbeat every 30 s
 	if collector.Silence > longSilence && !out.Series {
-		say("the rates include %s without traffic; --interval shows each stretch by itself", textfmt.Duration(collector.Silence))
+		say("the rates include %s without traffic; --interval shows each stretch by itself", collector.Silence)
 	}
 	switch {
 	case out.Counted > 0:
 	case f.messages:
-		s.sayNoMatch("message")
+		s.sayNoMatch("the filter matched no message")
 	default:
-		s.sayNoMatch("request")
+		s.sayNoMatch("the filter matched no request")
 	}
 	return err
 }

@@ -15,6 +15,7 @@ import (
 	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/present/ladder"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/run"
 	"rmqsniff/internal/timefmt"
@@ -22,16 +23,20 @@ import (
 
 type traceFlags struct{ flags }
 
+//prose:verbatim these are commands
+const traceExamples = `  rmqsniff trace order-1007 --demo
+  rmqsniff trace 'body.id == order-1007' --demo`
+
 func newTrace() *cobra.Command {
 	var f traceFlags
 	cmd := &cobra.Command{
 		Use:   "trace KEY_OR_ID [flags] [FILE...]",
-		Short: "Tell one message's story, from its send to its last delivery",
-		Long: `Follow a message by its key, its UNIQ_KEY, an offset id or a trace id: sends, storage, the
+		Short: prose.Sprintf("Tell one message's story, from its send to its last delivery"),
+		Long: prose.Sprintf(`Follow a message by its key, its UNIQ_KEY, an offset id or a trace id: sends, storage, the
 transaction, deliveries, acknowledgements and commits, retries, and the dead-letter topic.
 In place of the key, a test such as 'body.id == order-1007' picks messages by what is in them.
--Y selects the steps that are printed. On live traffic the story is told when the capture stops.`,
-		Example: "  rmqsniff trace order-1007 --demo\n  rmqsniff trace 'body.id == order-1007' --demo",
+-Y selects the steps that are printed. On live traffic the story is told when the capture stops.`),
+		Example: traceExamples,
 		RunE:    f.run,
 	}
 	f.register(cmd, table.Text, table.JSON, table.CSV, table.Fields)
@@ -69,7 +74,7 @@ func (f *traceFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	warnUnused(cmd, "on trace, which tells the story at the end", "line-buffered")
+	warnUnused(cmd, "%s has no effect on trace, which tells the story at the end", "line-buffered")
 	f.warnTimeInJSON(cmd)
 	s, err := f.start(files)
 	if err != nil {
@@ -97,7 +102,7 @@ func (f *traceFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	err = s.Feed(record.Sinks{m, run.AtEnd(finish)})
 	if found && !hasSteps {
-		s.sayNoMatch("step of the story")
+		s.sayNoMatch("the filter matched no step of the story")
 	}
 	switch {
 	case found || err != nil:

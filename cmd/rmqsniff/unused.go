@@ -5,12 +5,13 @@ import (
 	"github.com/spf13/pflag"
 
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/timefmt"
 )
 
-// warnUnused says, of each named flag that was given, that it has no effect and why.
+// warnUnused says, of each named flag that was given, that it has no effect and why. The flag is the warning's argument.
 // The command still runs.
-func warnUnused(cmd *cobra.Command, why string, names ...string) {
+func warnUnused(cmd *cobra.Command, warning prose.Format, names ...string) {
 	for _, name := range names {
 		flag := cmd.Flags().Lookup(name)
 		if flag == nil || !flag.Changed {
@@ -20,20 +21,17 @@ func warnUnused(cmd *cobra.Command, why string, names ...string) {
 		if flag.Shorthand != "" {
 			spelled = "-" + flag.Shorthand
 		}
-		say("%s has no effect %s", spelled, why)
+		say(warning, spelled)
 	}
 }
 
-// warnUnusedBesides is warnUnused for every flag but one, and for the files.
-func warnUnusedBesides(cmd *cobra.Command, used, why string, files []string) {
+// warnUnusedBesides is warnUnused for every flag but one, and --lang.
+func warnUnusedBesides(cmd *cobra.Command, used string, warning prose.Format) {
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if flag.Name != used {
-			warnUnused(cmd, why, flag.Name)
+		if flag.Name != used && flag.Name != "lang" {
+			warnUnused(cmd, warning, flag.Name)
 		}
 	})
-	if len(files) > 0 {
-		say("%s is not read %s", files[0], why)
-	}
 }
 
 // hideFlags keeps shared flags out of the help of a command on which they do nothing.
@@ -45,17 +43,18 @@ func hideFlags(cmd *cobra.Command, names ...string) {
 }
 
 // warnUnusedTime is warnUnused for -t, which also sets the zone of the times typed in a filter.
-func (f *flags) warnUnusedTime(cmd *cobra.Command, why string) {
+func (f *flags) warnUnusedTime(cmd *cobra.Command, warning prose.Format) {
 	if f.filter != "" && f.timeFormat() == timefmt.UTC {
-		why += "; it only sets the zone of any time of day in -Y"
+		say("%s; it only sets the zone of any time of day in -Y", prose.Textf(warning, "-t"))
+		return
 	}
-	warnUnused(cmd, why, "time")
+	warnUnused(cmd, warning, "time")
 }
 
 // warnTimeInJSON warns of a -t that JSON does not follow.
 func (f *flags) warnTimeInJSON(cmd *cobra.Command) {
 	if f.outputFormat() == table.JSON && f.timeFormat() != timefmt.UTC {
-		warnUnused(cmd, "on the times in JSON, which are always in UTC", "time")
+		warnUnused(cmd, "%s has no effect on the times in JSON, which are always in UTC", "time")
 	}
 }
 
@@ -63,8 +62,8 @@ func (f *flags) warnTimeInJSON(cmd *cobra.Command) {
 func (f *flags) warnUnusedInTable(cmd *cobra.Command, interval seconds) {
 	switch {
 	case interval == 0:
-		warnUnused(cmd, "without --interval, as the table is printed at the end", "line-buffered")
-		f.warnUnusedTime(cmd, "without --interval, as the table has no times")
+		warnUnused(cmd, "%s has no effect without --interval, as the table is printed at the end", "line-buffered")
+		f.warnUnusedTime(cmd, "%s has no effect without --interval, as the table has no times")
 	case f.outputFormat() == table.JSON && f.timeFormat() == timefmt.Relative:
 		say("in JSON, -t relative starts the intervals at the first packet, but their times stay in UTC")
 	default:

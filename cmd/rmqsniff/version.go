@@ -10,6 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/prose"
+	"rmqsniff/internal/run"
 )
 
 // The linker sets these in a release. Other builds have what Go read from the checkout.
@@ -35,14 +37,14 @@ func thisBuild() build {
 func addVersion(root *cobra.Command) {
 	this := thisBuild()
 	root.Version = this.version
-	text := fmt.Sprintf("rmqsniff %s (commit %s, %s, %s/%s)\nlive capture: %s\n",
+	text := prose.Sprintf("rmqsniff %s (commit %s, %s, %s/%s)\nlive capture: %s\n",
 		this.version, this.commit, runtime.Version(), runtime.GOOS, runtime.GOARCH, capture.LiveMethod)
 	root.SetVersionTemplate(text)
 	// Cobra's own flag would take -v, which means something else to users of tcpdump.
-	root.Flags().Bool("version", false, "print the version, and whether this build can capture live")
+	root.Flags().Bool("version", false, prose.Sprintf("print the version, and whether this build can capture live"))
 	root.AddCommand(&cobra.Command{
 		Use:    "version",
 		Hidden: true,
-		Run:    func(*cobra.Command, []string) { fmt.Print(text) },
+		Run:    func(*cobra.Command, []string) { fmt.Fprint(run.Stdout(), text) },
 	})
 }

@@ -16,11 +16,12 @@ import (
 	"cmp"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"rmqsniff/internal/prose"
 )
 
 // Stdout is the path that stands for standard output.
@@ -60,7 +61,7 @@ func Create(path string) (*File, error) {
 	f := &File{name: path}
 	err := f.open()
 	if err != nil {
-		return nil, fault("create", path, err)
+		return nil, fault(cannotCreate, path, err)
 	}
 	return f, nil
 }
@@ -75,7 +76,7 @@ func CreatePublic(path string) (*File, error) {
 	f := &File{name: path, isPublic: true}
 	err = f.open()
 	if err != nil {
-		return nil, fault("create", path, err)
+		return nil, fault(cannotCreate, path, err)
 	}
 	return f, nil
 }
@@ -135,7 +136,7 @@ func (f *File) openDirectly(found fs.FileInfo) error {
 	}
 	isPipe := found.Mode()&fs.ModeNamedPipe != 0
 	if isPipe && isStrangers(found) {
-		return errors.New("it is a pipe that another user owns; choose another name")
+		return prose.Errorf("it is a pipe that another user owns; choose another name")
 	}
 	file, err := openResolved(f.target, os.O_WRONLY)
 	if err != nil {
@@ -144,7 +145,7 @@ func (f *File) openDirectly(found fs.FileInfo) error {
 	opened, err := file.Stat()
 	isPipeOrFile := err == nil && opened.Mode()&fs.ModeDevice == 0
 	if isPipeOrFile && isStrangers(opened) {
-		err = errors.New("another user has just replaced it; choose another name")
+		err = prose.Errorf("another user has just replaced it; choose another name")
 	}
 	if err != nil {
 		file.Close()
@@ -154,8 +155,15 @@ func (f *File) openDirectly(found fs.FileInfo) error {
 	return nil
 }
 
+// The failures, each with a path and its cause.
+const (
+	cannotCreate     prose.Format = "create %s: %w"
+	cannotWrite      prose.Format = "write %s: %w"
+	cannotMakeFolder prose.Format = "mkdir %s: %w"
+)
+
 // fault names the user's path in an error, in place of a temporary one.
-func fault(action, path string, err error) error {
+func fault(failure prose.Format, path string, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -163,7 +171,7 @@ func fault(action, path string, err error) error {
 	if hasPath {
 		err = inner.Err
 	}
-	return &fs.PathError{Op: action, Path: path, Err: err}
+	return prose.Errorf(failure, path, err)
 }
 
 // IsStdout reports whether the file is standard output.
@@ -178,7 +186,7 @@ func (f *File) Replaces() bool { return f.replaces }
 // Write implements io.Writer.
 func (f *File) Write(data []byte) (int, error) {
 	n, err := f.file.Write(data)
-	err = fault("write", f.name, err)
+	err = fault(cannotWrite, f.name, err)
 	f.err = cmp.Or(f.err, err)
 	return n, err
 }
@@ -191,7 +199,7 @@ func (f *File) GrowInPlace() error {
 	}
 	err := renameOpen(f)
 	if err != nil {
-		return fault("create", f.name, err)
+		return fault(cannotCreate, f.name, err)
 	}
 	f.partial = ""
 	f.replaces = false
@@ -222,9 +230,9 @@ func (f *File) close() error {
 	}
 	f.isClosed = true
 	if f.isRegular {
-		f.err = cmp.Or(f.err, fault("write", f.name, f.file.Sync()))
+		f.err = cmp.Or(f.err, fault(cannotWrite, f.name, f.file.Sync()))
 	}
-	f.err = cmp.Or(f.err, fault("write", f.name, f.file.Close()))
+	f.err = cmp.Or(f.err, fault(cannotWrite, f.name, f.file.Close()))
 	return f.err
 }
 
@@ -237,10 +245,10 @@ func (f *File) rename() error {
 	f.partial = ""
 	err := os.Rename(partial, f.target)
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s was removed while it was being written: %w", f.name, fs.ErrNotExist)
+		return prose.Errorf("%s was removed while it was being written: %w", f.name, fs.ErrNotExist)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot replace %s, so the new file is %s: %w", f.name, partial, errors.Unwrap(err))
+		return prose.Errorf("cannot replace %s, so the new file is %s: %w", f.name, partial, errors.Unwrap(err))
 	}
 	f.replaces = false
 	return nil
@@ -255,6 +263,6 @@ func (f *File) Discard() {
 	if f.partial != "" {
 		_ = os.Remove(f.partial) // nothing else could be done about it
 		f.partial = ""
-		f.err = cmp.Or(f.err, fault("write", f.name, fs.ErrClosed))
+		f.err = cmp.Or(f.err, fault(cannotWrite, f.name, fs.ErrClosed))
 	}
 }

@@ -2,12 +2,13 @@ package files
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"rmqsniff/internal/prose"
 )
 
 // maxLinks is how many links a path may lead through, as in Linux.
@@ -45,9 +46,9 @@ func resolve(path string) (string, error) {
 		case err != nil:
 			return "", err
 		case links > maxLinks:
-			return "", errors.New("its links lead in a circle")
+			return "", prose.Errorf("its links lead in a circle")
 		case isStrangers(info) || !isSameLink(next, info):
-			return "", fmt.Errorf("%s is another user's link to %s; if you mean to write there, give that path", next, target)
+			return "", prose.Errorf("%s is another user's link to %s; if you mean to write there, give that path", next, target)
 		}
 		var first []string
 		resolved, first = splitPath(target, resolved)
@@ -103,7 +104,7 @@ func makeFolder(path string, mode fs.FileMode) error {
 	if err == nil {
 		err = mkdirAll(resolved, mode)
 	}
-	return fault("mkdir", path, err)
+	return fault(cannotMakeFolder, path, err)
 }
 
 func mkdirAll(path string, mode fs.FileMode) error {
@@ -113,7 +114,7 @@ func mkdirAll(path string, mode fs.FileMode) error {
 	case err == nil && info.IsDir():
 		return nil
 	case err == nil:
-		return errors.New("not a directory")
+		return prose.Errorf("not a directory")
 	case !errors.Is(err, fs.ErrNotExist) || parent == path:
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"net/netip"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/prose"
 )
 
 // maxLearned bounds each table that traffic or a capture fills. A full one learns no more.
@@ -90,13 +91,13 @@ func (b *Book) Name(end netip.AddrPort) string {
 }
 
 // Warnings says why some names are missing.
-func (b *Book) Warnings() []string {
-	var warnings []string
+func (b *Book) Warnings() []prose.Text {
+	var warnings []prose.Text
 	for _, addr := range b.shared {
 		warnings = append(warnings, b.sharedWarning(addr))
 	}
 	if b.processes != nil && b.processes.sawHidden.Load() {
-		warnings = append(warnings, hiddenProcesses)
+		warnings = append(warnings, prose.Textf(hiddenProcesses))
 	}
 	return warnings
 }

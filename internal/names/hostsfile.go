@@ -12,6 +12,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"rmqsniff/internal/prose"
+
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -26,7 +28,7 @@ func (b *Book) ReadFile(path string) error {
 	defer file.Close()
 	err = b.readHosts(file)
 	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return prose.Errorf("%s: %w", path, err)
 	}
 	return nil
 }
@@ -44,7 +46,7 @@ func (b *Book) readHosts(r io.Reader) error {
 		number++
 		text, _, _ := strings.Cut(lines.Text(), "#")
 		if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
-			return fmt.Errorf("line %d is not UTF-8; save the file as UTF-8, or if it is GBK, convert it with iconv -f GB18030 -t UTF-8", number)
+			return prose.Errorf("line %s is not UTF-8; save the file as UTF-8, or if it is GBK, convert it with iconv -f GB18030 -t UTF-8", number)
 		}
 		words := strings.Fields(text)
 		if len(words) == 0 {
@@ -52,7 +54,8 @@ func (b *Book) readHosts(r io.Reader) error {
 		}
 		addr, err := netip.ParseAddr(words[0])
 		if err != nil || len(words) < 2 {
-			return fmt.Errorf("line %d: expected an IP address and then a name, as in \"10.20.1.1 checkout-7\", but found %.60q", number, strings.TrimSpace(text))
+			found := fmt.Sprintf("%.60s", strings.TrimSpace(text))
+			return prose.Errorf("line %s: expected an IP address and then a name, as in \"10.20.1.1 checkout-7\", but found %q", number, found)
 		}
 		addr = addr.WithZone("").Unmap()
 		if len(b.given[addr]) <= mostRivals && !slices.Contains(b.given[addr], words[1]) {
@@ -60,7 +63,7 @@ func (b *Book) readHosts(r io.Reader) error {
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("line %d is too long for a file in the format of /etc/hosts", number+1)
+		return prose.Errorf("line %s is too long for a file in the format of /etc/hosts", number+1)
 	}
 	return lines.Err()
 }
@@ -95,11 +98,11 @@ func (b *Book) givenName(addr netip.Addr) string {
 }
 
 // sharedWarning says why an address has none of the file's names.
-func (b *Book) sharedWarning(addr netip.Addr) string {
+func (b *Book) sharedWarning(addr netip.Addr) prose.Text {
 	rivals := b.given[addr]
 	list := strings.Join(rivals[:min(len(rivals), mostRivals)], ", ")
 	if len(rivals) > mostRivals {
 		list += ", …"
 	}
-	return fmt.Sprintf("--names has several names for %s, so none of them is used; keep the line of the right one of %q", addr, list)
+	return prose.Textf("--names has several names for %s, so none of them is used; keep the line of the right one of %q", addr, list)
 }

@@ -6,7 +6,6 @@ import (
 	"net/netip"
 	"os"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -80,7 +79,7 @@ func TestAddressWithSeveralNamesGetsNoneOfThem(t *testing.T) {
 		t.Errorf("after a route, the broker is called %q", got)
 	}
 	warnings := book.Warnings()
-	if len(warnings) != 1 || !strings.Contains(warnings[0], "10.0.0.21") || !strings.Contains(warnings[0], "calico, broker-a-0") {
+	if len(warnings) != 1 || !strings.Contains(warnings[0].String(), "10.0.0.21") || !strings.Contains(warnings[0].String(), "calico, broker-a-0") {
 		t.Errorf("got %q", warnings)
 	}
 }
@@ -175,7 +174,7 @@ func TestProcessArrivesWithoutBeingWaitedFor(t *testing.T) {
 		book.Refresh(&Conn{}, other, broker)
 		scans <- map[socket]string{{local: other, remote: broker}: ""}
 		synctest.Wait()
-		if !slices.Contains(book.Warnings(), hiddenProcesses) {
+		if !strings.Contains(fmt.Sprint(book.Warnings()), hiddenProcesses.String()) {
 			t.Errorf("for a hidden process the warning is %q", book.Warnings())
 		}
 	})

@@ -4,6 +4,8 @@ import (
 	"net/netip"
 	"sync/atomic"
 	"time"
+
+	"rmqsniff/internal/prose"
 )
 
 const (
@@ -69,7 +71,7 @@ func (b *Book) Close() {
 	}
 }
 
-const hiddenProcesses = "the process of some local connections is not shown; that needs root without --user, " +
+const hiddenProcesses prose.Format = "the process of some local connections is not shown; that needs root without --user, " +
 	"and in a container the SYS_PTRACE capability and the host's process list (--pid host)"
 
 func (w *processWatcher) ask(client, server netip.AddrPort) *question {

@@ -239,7 +239,13 @@ func (p *pipeline) finish(stoppedEarly bool) {
 }
 
 // closingNotes says why addresses and processes have no names, and why TLS was not read.
-func (p *pipeline) closingNotes() []string { return append(p.book.Warnings(), p.tlsNotes()...) }
+func (p *pipeline) closingNotes() []string {
+	var notes []string
+	for _, warning := range p.book.Warnings() {
+		notes = append(notes, warning.String())
+	}
+	return append(notes, p.tlsNotes()...)
+}
 
 // emit numbers a record and hands it over.
 func (p *pipeline) emit(r *record.Record) {

@@ -3,14 +3,15 @@
 package privilege
 
 import (
-	"fmt"
 	"io/fs"
 	"os/exec"
+
+	"rmqsniff/internal/prose"
 )
 
 // Become fails, as a process cannot change its user on this system.
 func (u User) Become() error {
-	return fmt.Errorf("changing to user %s is not possible on this system", u.name)
+	return prose.Errorf("changing to user %s is not possible on this system", u.name)
 }
 
 // Runs makes the command fail, for the same reason.

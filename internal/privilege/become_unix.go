@@ -10,6 +10,8 @@ import (
 	"os/user"
 	"strconv"
 	"syscall"
+
+	"rmqsniff/internal/prose"
 )
 
 // Become turns the whole process into the user, for good. Open files and sockets stay usable.
@@ -26,7 +28,7 @@ func (u User) Become() error {
 		err = syscall.Setuid(u.UID)
 	}
 	if err != nil {
-		return fmt.Errorf("changing to user %s: %w; that needs root, and in a container the SETUID and SETGID capabilities", u.name, err)
+		return prose.Errorf("changing to user %s: %w; that needs root, and in a container the SETUID and SETGID capabilities", u.name, err)
 	}
 	return nil
 }

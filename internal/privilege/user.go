@@ -3,11 +3,12 @@
 package privilege
 
 import (
-	"fmt"
 	"os"
 	"os/user"
 	"strconv"
 	"strings"
+
+	"rmqsniff/internal/prose"
 )
 
 // User is an account to change to.
@@ -26,7 +27,7 @@ func LookUp(name string) (User, error) {
 			account, err = user.LookupId(name)
 		}
 		if err != nil {
-			return User{}, fmt.Errorf("there is no user %q; give a name such as nobody, or numbers such as 65534:65534", name)
+			return User{}, prose.Errorf("there is no user %q; give a name such as nobody, or numbers such as 65534:65534", name)
 		}
 		uidText = account.Uid
 		gidText = account.Gid
@@ -35,7 +36,7 @@ func LookUp(name string) (User, error) {
 	uid, uidErr := strconv.ParseUint(uidText, 10, 31)
 	gid, gidErr := strconv.ParseUint(gidText, 10, 31)
 	if uidErr != nil || gidErr != nil {
-		return User{}, fmt.Errorf("%q is neither a user's name nor numbers such as 65534:65534", name)
+		return User{}, prose.Errorf("%q is neither a user's name nor numbers such as 65534:65534", name)
 	}
 	return User{name: name, UID: int(uid), GID: int(gid)}, nil
 }

@@ -1,3 +1,5 @@
+//prose:verbatim the English here is the names of fields
+
 package redact
 
 import (

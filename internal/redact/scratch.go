@@ -2,8 +2,9 @@ package redact
 
 import (
 	"bufio"
-	"fmt"
 	"os"
+
+	"rmqsniff/internal/prose"
 )
 
 // scratch is a private temporary file that is first written and then read.
@@ -39,5 +40,5 @@ func scratchError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%w; redact needs about the capture's size in the temporary folder, which TMPDIR names", err)
+	return prose.Errorf("%w; redact needs about the capture's size in the temporary folder, which TMPDIR names", err)
 }

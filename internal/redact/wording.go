@@ -1,3 +1,5 @@
+//prose:verbatim the English here is what RocketMQ's servers say
+
 package redact
 
 import "slices"

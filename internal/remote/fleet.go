@@ -3,7 +3,6 @@ package remote
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/prose"
 )
 
 const (
@@ -22,8 +22,14 @@ const (
 	defaultBuffer = 32 << 20
 	sshPort       = 22
 	kubeletPort   = 10250
+)
+
+//prose:verbatim these are capture filters
+const (
 	// rocketMQPorts are the default ones of the name server, the broker and the proxy.
 	rocketMQPorts = "tcp and (port 9876 or portrange 10909-10912 or portrange 8080-8081)"
+	notPort       = "not (tcp port %d)"
+	notUDP        = "not udp"
 )
 
 // Options say what to capture on each host.
@@ -32,7 +38,7 @@ type Options struct {
 	// MayPrompt has the hosts connected one after another, so that only one asks for a password at a time.
 	MayPrompt bool
 	// Say tells the user something.
-	Say func(format string, args ...any)
+	Say func(format prose.Format, args ...any)
 }
 
 // Open starts a capture at each target, and joins them. It fails only if none could be started, or if ctx ends first.
@@ -71,13 +77,26 @@ func Open(ctx context.Context, targets []Target, options Options) (*capture.Sour
 		for _, h := range running {
 			_ = h.Close() // the user has asked for it
 		}
-		return nil, errors.New("stopped before the capture had begun")
+		return nil, prose.Errorf("stopped before the capture had begun")
 	}
 	if len(running) == 0 {
-		return nil, errors.Join(failures...)
+		return nil, oneALine(failures)
 	}
 	stopTogether(hosts)
 	return capture.Join(running, failures), nil
+}
+
+// oneALine is errors.Join for errors that are shown in the user's language.
+func oneALine(failures []error) error {
+	var joined error
+	for _, failure := range failures {
+		if joined == nil {
+			joined = failure
+		} else if failure != nil {
+			joined = prose.Errorf("%w\n%s", joined, failure)
+		}
+	}
+	return joined
 }
 
 // stopTogether has all hosts go on for as long after a stop as the slowest needs to.
@@ -125,7 +144,7 @@ func (o Options) filterFor(h *host, all []*host) string {
 	slices.Sort(ports)
 	var tests []string
 	for _, port := range slices.Compact(ports) {
-		tests = append(tests, fmt.Sprintf("not (tcp port %d)", port))
+		tests = append(tests, fmt.Sprintf(notPort, port))
 	}
 
 	wanted := strings.TrimSpace(o.Filter)
@@ -135,7 +154,7 @@ func (o Options) filterFor(h *host, all []*host) string {
 		o.Say("%s uses its node's network, so only RocketMQ's default ports are captured there; -f chooses others", h.Name())
 		wanted = rocketMQPorts
 	default: // a VPN or an overlay may carry our own connection in UDP
-		wanted = "not udp"
+		wanted = notUDP
 	}
 	return strings.Join(append(tests, "("+wanted+")"), " and ")
 }

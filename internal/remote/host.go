@@ -137,6 +137,8 @@ type writerFunc func([]byte) (int, error)
 func (write writerFunc) Write(b []byte) (int, error) { return write(b) }
 
 // findPackets passes over what a login script printed, and waits for the capture's first byte.
+//
+//prose:verbatim the script says this
 func (h *host) findPackets() {
 	defer h.hasBytes.happen()
 	for {

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"rmqsniff/internal/prose"
 )
 
 func TestScriptPassesThroughAnyLoginShell(t *testing.T) {
@@ -18,7 +20,7 @@ func TestFilterLeavesOutEveryHostsConnection(t *testing.T) {
 	db := &host{}
 	node := &host{Target: Target{isPod: true}, news: news{isNode: true}}
 	all := []*host{web, db, node}
-	options := Options{Say: t.Logf}
+	options := Options{Say: func(prose.Format, ...any) {}}
 	const others = "not (tcp port 22) and not (tcp port 2200) and not (tcp port 10250) and "
 	if got := options.filterFor(web, all); got != others+"(not udp)" {
 		t.Errorf("got %s", got)

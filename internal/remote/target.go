@@ -6,9 +6,10 @@ package remote
 
 import (
 	_ "embed"
-	"errors"
 	"regexp"
 	"strings"
+
+	"rmqsniff/internal/prose"
 )
 
 // Target is a place at which to capture.
@@ -31,7 +32,7 @@ var (
 func SSH(destination string) (Target, error) {
 	parts := sshForm.FindStringSubmatch(destination)
 	if parts == nil || strings.Count(parts[1], ":") == 1 {
-		return Target{}, errors.New("write HOST or USER@HOST; a port, a key or a jump host belongs in ~/.ssh/config")
+		return Target{}, prose.Errorf("write HOST or USER@HOST; a port, a key or a jump host belongs in ~/.ssh/config")
 	}
 	command := []string{
 		"ssh", "-T",
@@ -48,7 +49,7 @@ func SSH(destination string) (Target, error) {
 func Pod(name string) (Target, error) {
 	parts := podForm.FindStringSubmatch(name)
 	if parts == nil {
-		return Target{}, errors.New("write POD or NAMESPACE/POD, in lower-case letters, digits, dots and dashes")
+		return Target{}, prose.Errorf("write POD or NAMESPACE/POD, in lower-case letters, digits, dots and dashes")
 	}
 	command := []string{"kubectl", "exec", "-i"}
 	if parts[1] != "" {

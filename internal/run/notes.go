@@ -4,21 +4,21 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"rmqsniff/internal/bounded"
-	"rmqsniff/internal/record"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 )
 
 // sayWarnings says on standard error what the result lacks.
 func (s *Run) sayWarnings(succeeded bool) {
 	read := &s.Report.Capture
-	packets := record.Count(read.Packets, "packet")
 	if s.Interface != "" {
-		Say("%s captured, %d dropped; %s", packets, read.Dropped, record.Count(s.Report.Frames, "frame"))
+		Say("%d {packet|packets} captured, %d dropped; %d {frame|frames}", read.Packets, read.Dropped, s.Report.Frames)
 	}
 	if s.Interrupted {
-		Say("interrupted: the result covers only the first %s", packets)
+		Say("interrupted: the result covers only the first %d {packet|packets}", read.Packets)
 	}
 	for _, warning := range s.Report.Warnings() {
 		if !slices.Contains(s.hostAlarm.told, warning) {
@@ -40,7 +40,7 @@ func (s *Run) ExplainEmpty(matched int64) {
 	if len(hints) == 0 && !IsTerminal(os.Stderr) {
 		return
 	}
-	Say("the filter matched none of %s", record.Count(s.Report.Records, "record"))
+	Say("the filter matched none of %d {record|records}", s.Report.Records)
 	for _, hint := range hints {
 		Say("%s", hint)
 	}
@@ -53,7 +53,26 @@ func SayShortages(shortages []bounded.Shortage) {
 	}
 }
 
-// Say writes a message on standard error. It may quote the wire.
-func Say(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, "rmqsniff:", textfmt.EscapeLines(fmt.Sprintf(format, args...)))
+// Say writes a note on standard error. It may quote the wire. A terminal gets it wrapped, and a log as one line.
+func Say(format prose.Format, args ...any) {
+	note := "rmqsniff: " + textfmt.EscapeLines(prose.Notes().Sprintf(format, args...))
+	if IsTerminal(os.Stderr) {
+		width, _ := sizeOf(os.Stderr)
+		note = wrapNote(note, width)
+	}
+	fmt.Fprintln(Stderr(), note)
+}
+
+// wrapNote breaks a note's lines between words, and indents what follows a break.
+func wrapNote(note string, width int) string {
+	const indent = "  "
+	var wrapped []string
+	for rest := range strings.SplitSeq(note, "\n") {
+		for margin := ""; rest != ""; margin = indent {
+			line := textfmt.FirstWords(rest, max(width-len(margin), 1))
+			wrapped = append(wrapped, margin+strings.TrimRight(line, " "))
+			rest = rest[len(line):]
+		}
+	}
+	return strings.Join(wrapped, "\n")
 }

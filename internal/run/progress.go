@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
 )
@@ -44,7 +45,7 @@ func (b *progressBar) Write(p []byte) (int, error) {
 		b.erase()
 		b.due = time.Time{} // the output itself now shows the progress
 	}
-	n, err := os.Stdout.Write(p)
+	n, err := Stdout().Write(p)
 	if err != nil {
 		b.failed.Store(&err)
 	}
@@ -70,7 +71,8 @@ func (b *progressBar) show(report *record.Report) {
 	bar := table.Bar(read.Read, read.Size, progressWidth)
 	bar += strings.Repeat(" ", progressWidth-textfmt.Width(bar))
 	percent := min(100, 100*read.Read/read.Size)
-	fmt.Fprintf(os.Stderr, "%s%s▏ %3d%%  %s frames", clearLine, bar, percent, textfmt.Commas(report.Frames))
+	frames := prose.Notes().Sprintf("%d {frame|frames}", report.Frames)
+	fmt.Fprintf(Stderr(), "%s%s▏ %3d%%  %s", clearLine, bar, percent, frames)
 }
 
 func (b *progressBar) erase() {

@@ -1,12 +1,12 @@
 package run
 
 import (
-	"fmt"
 	"path/filepath"
 	"strings"
 
 	"rmqsniff/internal/files"
 	"rmqsniff/internal/history/store"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 )
 
@@ -49,14 +49,13 @@ func (s *Run) finishSaving(saver store.Saver, file *files.File, cut bool, runErr
 	if err == nil {
 		err = file.Commit()
 	}
-	count := record.Count(saved.Packets, "packet")
 	switch {
 	case err != nil:
-		err = fmt.Errorf("saving packets: %w", err)
+		err = prose.Errorf("saving packets: %w", err)
 	case cut:
-		Say("saved only the first %s to %s, as the output ended early; -q prints none", count, file.Name())
+		Say("saved only the first %d {packet|packets} to %s, as the output ended early; -q prints none", saved.Packets, file.Name())
 	default:
-		Say("saved %s to %s", count, file.Name())
+		Say("saved %d {packet|packets} to %s", saved.Packets, file.Name())
 	}
 	warnOfSaved(saved)
 	return err
@@ -65,8 +64,7 @@ func (s *Run) finishSaving(saver store.Saver, file *files.File, cut bool, runErr
 // KeepsEarlier reports, and says, that the result of a failed run is not to replace an earlier file.
 // Live traffic cannot be read again, so what came of it is always kept.
 func (s *Run) KeepsEarlier(file *files.File, runErr error) bool {
-	hasFailed := HasFailed(runErr)
-	if !hasFailed || !file.Replaces() || s.Source.Streaming() {
+	if !HasFailed(runErr) || !file.Replaces() || s.Source.Streaming() {
 		return false
 	}
 	Say("%s is left as it was, because the run failed", file.Name())
@@ -96,11 +94,11 @@ func (s *Run) newSaver(file *files.File) store.Saver {
 
 func warnOfSaved(saved store.Saved) {
 	if saved.Lost > 0 {
-		Say("%s could not be saved, as the spool no longer held the packets; raise --spool", record.Count(saved.Lost, "matching record"))
+		Say("%d matching {record|records} could not be saved, as the spool no longer held the packets; raise --spool", saved.Lost)
 	}
 	if saved.WholeConnections > 0 {
-		Say("gRPC and TLS frames depend on earlier ones, so the file also has the earlier calls of %s",
-			record.Count(saved.WholeConnections, "connection"))
+		Say("gRPC and TLS frames depend on earlier ones, so the file also has the earlier calls of %d {connection|connections}",
+			saved.WholeConnections)
 	}
 	if saved.ReplicationLinks > 0 {
 		Say("the file has a replication link, which carries the messages of every topic of its broker")

@@ -24,9 +24,11 @@ func OutputWidth() int {
 	return width
 }
 
-func terminalSize() (width, height int) {
+func terminalSize() (width, height int) { return sizeOf(os.Stdout) }
+
+func sizeOf(terminal *os.File) (width, height int) {
 	const usualWidth, usualHeight = 80, 24
-	width, height, _ = term.GetSize(int(os.Stdout.Fd()))
+	width, height, _ = term.GetSize(int(terminal.Fd()))
 	if width <= 0 || height <= 0 { // a container's terminal may have no size
 		return usualWidth, usualHeight
 	}

@@ -11,6 +11,7 @@ import (
 	"rmqsniff/internal/files"
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/history/store"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 )
 
@@ -50,7 +51,7 @@ func (s *Session) SaveRows(path string, count int, begin func(*bufio.Writer) fun
 		out := bufio.NewWriter(file) // it keeps its first error for Flush
 		write := begin(out)
 		saveEach(j, 0, int64(count)-1, func(row int64) { write(int(row)) })
-		return Saved{What: record.Count(count, "row"), Err: out.Flush()}
+		return Saved{What: prose.Sprintf("%d {row|rows}", count), Err: out.Flush()}
 	})
 }
 
@@ -111,7 +112,7 @@ func (w saver) packets(out *capture.Writer) Saved {
 		packets, saved.Err = w.session.WriteAll(out)
 		saved.Secrets = status.WithSecrets > 0
 	}
-	saved.What = record.Count(packets, "packet")
+	saved.What = prose.Sprintf("%d {packet|packets}", packets)
 	saved.Err = cmp.Or(saved.Err, out.Finish())
 	return saved
 }
@@ -146,7 +147,7 @@ func (w saver) messagesAsJSON(file io.Writer) Saved {
 		saved.Secrets = saved.Secrets || w.revealsSecrets(message.Record)
 		count++
 	})
-	saved.What = record.Count(count, "message")
+	saved.What = prose.Sprintf("%d {message|messages}", count)
 	saved.Err = out.Flush()
 	return saved
 }
@@ -175,7 +176,7 @@ func (w saver) recordsAsJSON(file io.Writer) Saved {
 		out.Write(subject.AppendRecordJSON(out.AvailableBuffer()))
 		saved.Secrets = saved.Secrets || w.revealsSecrets(r)
 	})
-	saved.What = record.Count(int64(len(numbers))-saved.Lost, "record")
+	saved.What = prose.Sprintf("%d {record|records}", int64(len(numbers))-saved.Lost)
 	saved.Err = out.Flush()
 	return saved
 }

@@ -7,7 +7,6 @@ package query
 
 import (
 	"context"
-	"fmt"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -19,6 +18,7 @@ import (
 	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/pipeline"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 )
 
@@ -159,7 +159,7 @@ func (s *Session) reportPanic() {
 		return
 	}
 	select {
-	case s.Failed <- fmt.Errorf("internal error: %v\n%s", failure, debug.Stack()):
+	case s.Failed <- prose.Errorf("internal error: %s\n%s", failure, debug.Stack()):
 	default:
 	}
 }

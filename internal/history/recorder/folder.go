@@ -20,9 +20,14 @@ const (
 	nameSuffix = ".pcapng"
 	// unfinishedSuffix follows the name of a file that is still growing, or whose recorder was killed.
 	unfinishedSuffix = ".unfinished"
-	signatureStart   = "Saved by rmqsniff record as "
 	// staleAfter is when a partial file is taken to be left over from a recorder that was killed.
 	staleAfter = time.Hour
+)
+
+//prose:verbatim a later run knows its own files by these words
+const (
+	signatureStart = "Saved by rmqsniff record as "
+	signatureEnd   = " because of:"
 )
 
 // folder keeps the recorder's files within a size.
@@ -54,7 +59,7 @@ func openFolder(config Config) (*folder, error) {
 // signature begins the comment of each file. It has the file's name, so that
 // neither a stranger's file nor one that the user renamed or copied is ever removed.
 func signature(path string) string {
-	return signatureStart + strings.TrimSuffix(filepath.Base(path), unfinishedSuffix) + " because of:"
+	return signatureStart + strings.TrimSuffix(filepath.Base(path), unfinishedSuffix) + signatureEnd
 }
 
 // isSigned reports whether a file has that text near its start.

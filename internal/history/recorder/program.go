@@ -109,7 +109,7 @@ func (p *program) run(path string) {
 	}
 	err := command.Run()
 	if err != nil {
-		p.config.Say("%s %s failed: %v", p.config.Program, path, err)
+		p.config.Say("%s %s failed: %s", p.config.Program, path, err)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/privilege"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 )
 
@@ -49,7 +50,7 @@ type Config struct {
 	// IsInput reports whether a file is being read. Such a file is never removed.
 	IsInput func(path string) bool
 	// Say tells the user something. It is called on goroutines other than the pipeline's.
-	Say func(format string, args ...any)
+	Say func(format prose.Format, args ...any)
 }
 
 // Recorder is a record.Sink. Call Attach with the options of its run.

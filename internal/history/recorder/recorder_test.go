@@ -21,6 +21,7 @@ import (
 	"rmqsniff/internal/insight/doctor/rules"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/pipeline"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
@@ -59,10 +60,10 @@ func check(t testing.TB, err error) {
 	}
 }
 
-func (g *rig) say(format string, args ...any) {
+func (g *rig) say(format prose.Format, args ...any) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	fmt.Fprintf(&g.said, format+"\n", args...)
+	fmt.Fprintln(&g.said, prose.Sprintf(format, args...))
 }
 
 func (g *rig) feed(r *Recorder, input capture.Input) {
@@ -258,9 +259,9 @@ func TestAStuckDiskNeverStallsALiveCapture(t *testing.T) {
 
 func TestAFileThatFailsIsReportedAndTheNextIsSaved(t *testing.T) {
 	g := newRig(t)
-	g.Say = func(format string, args ...any) {
+	g.Say = func(format prose.Format, args ...any) {
 		g.say(format, args...)
-		if strings.Contains(format, "could not") {
+		if strings.Contains(string(format), "could not") {
 			_ = os.Remove(g.Folder) // the second file shows whether this worked
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
 )
@@ -125,7 +126,7 @@ type filterWatch struct {
 func newFilterWatch(match Match, window time.Duration) *filterWatch {
 	return &filterWatch{
 		Match:  match,
-		reason: "filter matched: " + textfmt.Escape(textfmt.Head(match.Text, maxReason)),
+		reason: prose.Sprintf("filter matched: %s", textfmt.Escape(textfmt.Head(match.Text, maxReason))),
 		window: window,
 	}
 }

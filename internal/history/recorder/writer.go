@@ -2,8 +2,7 @@ package recorder
 
 import (
 	"rmqsniff/capture"
-	"rmqsniff/internal/record"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/prose"
 )
 
 // piece is the next part of a clip, on its way to the writer.
@@ -28,7 +27,7 @@ type opening struct {
 type writer struct {
 	folder    *folder
 	program   *program // nil if there is none
-	say       func(format string, args ...any)
+	say       func(format prose.Format, args ...any)
 	totals    Totals
 	catalogue *catalogue
 }
@@ -86,15 +85,14 @@ func (w *writer) finish(file *recording, hasHole bool) {
 	err := file.finish()
 	if err != nil {
 		w.totals.Failed++
-		w.say("could not save the packets for %s; recording goes on: %v", file.first.label, err)
+		w.say("could not save the packets for %s; recording goes on: %s", file.first.label, err)
 		if exists(file.unfinishedPath()) {
 			w.say("%s has the part that could be written", file.unfinishedPath())
 		}
 		return
 	}
 	w.totals.Saved++
-	span := textfmt.Duration(file.to.Sub(file.from))
-	w.say("saved %s (%s) to %s for %s", record.Count(file.packets, "packet"), span, file.path, file.first.reason)
+	w.say("saved %d {packet|packets} (%s) to %s for %s", file.packets, file.to.Sub(file.from), file.path, file.first.reason)
 	if file.opening.lacksStarts {
 		w.say("gRPC or TLS connections began before that file does, so it may show less of them than the recorder saw")
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/prose"
 )
 
 // FormatFor returns the format that a file's name asks for.
@@ -15,4 +16,4 @@ func FormatFor(path string) capture.Format {
 }
 
 // SecretsWarning is what to say of saved packets that hold credentials.
-const SecretsWarning = "the saved packets hold credentials, which are not masked there; share the file with care"
+const SecretsWarning prose.Format = "the saved packets hold credentials, which are not masked there; share the file with care"

@@ -1,10 +1,11 @@
 package store
 
 import (
-	"errors"
 	"io"
 	"os"
 	"sync"
+
+	"rmqsniff/internal/prose"
 )
 
 const (
@@ -16,7 +17,7 @@ const (
 	writeBuffer = 512 << 10
 )
 
-var errGone = errors.New("its packets are no longer held")
+var errGone = prose.Errorf("its packets are no longer held")
 
 // medium is a file, or memory in place of one. It is safe for concurrent use.
 type medium interface {

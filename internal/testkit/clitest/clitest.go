@@ -23,8 +23,12 @@ const patience = 60 * time.Second
 // folder holds the program, once it is built.
 var folder string
 
-// Main is a package's TestMain.
+// Main is a package's TestMain. The programs that its tests run speak English in UTF-8, whatever the developer's locale.
 func Main(m *testing.M) {
+	for _, name := range []string{"LC_ALL", "LC_CTYPE", "LC_MESSAGES", "LANGUAGE"} {
+		os.Unsetenv(name)
+	}
+	os.Setenv("LANG", "C.UTF-8")
 	m.Run()
 	os.RemoveAll(folder)
 }

@@ -150,7 +150,7 @@ func (m *Model) Refresh() view.Action {
 	m.told = append(m.told, words)
 	switch {
 	case saved.Secrets:
-		m.told = append(m.told, store.SecretsWarning)
+		m.told = append(m.told, store.SecretsWarning.String())
 		return view.Say(text.Warn, "holds credentials! "+words)
 	case m.partial || saved.Lost > 0:
 		return view.Say(text.Warn, words)

@@ -1,0 +1,23 @@
+package run
+
+import (
+	"io"
+	"os"
+
+	"rmqsniff/internal/locale"
+)
+
+var (
+	charset = locale.CharsetOf(os.Getenv)
+	stdout  = charset.Writer(os.Stdout)
+)
+
+// Stdout returns standard output for printed results. It is in the locale's character set until KeepUTF8 is called.
+// Packets and pages do not go through it.
+func Stdout() io.Writer { return stdout }
+
+// KeepUTF8 is for a run whose results a program reads.
+func KeepUTF8() { stdout = os.Stdout }
+
+// Stderr returns standard error, in the locale's character set. Each call gives a writer for one goroutine.
+func Stderr() io.Writer { return charset.Writer(os.Stderr) }
