@@ -3,6 +3,8 @@ package capture
 import (
 	"slices"
 	"time"
+
+	"rmqsniff/internal/prose"
 )
 
 const (
@@ -136,11 +138,11 @@ func (l *lane) shiftOnto(reference *lane, shift time.Duration, stats *Stats) {
 }
 
 func (l *lane) warnOfShift(reference *lane, shift time.Duration, stats *Stats) {
-	way := "behind"
+	var warning prose.Format = "the clock of %s is %s s behind that of %s; its times are shown corrected"
 	if shift < 0 {
-		way = "ahead of"
+		warning = "the clock of %s is %s s ahead of that of %s; its times are shown corrected"
 	}
-	stats.warn("the clock of %s is %.3f s %s that of %s; its times are shown corrected", l.input, shift.Abs().Seconds(), way, reference.input)
+	stats.warn(warning, l.input.label(), inSeconds(shift.Abs()), reference.input.label())
 }
 
 func (l *lane) moveBy(shift time.Duration) {

@@ -16,6 +16,8 @@ type Whole struct {
 }
 
 // wholeComment begins the comment that holds a Whole as JSON. The number is the version of that format.
+//
+//prose:verbatim it is written into files, and read from them
 const wholeComment = "rmqsniff excerpt 1: "
 
 // comments writes w as one comment for each name, because a comment's length is limited.

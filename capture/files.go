@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+
+	"rmqsniff/internal/prose"
 )
 
 // Open opens captures in pcap or pcapng form, plain, gzip or zstd. Several are
@@ -13,7 +15,7 @@ import (
 // Open waits for the file header of a pipe.
 func Open(inputs ...Input) (*Source, error) {
 	if len(inputs) == 0 {
-		return nil, errors.New("no capture to read")
+		return nil, prose.Errorf("no capture to read")
 	}
 	s := &Source{}
 	inputs, err := expandFolders(inputs, &s.stats)
@@ -136,16 +138,16 @@ func (r *reader) read() error {
 	}
 
 	stats := &r.source.stats
-	stats.Warnings = append(stats.Warnings, r.timeline.repairs.warnings(r.input)...)
+	stats.Warnings = append(stats.Warnings, r.timeline.repairs.warnings(r.input.label())...)
 	switch {
 	case r.packets > 0 && !r.anyKnown:
 		return r.input.fault(unknownLinkError(link))
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		stats.Damaged++
-		stats.warn("%s is cut short after packet %d; stop tcpdump with Ctrl-C or run it with -U, and copy the file afterwards", r.input, r.packets)
+		stats.warn("%s is cut short after packet %s; stop tcpdump with Ctrl-C or run it with -U, and copy the file afterwards", r.input.label(), r.packets)
 	case err != io.EOF:
 		stats.Damaged++
-		stats.warn("%s is corrupt after packet %d (%v), and the rest was not read; ssh -t, kubectl exec -t and text-mode transfers do this", r.input, r.packets, err)
+		stats.warn("%s is corrupt after packet %s (%s), and the rest was not read; ssh -t, kubectl exec -t and text-mode transfers do this", r.input.label(), r.packets, err)
 	}
 	return io.EOF
 }

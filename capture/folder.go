@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"rmqsniff/internal/prose"
 )
 
 // expandFolders replaces each folder with the captures in it.
@@ -60,11 +62,11 @@ func capturesIn(folder Input, stats *Stats) ([]Input, error) {
 
 	switch {
 	case readable == 0:
-		return nil, folder.fault(errors.New("is a directory with no pcap or pcapng file in it"))
+		return nil, folder.fault(prose.Errorf("is a directory with no pcap or pcapng file in it"))
 	case len(leftOut) == 1:
-		stats.warn("left out %v", leftOut[0])
+		stats.warn("left out %s", leftOut[0])
 	case len(leftOut) > 1:
-		stats.warn("left out %d files, such as %v", len(leftOut), leftOut[0])
+		stats.warn("left out %d files, such as %s", len(leftOut), leftOut[0])
 	}
 	return members, nil
 }

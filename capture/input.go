@@ -4,13 +4,14 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+
+	"rmqsniff/internal/prose"
 )
 
 // Input is a capture to read: the file or named pipe at Name, standard input if
@@ -28,11 +29,13 @@ type Input struct {
 }
 
 // String returns the name by which messages call the input.
-func (in Input) String() string {
+func (in Input) String() string { return in.label().String() }
+
+func (in Input) label() prose.Text {
 	if in.Name == "-" {
-		return "standard input"
+		return prose.Textf("standard input")
 	}
-	return in.Name
+	return prose.Textf("%s", in.Name)
 }
 
 // stat returns nil for a Reader.
@@ -56,13 +59,13 @@ func (in Input) fault(err error) error {
 	if hasPath {
 		err = pathErr.Err
 	}
-	return fmt.Errorf("%s: %w", in, err)
+	return prose.Errorf("%s: %w", in.label(), err)
 }
 
 // A file that tcpdump has only just begun gives one of these errors.
 var (
-	errEmpty     = errors.New("empty, so there is no capture to read")
-	errCutHeader = errors.New("cut short inside its file header")
+	errEmpty     = prose.Errorf("empty, so there is no capture to read")
+	errCutHeader = prose.Errorf("cut short inside its file header")
 )
 
 func isUnfinished(err error) bool {

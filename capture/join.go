@@ -3,12 +3,12 @@ package capture
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"sync"
 	"time"
+
+	"rmqsniff/internal/prose"
 )
 
 const (
@@ -36,7 +36,7 @@ func Join(remotes []Remote, missing []error) *Source {
 	j.stats.Files = len(remotes)
 	j.stats.HostsMissing = len(missing)
 	for _, err := range missing {
-		j.stats.HostFailures = append(j.stats.HostFailures, err.Error())
+		j.stats.HostFailures = append(j.stats.HostFailures, prose.Textf("%s", err))
 	}
 	var ctx context.Context
 	ctx, j.cancel = context.WithCancel(context.Background())
@@ -164,13 +164,13 @@ func (j *joiner) take(l *remoteLane, a arrival) {
 func (j *joiner) noteEnd(l *remoteLane) {
 	l.closed = true
 	if l.failure == nil && l.stats.Damaged > 0 && !j.stopping {
-		l.failure = fmt.Errorf("%s: what it sent after packet %d is no capture, so it was left", l.input, l.stats.Packets)
+		l.failure = prose.Errorf("%s: what it sent after packet %s is no capture, so it was left", l.input.Name, l.stats.Packets)
 	}
 	if l.failure == nil {
 		return
 	}
 	l.vanished = true
-	j.stats.HostFailures = append(j.stats.HostFailures, l.failure.Error())
+	j.stats.HostFailures = append(j.stats.HostFailures, prose.Textf("%s", l.failure))
 	if !errors.Is(l.failure, ErrEndedThere) {
 		j.failed = append(j.failed, l.input.Name)
 	}
@@ -282,7 +282,7 @@ func (j *joiner) sumStats() {
 		dropped := l.stats.Dropped + l.remote.Dropped()
 		sum.Dropped += dropped
 		if dropped > 0 && j.hasSeveral {
-			sum.warn("of the dropped packets, %s dropped %d", l.input, dropped)
+			sum.warn("of the dropped packets, %s dropped %d", l.input.Name, dropped)
 		}
 	}
 	j.source.stats = sum
@@ -292,9 +292,9 @@ func (j *joiner) sumStats() {
 func (j *joiner) outcome() error {
 	switch {
 	case len(j.failed) > 0:
-		return fmt.Errorf("the result is not complete, as the capture on %s ended early", strings.Join(j.failed, " and "))
+		return prose.Errorf("the result is not complete, as the capture on %s ended early", prose.ListOf(j.failed...))
 	case j.stats.HostsMissing > 0:
-		return fmt.Errorf("the result covers only %s", strings.Join(j.stats.Hosts, " and "))
+		return prose.Errorf("the result covers only %s", prose.ListOf(j.stats.Hosts...))
 	}
 	return io.EOF
 }

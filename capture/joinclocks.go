@@ -99,8 +99,8 @@ func (l *remoteLane) aimAt(target time.Duration, reference *lane, stats *Stats) 
 		return
 	}
 	if l.begun {
-		stats.warn("the times of %s were moved by %.3f s during the capture, to keep them on the clock of %s; requests that were open then are timed wrongly",
-			l.input, (target - l.shift).Seconds(), reference.input)
+		stats.warn("the times of %s were moved by %s s during the capture, to keep them on the clock of %s; requests that were open then are timed wrongly",
+			l.input.Name, inSeconds(target-l.shift), reference.input.Name)
 	}
 	l.at = l.at.Add(target - l.shift)
 	l.shift = target

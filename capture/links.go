@@ -7,6 +7,8 @@ import (
 
 	"github.com/google/gopacket"
 	"github.com/google/gopacket/layers"
+
+	"rmqsniff/internal/prose"
 )
 
 // The LINKTYPE numbers that are understood.
@@ -34,7 +36,7 @@ func knownLink(link uint16) bool {
 }
 
 func unknownLinkError(link uint16) error {
-	return fmt.Errorf("link type %d is not supported; capture on an Ethernet, loopback or tunnel interface, or on \"any\"", link)
+	return prose.Errorf("link type %s is not supported; capture on an Ethernet, loopback or tunnel interface, or on \"any\"", link)
 }
 
 // content is what a packet turned out to hold.
@@ -271,5 +273,5 @@ func (d *decoder) reportUnread(kind layers.EthernetType) {
 		return
 	}
 	d.stats.unreadEtherTypes = append(reported, uint16(kind))
-	d.stats.warn("packets of EtherType 0x%04x are not decoded; if they carry RocketMQ's traffic, capture on the client's or the broker's host", uint16(kind))
+	d.stats.warn("packets of EtherType %s are not decoded; if they carry RocketMQ's traffic, capture on the client's or the broker's host", fmt.Sprintf("0x%04x", uint16(kind)))
 }

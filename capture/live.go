@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"rmqsniff/capture/internal/nic"
+	"rmqsniff/internal/prose"
 )
 
 // LiveMethod says, for people, how this build captures from interfaces, or that it cannot.
@@ -54,7 +55,7 @@ type Interface struct {
 func (i Interface) Summary() string {
 	words := []string{i.Description}
 	if !i.Up {
-		words = append(words, "(down)")
+		words = append(words, prose.Sprintf("(down)"))
 	}
 	for _, address := range i.Addresses {
 		words = append(words, address.String())

@@ -42,7 +42,7 @@ func newMerger(s *Source, readers []*reader) (*merger, error) {
 	for _, r := range readers {
 		err := m.addLane(r, len(readers))
 		if isUnfinished(err) {
-			s.stats.warn("left out %v", err)
+			s.stats.warn("left out %s", err)
 			unfinished = cmp.Or(unfinished, err)
 		} else if err != nil {
 			m.close()

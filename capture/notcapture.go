@@ -2,86 +2,95 @@ package capture
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/prose"
 )
 
-const (
-	throughTerminal = "went through a terminal, which changes its bytes; give ssh, docker and kubectl no -t, and copy files in binary mode"
-	convertIt       = "convert it with Wireshark's editcap: editcap -F pcapng FILE NEW.pcapng"
-)
+const throughTerminal prose.Format = "it is pcapng that went through a terminal, which changes its bytes; give ssh, docker and kubectl no -t, and copy files in binary mode"
 
 // foreignFiles are what people end up with in place of a capture, by their first bytes.
-var foreignFiles = []struct{ start, explanation string }{
-	{"tcpdump: ", "it begins with tcpdump's messages, as when ssh or kubectl is given -t; leave that flag out, and any 2>&1"},
-	{"\r\n\r\r\r\n", "it is pcapng that " + throughTerminal},
-	{"\n\r\n", "it is pcapng that " + throughTerminal},
-	{"\xff\xfe", "it is UTF-16, as PowerShell's > leaves it; write the capture with -w FILE and copy that"},
-	{"\xef\xbf\xbd", "a program has rewritten it as UTF-8 text; write the capture with -w FILE and copy that in binary mode"},
-	{"1MOyo", "it is base64; decode it: base64 -d FILE | rmqsniff -r -"},
-	{"TTyyo", "it is base64; decode it: base64 -d FILE | rmqsniff -r -"},
-	{"Cg0NC", "it is base64; decode it: base64 -d FILE | rmqsniff -r -"},
+var foreignFiles = []struct {
+	start       string
+	explanation prose.Format
+}{
+	{start: "tcpdump: ", explanation: "it begins with tcpdump's messages, as when ssh or kubectl is given -t; leave that flag out, and any 2>&1"},
+	{start: "\r\n\r\r\r\n", explanation: throughTerminal},
+	{start: "\n\r\n", explanation: throughTerminal},
+	{start: "\xff\xfe", explanation: "it is UTF-16, as PowerShell's > leaves it; write the capture with -w FILE and copy that"},
+	{start: "\xef\xbf\xbd", explanation: "a program has rewritten it as UTF-8 text; write the capture with -w FILE and copy that in binary mode"},
+	{start: "1MOyo", explanation: "it is base64; decode it: base64 -d FILE | rmqsniff -r -"},
+	{start: "TTyyo", explanation: "it is base64; decode it: base64 -d FILE | rmqsniff -r -"},
+	{start: "Cg0NC", explanation: "it is base64; decode it: base64 -d FILE | rmqsniff -r -"},
 
-	{"\x04\x22\x4d\x18", "it is compressed with LZ4; unpack it: lz4 -dc FILE | rmqsniff -r -"},
-	{"\x02\x21\x4c\x18", "it is compressed with LZ4; unpack it: lz4 -dc FILE | rmqsniff -r -"},
-	{"\xfd7zXZ", "it is compressed with xz; unpack it: xz -dc FILE | rmqsniff -r -"},
-	{"BZh", "it is compressed with bzip2; unpack it: bzip2 -dc FILE | rmqsniff -r -"},
-	{gzipMagic, "it is an archive inside an archive; unpack it first, with gunzip"},
-	{zstdMagic, "it is an archive inside an archive; unpack it first, with unzstd"},
-	{"PK\x03\x04", "it is an archive; unpack it first, with unzip"},
-	{"7z\xbc\xaf", "it is an archive; unpack it first, with 7z x"},
-	{"Rar!", "it is an archive; unpack it first, with unrar x"},
+	{start: "\x04\x22\x4d\x18", explanation: "it is compressed with LZ4; unpack it: lz4 -dc FILE | rmqsniff -r -"},
+	{start: "\x02\x21\x4c\x18", explanation: "it is compressed with LZ4; unpack it: lz4 -dc FILE | rmqsniff -r -"},
+	{start: "\xfd7zXZ", explanation: "it is compressed with xz; unpack it: xz -dc FILE | rmqsniff -r -"},
+	{start: "BZh", explanation: "it is compressed with bzip2; unpack it: bzip2 -dc FILE | rmqsniff -r -"},
+	{start: gzipMagic, explanation: "it is an archive inside an archive; unpack it first, with gunzip"},
+	{start: zstdMagic, explanation: "it is an archive inside an archive; unpack it first, with unzstd"},
+	{start: "PK\x03\x04", explanation: "it is an archive; unpack it first, with unzip"},
+	{start: "7z\xbc\xaf", explanation: "it is an archive; unpack it first, with 7z x"},
+	{start: "Rar!", explanation: "it is an archive; unpack it first, with unrar x"},
 
-	{"\x34\xcd\xb2\xa1", "it is in a modified pcap format; " + convertIt},
-	{"\xa1\xb2\xcd\x34", "it is in a modified pcap format; " + convertIt},
-	{"snoop\x00", "it is a snoop capture; " + convertIt},
-	{"GMBU", "it is a Network Monitor capture; " + convertIt},
-	{"RTSS", "it is a Network Monitor capture; " + convertIt},
-	{"XCP\x00", "it is a NetXRay or Sniffer capture; " + convertIt},
-	{"TRSNIFF", "it is a Sniffer capture; " + convertIt},
-	{"\x7fver", "it is an OmniPeek capture; " + convertIt},
-	{"ObserverPktBuffer", "it is an Observer capture; " + convertIt},
-	{"iptrace ", "it is an AIX iptrace capture; " + convertIt},
+	{start: `{"`, explanation: "it is JSON, which rmqsniff writes but does not read"},
+}
 
-	{`{"`, "it is JSON, which rmqsniff writes but does not read"},
+// otherFormats names the captures that editcap converts, by their first bytes.
+//
+//prose:verbatim these are the names of formats
+var otherFormats = map[string]string{
+	"\x34\xcd\xb2\xa1":  "modified pcap",
+	"\xa1\xb2\xcd\x34":  "modified pcap",
+	"snoop\x00":         "snoop",
+	"GMBU":              "Network Monitor",
+	"RTSS":              "Network Monitor",
+	"XCP\x00":           "NetXRay/Sniffer",
+	"TRSNIFF":           "Sniffer",
+	"\x7fver":           "OmniPeek",
+	"ObserverPktBuffer": "Observer",
+	"iptrace ":          "AIX iptrace",
 }
 
 // errNotCapture is wrapped by the errors of notCaptureError.
-var errNotCapture = errors.New("not a pcap or pcapng file")
+var errNotCapture = prose.Errorf("not a pcap or pcapng file")
 
 // notCaptureError says what a file that starts with these bytes is, and what to do about it.
 func notCaptureError(start []byte) error {
-	return fmt.Errorf("%w: %s", errNotCapture, explainStart(start))
+	return prose.Errorf("%w: %s", errNotCapture, explainStart(start))
 }
 
-func explainStart(start []byte) string {
+func explainStart(start []byte) prose.Text {
 	const tarMagicAt, enough = 257, 64 << 10
 	start = start[:min(len(start), enough)]
 	for _, foreign := range foreignFiles {
 		if bytes.HasPrefix(start, []byte(foreign.start)) {
-			return foreign.explanation
+			return prose.Textf(foreign.explanation)
+		}
+	}
+	for magic, name := range otherFormats {
+		if bytes.HasPrefix(start, []byte(magic)) {
+			return prose.Textf("it is a capture in the %s format; convert it with Wireshark's editcap: editcap -F pcapng FILE NEW.pcapng", name)
 		}
 	}
 	if bytes.HasPrefix(skip(start, tarMagicAt), []byte("ustar")) {
-		return "it is an archive; unpack it first, with tar xf"
+		return prose.Textf("it is an archive; unpack it first, with tar xf")
 	}
 
 	headerAt := findHeader(start)
 	switch {
 	case new(codec.Command).Probe(start) == codec.Yes:
-		return "it is RocketMQ's frames without packets; read it with --bytes FILE"
+		return prose.Textf("it is RocketMQ's frames without packets; read it with --bytes FILE")
 	case headerAt > 0 && isText(start[:headerAt]):
-		return fmt.Sprintf("%d bytes of text, such as a login banner, come before the capture; skip them: tail -c +%d FILE | rmqsniff -r -", headerAt, headerAt+1)
+		return prose.Textf("%d bytes of text, such as a login banner, come before the capture; skip them: tail -c +%s FILE | rmqsniff -r -", headerAt, headerAt+1)
 	case bytes.Contains(start, []byte("\r\n\r\r\r\n")):
-		return "it is pcapng that " + throughTerminal
+		return prose.Textf(throughTerminal)
 	case isText(start[:min(len(start), 512)]):
-		return "it is text; tcpdump writes a capture only with -w FILE, and with -w - no banner or message may come before it"
+		return prose.Textf("it is text; tcpdump writes a capture only with -w FILE, and with -w - no banner or message may come before it")
 	}
-	return "if it is a capture in another format, " + convertIt + " (for a Windows .etl file, use etl2pcapng)"
+	return prose.Textf("if it is a capture in another format, convert it with Wireshark's editcap: editcap -F pcapng FILE NEW.pcapng (for a Windows .etl file, use etl2pcapng)")
 }
 
 // findHeader returns where the first capture in b begins, or -1.

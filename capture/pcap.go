@@ -3,10 +3,11 @@ package capture
 import (
 	"bufio"
 	"encoding/binary"
-	"fmt"
 	"io"
 
 	"github.com/google/gopacket/pcapgo"
+
+	"rmqsniff/internal/prose"
 )
 
 // The first bytes of a pcap file, by byte order and unit of time.
@@ -69,7 +70,7 @@ func (r *pcapReader) readHeader() error {
 	}
 	r.records, err = pcapgo.NewReader(r.in)
 	if err != nil {
-		return fmt.Errorf("pcap header: %w", err)
+		return prose.Errorf("pcap header: %w", err)
 	}
 	r.records.SetSnaplen(maxPacket) // the header's own is often wrong
 	return nil

@@ -3,12 +3,12 @@ package capture
 import (
 	"bufio"
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"io"
 	"slices"
 
 	"github.com/google/gopacket/pcapgo"
+
+	"rmqsniff/internal/prose"
 )
 
 const sectionMagic = "\n\r\r\n"
@@ -62,7 +62,7 @@ func smallestBlock(kind uint32) int {
 	return 0
 }
 
-var errPacketTooLarge = errors.New("a pcapng packet is larger than its block")
+var errPacketTooLarge = prose.Errorf("a pcapng packet is larger than its block")
 
 // pcapngReader reads packets with pcapgo, and stands between it and the file. pcapgo
 // trusts every length, and mistakes some time units, so it is handed one checked
@@ -179,7 +179,7 @@ func (r *pcapngReader) readBlock() (kind uint32, err error) {
 	}
 	tooSmall := size < max(emptyBlockSize, smallestBlock(kind))
 	if size != padded(size) || tooSmall || wanted && size > largest {
-		return 0, fmt.Errorf("a pcapng block claims %d bytes", size)
+		return 0, prose.Errorf("a pcapng block claims %s bytes", size)
 	}
 
 	if wanted {
@@ -200,7 +200,7 @@ func (r *pcapngReader) readWhole(size int) error {
 		return err
 	}
 	if int(r.order.Uint32(r.block[size-blockTrailer:])) != size {
-		return errors.New("a pcapng block's two lengths differ")
+		return prose.Errorf("a pcapng block's two lengths differ")
 	}
 	return nil
 }

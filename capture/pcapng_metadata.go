@@ -6,8 +6,9 @@ import (
 	"iter"
 	"math/bits"
 	"net/netip"
-	"slices"
 	"strings"
+
+	"rmqsniff/internal/prose"
 )
 
 // This file reads the bodies of the pcapng blocks that hold no packet.
@@ -41,7 +42,7 @@ func (f *ngInterface) time(ticks uint64) Time {
 
 func (r *pcapngReader) interfaceAt(index uint32) (*ngInterface, error) {
 	if index >= uint32(len(r.interfaces)) {
-		return nil, fmt.Errorf("a pcapng block names interface %d of %d", index, len(r.interfaces))
+		return nil, prose.Errorf("a pcapng block names interface %s of %d", index, len(r.interfaces))
 	}
 	return &r.interfaces[index], nil
 }
@@ -65,7 +66,7 @@ func (r *pcapngReader) addInterface(body []byte) error {
 	const snaplenAt, optionsAt = 4, 8
 	const resolutionOption, offsetOption = 9, 14
 	if len(r.interfaces) == maxInterfaces {
-		return fmt.Errorf("more than %d pcapng interfaces", maxInterfaces)
+		return prose.Errorf("more than %d pcapng interfaces", maxInterfaces)
 	}
 	added := ngInterface{
 		link:           r.order.Uint16(body),
@@ -104,7 +105,7 @@ func ticksPerSecond(resolution byte) (uint64, error) {
 		var overflow uint64
 		overflow, ticks = bits.Mul64(ticks, base)
 		if overflow != 0 {
-			return 0, fmt.Errorf("a pcapng interface has the impossible time resolution %#x", resolution)
+			return 0, prose.Errorf("a pcapng interface has the impossible time resolution %s", fmt.Sprintf("%#x", resolution))
 		}
 	}
 	return ticks, nil
@@ -136,11 +137,11 @@ func (r *pcapngReader) readStatistics(body []byte) error {
 }
 
 func (r *pcapngReader) noteMovedTimes() {
-	const warning = "the file says that rmqsniff repaired its times before it was saved, so they are not all as captured"
 	r.timesMoved = true
 	stats := &r.metadata.stats
-	if !slices.Contains(stats.Warnings, warning) {
-		stats.Warnings = append(stats.Warnings, warning)
+	if !stats.saidMoved {
+		stats.saidMoved = true
+		stats.warn("the file says that rmqsniff repaired its times before it was saved, so they are not all as captured")
 	}
 }
 
@@ -152,6 +153,8 @@ const (
 
 // pcapng has no record for a process. We keep one as a comment on a block of names:
 // processComment, the client's socket, a space and the process.
+//
+//prose:verbatim it is written into files, and read from them
 const processComment = "process of "
 
 // readNames takes the first name of each address. The records are laid out as options are.

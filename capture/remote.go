@@ -3,10 +3,11 @@ package capture
 import (
 	"bytes"
 	"context"
-	"errors"
 	"io"
 	"slices"
 	"time"
+
+	"rmqsniff/internal/prose"
 )
 
 // Remote is a capture that runs on another host. Its bytes are pcap or pcapng.
@@ -26,7 +27,7 @@ type Remote interface {
 }
 
 // ErrEndedThere is in the error of a Remote that somebody ended in good order on its own host.
-var ErrEndedThere = errors.New("the capture was ended there")
+var ErrEndedThere = prose.Errorf("the capture was ended there")
 
 // arrival is a batch of a Remote's packets, with bytes of their own.
 type arrival struct {

@@ -3,6 +3,8 @@ package capture
 import (
 	"fmt"
 	"time"
+
+	"rmqsniff/internal/prose"
 )
 
 // clockRepairs counts what was wrong with the times of one input.
@@ -20,28 +22,29 @@ func (r *clockRepairs) addStep(step time.Duration) {
 }
 
 // warnings describes the repairs to the user.
-func (r *clockRepairs) warnings(input Input) []string {
-	var lines []string
+func (r *clockRepairs) warnings(input prose.Text) []prose.Text {
+	var warnings []prose.Text
 	switch {
 	case r.wildPackets == 1:
-		lines = append(lines, fmt.Sprintf("%s has a packet with a wrong time; it is shown at the time of the packet next to it", input))
+		warnings = append(warnings, prose.Textf("%s has a packet with a wrong time; it is shown at the time of the packet next to it", input))
 	case r.wildPackets > 1:
-		lines = append(lines, fmt.Sprintf("%s has %d packets with a wrong time; each is shown at the time of the packet next to it", input, r.wildPackets))
+		warnings = append(warnings, prose.Textf("%s has %d packets with a wrong time; each is shown at the time of the packet next to it", input, r.wildPackets))
 	}
-	if r.steps > 0 {
-		line := stepWarning(input.String(), r.largestStep)
-		if r.steps > 1 {
-			line += fmt.Sprintf(" (the largest of %d jumps)", r.steps)
-		}
-		lines = append(lines, line)
+	switch {
+	case r.steps == 1:
+		warnings = append(warnings, stepWarning(input, r.largestStep))
+	case r.steps > 1:
+		warnings = append(warnings, prose.Textf("%s (the largest of %d jumps)", stepWarning(input, r.largestStep), r.steps))
 	}
-	return lines
+	return warnings
 }
 
-func stepWarning(clockOwner string, step time.Duration) string {
-	way := "forward"
+func stepWarning(clockOwner prose.Text, step time.Duration) prose.Text {
 	if step < 0 {
-		way = "back"
+		return prose.Textf("the clock of %s jumps back by %s s; later times are shown as if it had not", clockOwner, inSeconds(-step))
 	}
-	return fmt.Sprintf("the clock of %s jumps %s by %.3f s; later times are shown as if it had not", clockOwner, way, step.Abs().Seconds())
+	return prose.Textf("the clock of %s jumps forward by %s s; later times are shown as if it had not", clockOwner, inSeconds(step))
 }
+
+// inSeconds writes a difference of clocks to the millisecond, however large it is.
+func inSeconds(d time.Duration) string { return fmt.Sprintf("%.3f", d.Seconds()) }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"rmqsniff/capture/internal/nic"
+	"rmqsniff/internal/prose"
 )
 
 // kernelLag is longer than the kernel keeps a packet before we can read it.
@@ -65,7 +66,7 @@ func (f *sniffer) checkSurroundings() {
 	s.stats.Dropped = int64(f.handle.Drops())
 	step := f.clock.read()
 	if step != 0 {
-		s.stats.warn("%s", stepWarning("this host", step))
+		s.stats.warn("%s", stepWarning(prose.Textf("this host"), step))
 	}
 	if f.stoppedAt == 0 && s.stopped() {
 		f.stoppedAt = f.clock.now

@@ -2,13 +2,13 @@ package capture
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"runtime/debug"
 	"time"
+
+	"rmqsniff/internal/prose"
 )
 
 // Source is an open capture, as Open, OpenLive and Join return it. Call Run once.
@@ -71,11 +71,11 @@ func (s *Source) Close() {
 // closes the source. Damage to a file is no error: it is in Stats.Warnings.
 func (s *Source) Run(ctx context.Context, handle func(*Batch) error) error {
 	if s.feed == nil || s.used {
-		return errors.New("the source is not open")
+		return prose.Errorf("the source is not open")
 	}
 	if ctx == nil || handle == nil {
 		s.Close()
-		return errors.New("a source needs a context and a function to run")
+		return prose.Errorf("a source needs a context and a function to run")
 	}
 	s.used = true
 	s.stop = ctx.Done()
@@ -151,7 +151,7 @@ func (s *Source) read() (err error) {
 		// The caller may have a terminal to restore, so it must hear of this first.
 		failure := recover()
 		if failure != nil {
-			err = fmt.Errorf("internal error while reading packets: %v\n%s", failure, debug.Stack())
+			err = prose.Errorf("internal error while reading packets: %s\n%s", failure, debug.Stack())
 		}
 	}()
 	defer s.feed.close()

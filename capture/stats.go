@@ -1,23 +1,24 @@
 package capture
 
 import (
-	"fmt"
 	"net/netip"
 	"slices"
+
+	"rmqsniff/internal/prose"
 )
 
 // Stats is what a source has met so far.
 type Stats struct {
 	Packets, TCP int64
 	UDP          int64
-	Undecodable  int64    // packets whose link, IP or TCP header was cut or wrong
-	UnknownLink  int64    // packets of a link type that is not supported
-	Fragments    int64    // IP fragments whose datagram was never completed
-	Dropped      int64    // by the kernel, here or as a pcapng file records
-	Snaplen      int      // the largest size at which a packet was cut, or 0
-	Excerpt      bool     // an input says that packets were left out of it on purpose
-	Read, Size   int64    // bytes of the inputs; Size is 0 unless all are regular files
-	Warnings     []string // about inputs that were damaged or left out, and about their clocks
+	Undecodable  int64        // packets whose link, IP or TCP header was cut or wrong
+	UnknownLink  int64        // packets of a link type that is not supported
+	Fragments    int64        // IP fragments whose datagram was never completed
+	Dropped      int64        // by the kernel, here or as a pcapng file records
+	Snaplen      int          // the largest size at which a packet was cut, or 0
+	Excerpt      bool         // an input says that packets were left out of it on purpose
+	Read, Size   int64        // bytes of the inputs; Size is 0 unless all are regular files
+	Warnings     []prose.Text // about inputs that were damaged or left out, and about their clocks
 
 	// Whole is what an excerpt says it has in full. It is known at the end, and only if the excerpt is the only input.
 	Whole Whole
@@ -34,11 +35,14 @@ type Stats struct {
 
 	// Hosts names the other hosts that capture, in a source that Join made. HostFailures are
 	// the warnings about those that failed. HostsMissing never began, and HostsLost ended before the others.
-	Hosts, HostFailures     []string
+	Hosts                   []string
+	HostFailures            []prose.Text
 	HostsMissing, HostsLost int
 
 	// unreadEtherTypes are those that Warnings already names.
 	unreadEtherTypes []uint16
+	// saidMoved is set once Warnings says that an input's times were repaired before it was saved.
+	saidMoved bool
 }
 
 // HasAllOfGroup reports whether no filter, and no host that went away, has left a request of that group out of the inputs.
@@ -67,6 +71,6 @@ func (s *Stats) add(other *Stats) {
 }
 
 // warn adds a sentence to the warnings.
-func (s *Stats) warn(format string, args ...any) {
-	s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...))
+func (s *Stats) warn(format prose.Format, args ...any) {
+	s.Warnings = append(s.Warnings, prose.Textf(format, args...))
 }

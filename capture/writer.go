@@ -5,8 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -14,6 +12,8 @@ import (
 	"github.com/google/gopacket"
 	"github.com/google/gopacket/layers"
 	"github.com/google/gopacket/pcapgo"
+
+	"rmqsniff/internal/prose"
 )
 
 // Format is a file format for packets.
@@ -53,6 +53,10 @@ const (
 	writeBuffer = 256 << 10
 	// writtenSnaplen is the largest packet that libpcap and Wireshark accept in a file.
 	writtenSnaplen = 262144
+)
+
+//prose:verbatim these are written into files, and read from them
+const (
 	// excerptComment begins the comment of an excerpt's section.
 	excerptComment = "Only the packets that matched a filter were saved."
 	// movedComment comes before the first packet whose time was changed.
@@ -60,8 +64,8 @@ const (
 )
 
 var (
-	errNoOutput    = errors.New("the writer has no output; make it with NewWriter")
-	errMovedInPcap = errors.New("the packets' times were corrected, which a pcap file cannot say; use a name that ends in .pcapng")
+	errNoOutput    = prose.Errorf("the writer has no output; make it with NewWriter")
+	errMovedInPcap = prose.Errorf("the packets' times were corrected, which a pcap file cannot say; use a name that ends in .pcapng")
 )
 
 // NewWriter returns a Writer on w.
@@ -81,7 +85,7 @@ func (w *Writer) Write(p *Packet) error { return w.WriteCommented(p, "") }
 // Pcap cannot hold one, and leaves it out.
 func (w *Writer) WriteCommented(p *Packet, comment string) error {
 	if p == nil {
-		return errors.New("no packet to write")
+		return prose.Errorf("no packet to write")
 	}
 	index := slices.Index(w.links, p.Link)
 	if index < 0 {
@@ -214,9 +218,9 @@ func (w *Writer) writeComments(comments []string) error {
 func (w *Writer) addLink(link uint16) error {
 	switch {
 	case w.format != Pcap && w.format != Pcapng:
-		return fmt.Errorf("unknown file format %d", w.format)
+		return prose.Errorf("unknown file format %s", w.format)
 	case w.format == Pcap && w.pcap != nil:
-		return errors.New("the packets have several link types, which pcap cannot hold; use a name that ends in .pcapng")
+		return prose.Errorf("the packets have several link types, which pcap cannot hold; use a name that ends in .pcapng")
 	}
 	err := w.Flush()
 	if err != nil {

@@ -1,14 +1,13 @@
 package main
 
 import (
-	"slices"
-
 	"github.com/spf13/cobra"
 
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/payload"
 	"rmqsniff/internal/prose"
+	"rmqsniff/internal/record/words"
 )
 
 // bodyFlags say how messages' bodies are read.
@@ -56,16 +55,14 @@ func (b *bodyFlags) watch(fields ...*field.Field) { b.fields = append(b.fields, 
 
 // sayNotes names the paths that no body had, and says if bodies could not be read.
 func (b *bodyFlags) sayNotes() {
-	var notes []string
+	var notes []prose.Text
 	for _, f := range b.filters {
 		notes = append(notes, f.Notes()...)
 	}
 	for _, f := range b.fields {
 		notes = append(notes, f.Notes()...)
 	}
-	for i, note := range notes {
-		if slices.Index(notes, note) == i {
-			say("%s", note)
-		}
+	for _, note := range words.Distinct(notes) {
+		say("%s", note)
 	}
 }

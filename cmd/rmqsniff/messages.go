@@ -181,7 +181,7 @@ func (l *messageListing) explain() {
 	if l.sorter != nil {
 		shortage, isShort := l.sorter.Shortage()
 		if isShort {
-			say("%s", shortage)
+			say("%s", shortage.Text())
 		}
 		if *s.Counted > 0 && !l.sorter.FoundValues() && !l.sorter.By.Is(field.Path) { // a path has a note of its own
 			say("no message has the field %s, so the list is not sorted; try body_length or age", l.sorter.By.Name)

@@ -130,7 +130,10 @@ type Shortage struct {
 	Effect prose.Format
 }
 
-// String is the sentence for the user.
-func (s Shortage) String() string {
-	return prose.Sprintf("limit reached: gave up %d %s, so %s; raise --memory", s.Count, s.What, s.Effect)
+// Text is the sentence for the user.
+func (s Shortage) Text() prose.Text {
+	return prose.Textf("limit reached: gave up %d %s, so %s; raise --memory", s.Count, s.What, s.Effect)
 }
+
+// String is Text in the language of results.
+func (s Shortage) String() string { return s.Text().String() }

@@ -32,7 +32,7 @@ func (p *parser) bare() test {
 	case err == nil:
 		return p.presence(f)
 	case field.HasPrefix(first.text):
-		return p.fail(first, "%v", err)
+		return p.fail(first, "%s", err)
 	}
 	return p.codesOrText(first)
 }

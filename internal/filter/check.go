@@ -11,6 +11,7 @@ import (
 
 	"rmqsniff/codec"
 	"rmqsniff/internal/filter/field"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt/spelling"
 )
 
@@ -18,7 +19,7 @@ import (
 type check func(*field.Value) bool
 
 // refuse is fail, for a function that returns a check.
-func (p *parser) refuse(at token, format string, args ...any) check {
+func (p *parser) refuse(at token, format prose.Format, args ...any) check {
 	p.fail(at, format, args...)
 	return nil
 }
@@ -67,7 +68,7 @@ func (p *parser) check(f *field.Field, operator, literal token) check {
 	}
 	isNeverEmpty := f.Kind == field.Text && f.Name != "message.body"
 	if isNeverEmpty && operator.kind == equal && literal.text == "" {
-		return p.refuse(literal, "an empty %s is left out; test for that with !%[1]s", f.Name)
+		return p.refuse(literal, "an empty %s is left out; test for that with !%s", f.Name, f.Name)
 	}
 	return p.equality(f, literal)
 }

@@ -36,7 +36,7 @@ func (p *parser) codes(words []token) test {
 			return p.failAtCode(w)
 		}
 		if field.RequestName(found[0]) == "" {
-			p.hint("%s was taken as a request code, and none is known by it; \"%[1]s\" in quotes searches for the text", w.text)
+			p.hint("%s was taken as a request code, and none is known by it; \"%s\" in quotes searches for the text", w.text, w.text)
 		}
 		codes = append(codes, found...)
 		family := strings.ToLower(w.plain())

@@ -2,12 +2,14 @@
 package filter
 
 import (
-	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"rmqsniff/internal/filter/field"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -24,7 +26,7 @@ type Filter struct {
 	root       *node
 	names      []*soughtName
 	sharedOnly bool
-	hints      []string
+	hints      []prose.Text
 	fields     []*field.Field // those that it reads
 }
 
@@ -32,7 +34,7 @@ type Filter struct {
 // for a blank one, and any error is an *Error.
 func Compile(text string, zone *time.Location) (*Filter, error) {
 	if len(text) > maxLength {
-		return nil, &Error{Message: fmt.Sprintf("the filter is longer than %d KiB", maxLength>>10)}
+		return nil, &Error{Message: prose.Textf("the filter is longer than %d KiB", maxLength>>10)}
 	}
 	return parse(Unwrap(text), zone)
 }
@@ -82,21 +84,37 @@ func (f *Filter) Needs(t field.Trait) bool { return f != nil && f.root.traits&t 
 func (f *Filter) SharedOnly() bool { return f == nil || f.sharedOnly }
 
 // Hints says how parts of the filter were understood, for when it matches nothing.
-func (f *Filter) Hints() []string {
+func (f *Filter) Hints() []prose.Text {
 	if f == nil {
 		return nil
 	}
-	return append(f.nearNames(), f.hints...)
+	return slices.Clone(f.hints)
+}
+
+// Notes says what the filter has met so far that may have kept it from matching: a name that
+// is there only with a namespace, a path that no body has, or bodies that it could not read.
+func (f *Filter) Notes() []prose.Text {
+	if f == nil {
+		return nil
+	}
+	notes := f.nearNames()
+	for _, read := range f.fields {
+		notes = append(notes, read.Notes()...)
+	}
+	return words.Distinct(notes)
 }
 
 // Error is a mistake in an expression.
 type Error struct {
-	Message    string
+	Message    prose.Text
 	Text       string
 	Start, End int // bytes of Text
 }
 
-func (e *Error) Error() string { return e.Message }
+func (e *Error) Error() string { return e.Message.In(prose.English) }
+
+// Unwrap returns the error in the form that prose translates.
+func (e *Error) Unwrap() error { return prose.Errorf("%s", e.Message) }
 
 // Caret returns two lines: the expression, escaped, and a mark under the mistake.
 func (e *Error) Caret() (expression, mark string) {

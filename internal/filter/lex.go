@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/width"
+
+	"rmqsniff/internal/prose"
 )
 
 // kind says what a token is.
@@ -196,7 +198,7 @@ func lexQuoted(text string, start int) (token, *Error) {
 		at += size
 	}
 	unclosed := token{kind: end, start: start, end: len(text)}
-	return unclosed, &Error{Message: "this quotation is not closed", Text: text, Start: start, End: len(text)}
+	return unclosed, &Error{Message: prose.Textf("this quotation is not closed"), Text: text, Start: start, End: len(text)}
 }
 
 // escapeAt reads \", \', \\ or \xNN at the start of text, or returns the size 0. Any other

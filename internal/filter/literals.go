@@ -63,7 +63,7 @@ func (p *parser) parseSpan(operator, literal token, parse func(string) (span, er
 	last, lastErr := parse(to)
 	err := cmp.Or(firstErr, lastErr)
 	if err != nil {
-		p.fail(literal, "%v", err)
+		p.fail(literal, "%s", err)
 	} else if first.low > last.high {
 		p.fail(literal, "this range is empty: it ends before it begins")
 	}

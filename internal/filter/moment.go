@@ -1,8 +1,6 @@
 package filter
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"regexp"
 	"strconv"
@@ -11,6 +9,7 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/filter/field"
+	"rmqsniff/internal/prose"
 )
 
 // A number is taken as a time since the epoch only between these two, in seconds.
@@ -106,7 +105,7 @@ func parseTime(text string, zone *time.Location) (s span, dated bool, err error)
 		}
 		shownZone, _ := t.Zone()
 		if zoneName != "" && zoneName != shownZone { // a name is not enough: CST is three zones
-			return span{}, false, fmt.Errorf("%s is not the zone being shown; give a date and an offset, such as +08:00", zoneName)
+			return span{}, false, prose.Errorf("%s is not the zone being shown; give a date and an offset, such as +08:00", zoneName)
 		}
 		length := form.length
 		if length == 0 {
@@ -117,7 +116,7 @@ func parseTime(text string, zone *time.Location) (s span, dated bool, err error)
 		}
 		return lasting(sinceMidnight(t), length), false, nil
 	}
-	return span{}, false, errors.New(`expected a time, such as 03:12:05 or "2026-03-01 04:00"`)
+	return span{}, false, prose.Errorf(`expected a time, such as 03:12:05 or "2026-03-01 04:00"`)
 }
 
 // cutZoneName takes a name such as CST off the end of a time. UTC and offsets stay, as timeForms has them.

@@ -2,7 +2,6 @@ package filter
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -10,6 +9,7 @@ import (
 
 	"rmqsniff/codec"
 	"rmqsniff/internal/filter/field"
+	"rmqsniff/internal/prose"
 )
 
 // A client puts its namespace before each topic and group, so the application's name is not the one on the wire.
@@ -66,15 +66,15 @@ func (n *soughtName) noteIfNear(met string) {
 }
 
 // nearNames has a sentence for each name that the filter has met so far only with another namespace.
-func (f *Filter) nearNames() []string {
-	var sentences []string
+func (f *Filter) nearNames() []prose.Text {
+	var sentences []prose.Text
 	for _, n := range f.names {
 		if n.isMet.Load() {
 			continue
 		}
 		n.mutex.Lock()
 		for _, near := range slices.Sorted(slices.Values(n.near)) {
-			sentences = append(sentences, fmt.Sprintf("no %s is called %s, as a namespace is part of the name; did you mean %s?",
+			sentences = append(sentences, prose.Textf("no %s is called %s, as a namespace is part of the name; did you mean %s?",
 				n.field, Quote(string(n.wanted)), Equal(n.field, near)))
 		}
 		n.mutex.Unlock()

@@ -1,11 +1,11 @@
 package filter
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
 	"rmqsniff/internal/filter/field"
+	"rmqsniff/internal/prose"
 )
 
 // parser turns tokens into a tree of tests, by this grammar:
@@ -57,9 +57,9 @@ func (p *parser) accept(k kind) bool {
 }
 
 // fail notes a mistake. It returns a nil test for its caller to return.
-func (p *parser) fail(at token, format string, args ...any) test {
+func (p *parser) fail(at token, format prose.Format, args ...any) test {
 	if p.err == nil {
-		p.err = &Error{Message: fmt.Sprintf(format, args...), Text: p.text, Start: at.start, End: at.end}
+		p.err = &Error{Message: prose.Textf(format, args...), Text: p.text, Start: at.start, End: at.end}
 	}
 	return nil
 }
@@ -71,7 +71,7 @@ func (p *parser) failAtLeftover() {
 	case closeGroup, closeSet:
 		p.fail(t, "this %s closes nothing", t.text)
 	case comma:
-		p.fail(t, "a number takes no comma, and a list is written as in: topic in {orders, refunds}")
+		p.fail(t, "a number takes no comma, and a list is written as in: topic in %{orders, refunds}")
 	default:
 		p.fail(t, "expected && or || here; a value with spaces needs quotes")
 	}
@@ -85,8 +85,8 @@ func (p *parser) use(traits field.Trait) {
 	}
 }
 
-func (p *parser) hint(format string, args ...any) {
-	p.filter.hints = append(p.filter.hints, fmt.Sprintf(format, args...))
+func (p *parser) hint(format prose.Format, args ...any) {
+	p.filter.hints = append(p.filter.hints, prose.Textf(format, args...))
 }
 
 func (p *parser) either() *node { return p.joinedBy(or, p.both) }
@@ -162,7 +162,7 @@ func (p *parser) comparison() test {
 	name := p.next()
 	f, err := lookUpCompared(name)
 	if err != nil {
-		return p.fail(name, "%v", err)
+		return p.fail(name, "%s", err)
 	}
 	p.filter.fields = append(p.filter.fields, f)
 	p.use(f.Traits)
@@ -260,7 +260,7 @@ func (p *parser) set(f *field.Field) []token {
 	case openGroup:
 		closer = closeGroup
 	default:
-		p.fail(first, "expected a set, as in {10 310 320}")
+		p.fail(first, "expected a set, as in %{10 310 320}")
 	}
 	var literals []token
 	for !p.peek().is(closer, end) {

@@ -3,7 +3,6 @@ package filter
 import (
 	"bytes"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -11,22 +10,6 @@ import (
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/payload"
 )
-
-// Notes says what the filter has met so far that may have kept it from matching: a path that no body has, or bodies that it could not read.
-func (f *Filter) Notes() []string {
-	if f == nil {
-		return nil
-	}
-	var notes []string
-	for _, read := range f.fields {
-		for _, note := range read.Notes() {
-			if !slices.Contains(notes, note) {
-				notes = append(notes, note)
-			}
-		}
-	}
-	return notes
-}
 
 // lookUpCompared finds the field that a comparison names. The keys in a path are the application's, so a full-width character there stays.
 func lookUpCompared(name token) (*field.Field, error) {

@@ -1,14 +1,13 @@
 package filter
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
 	"time"
 
 	"rmqsniff/internal/filter/field"
+	"rmqsniff/internal/prose"
 )
 
 // timeUnits gives the nanoseconds in each unit.
@@ -78,7 +77,7 @@ func parseQuantity(f *field.Field, text string) (span, error) {
 	}
 	n, err := strconv.ParseInt(text, base, 64)
 	if err != nil {
-		return span{}, fmt.Errorf("%s is a whole number", f.Name)
+		return span{}, prose.Errorf("%s is a whole number", f.Name)
 	}
 	return exactly(n), nil
 }
@@ -87,7 +86,7 @@ func parseQuantity(f *field.Field, text string) (span, error) {
 func ParseSize(text string) (int64, error) {
 	size, ok := parseWithUnit(text, sizeUnits)
 	if !ok || size < 0 {
-		return 0, errors.New("expected a size, such as 512, 4kB or 1MiB")
+		return 0, prose.Errorf("expected a size, such as 512, 4kB or 1MiB")
 	}
 	return size, nil
 }
@@ -99,7 +98,7 @@ func parseDuration(text string, inMillis bool) (int64, error) {
 		return nanos, nil
 	}
 	if isBare {
-		return 0, fmt.Errorf("%s needs a unit: %[1]sms or %[1]ss", text)
+		return 0, prose.Errorf("%s needs a unit: %sms or %ss", text, text, text)
 	}
 	nanos, ok := parseWithUnit(text, timeUnits)
 	if ok {
@@ -107,7 +106,7 @@ func parseDuration(text string, inMillis bool) (int64, error) {
 	}
 	compound, err := time.ParseDuration(text) // such as 1m30s
 	if err != nil {
-		return 0, errors.New("expected a length of time, such as 100ms or 1.5s")
+		return 0, prose.Errorf("expected a length of time, such as 100ms or 1.5s")
 	}
 	return int64(compound), nil
 }

@@ -2,12 +2,13 @@ package payload
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
+	"strconv"
 	"unicode/utf16"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/prose"
 )
 
 // This file reads the stream that Java's ObjectOutputStream writes. The stream describes its own classes, so none is loaded.
@@ -40,9 +41,9 @@ const firstHandle = 0x7e0000
 const RefKey = "$ref"
 
 // ErrCycle marks a body that is read to its end, but in which an object contains itself.
-var ErrCycle = errors.New("an object contains itself, and is shown there as " + RefKey)
+var ErrCycle = prose.Errorf("an object contains itself, and is shown there as %s", RefKey)
 
-var errNotRepeated = fmt.Errorf("%w: the body refers to its objects so often that some are shown as %s", codec.ErrLimit, RefKey)
+var errNotRepeated = prose.Errorf("%w: the body refers to its objects so often that some are shown as %s", codec.ErrLimit, RefKey)
 
 // handle is something that the rest of a stream may refer to: a class, or else a value.
 type handle struct {
@@ -155,7 +156,7 @@ func (r *javaReader) value(depth int) codec.Value {
 	case tagException:
 		r.reject("its writer gave up here, with an exception")
 	default:
-		r.reject("nothing begins with the byte %#02x", tag)
+		r.reject("nothing begins with the byte %s", fmt.Sprintf("%#02x", tag))
 	}
 	return codec.Value{}
 }
@@ -290,7 +291,7 @@ func (r *javaReader) typed(letter byte, depth int) codec.Value {
 	case 'D':
 		return floatValue(math.Float64frombits(uint64(r.int64())), 64)
 	}
-	r.reject("no type has the letter %q", letter)
+	r.reject("no type has the letter %s", strconv.QuoteRune(rune(letter)))
 	return codec.Value{}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/textfmt"
 )
 
 // The flags of a class.
@@ -72,6 +73,7 @@ func (r *javaReader) newClass(tag byte, depth int) *javaClass {
 	return class
 }
 
+//prose:verbatim the name is part of the decoded data
 func (r *javaReader) readProxy(class *javaClass) {
 	var interfaces []string
 	for count := r.int32(); count > 0 && r.err == nil; count-- {
@@ -111,7 +113,7 @@ func (r *javaReader) object(class *javaClass, depth int) codec.Value {
 	case class.flags&writesBlocks != 0:
 		layers = []layer{{class: class, extras: r.extras(depth + 1)}}
 	default:
-		r.reject("only the class %.100s itself can read what it wrote", class.name)
+		r.reject("only the class %s itself can read what it wrote", textfmt.Head(class.name, 100))
 	}
 	if r.err != nil {
 		return plainObject(class, layers)

@@ -1,9 +1,10 @@
 package payload
 
 import (
-	"fmt"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"rmqsniff/internal/prose"
 )
 
 // javaInput reads what Java's DataOutput writes. It remembers its first failure, and gives zeros after that.
@@ -20,9 +21,9 @@ func (in *javaInput) fail(err error) {
 }
 
 // reject fails because the bytes are not as the format has them.
-func (in *javaInput) reject(format string, args ...any) {
+func (in *javaInput) reject(format prose.Format, args ...any) {
 	if in.err == nil {
-		in.err = fmt.Errorf("the Java object, at byte %d: %s", in.at, fmt.Sprintf(format, args...))
+		in.err = prose.Errorf("the Java object, at byte %s: %s", in.at, prose.Textf(format, args...))
 	}
 }
 
@@ -31,7 +32,7 @@ func (in *javaInput) left() int { return len(in.buf) - in.at }
 // has reports whether so many more bytes are there, and fails if they are not.
 func (in *javaInput) has(size int64) bool {
 	if size < 0 || size > int64(in.left()) {
-		in.reject("it needs %d more bytes, and has %d", size, in.left())
+		in.reject("it needs %s more bytes, and has %s", size, in.left())
 	}
 	return in.err == nil
 }

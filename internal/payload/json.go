@@ -62,6 +62,7 @@ func unquoted(quoted []byte) []byte {
 	return codec.AppendUnescaped(make([]byte, 0, len(content)), content)
 }
 
+//prose:verbatim it is never shown
 var errNotJSON = errors.New("not JSON")
 
 // scanner moves through plain JSON without building anything, which is what makes a filter on a path quick.

@@ -1,9 +1,8 @@
 package payload
 
 import (
-	"fmt"
-
 	"rmqsniff/codec"
+	"rmqsniff/internal/prose"
 )
 
 // A tree has at most codec.MaxDepth levels. JSON may have codec.MaxValues values, as a path needs no tree of it.
@@ -23,10 +22,10 @@ const (
 const MaxEmbedded = 4
 
 var (
-	errTooDeep       = fmt.Errorf("%w: the body is nested deeper than %d levels", codec.ErrLimit, codec.MaxDepth)
-	errTooMany       = fmt.Errorf("%w: the body has more than %d values", codec.ErrLimit, maxValues)
-	errTooManyInJSON = fmt.Errorf("%w: the body has more than %d values", codec.ErrLimit, codec.MaxValues)
-	errTooHeavy      = fmt.Errorf("%w: the body stands for far more data than it holds", codec.ErrLimit)
+	errTooDeep       = prose.Errorf("%w: the body is nested deeper than %s levels", codec.ErrLimit, codec.MaxDepth)
+	errTooMany       = prose.Errorf("%w: the body has more than %s values", codec.ErrLimit, maxValues)
+	errTooManyInJSON = prose.Errorf("%w: the body has more than %s values", codec.ErrLimit, codec.MaxValues)
+	errTooHeavy      = prose.Errorf("%w: the body stands for far more data than it holds", codec.ErrLimit)
 )
 
 // cost is how much of a tree has been built.

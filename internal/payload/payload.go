@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -17,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -66,7 +66,7 @@ type Decoder struct {
 func (d *Decoder) SetCharset(name string) error {
 	charset, err := htmlindex.Get(name)
 	if err != nil {
-		return fmt.Errorf("no character set is called %s; some names are gbk, gb18030, big5, shift_jis, euc-kr, latin1 and utf-16le", name)
+		return prose.Errorf("no character set is called %s; some names are gbk, gb18030, big5, shift_jis, euc-kr, latin1 and utf-16le", name)
 	}
 	d.charset = charset
 	d.charsetName = strings.ToLower(name)

@@ -1,8 +1,6 @@
 package payload
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -12,9 +10,10 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/prose"
 )
 
-var errBrokenField = errors.New("a field is cut or malformed")
+var errBrokenField = prose.Errorf("a field is cut or malformed")
 
 // readProtobuf reads a message of a type, which is nil if it is not known.
 func readProtobuf(b []byte, t protoreflect.MessageDescriptor) (*codec.Value, error) {
@@ -80,7 +79,7 @@ func (r *protobufReader) message(b []byte, t protoreflect.MessageDescriptor, dep
 	for _, number := range numbers {
 		found := occurrences[number]
 		if found != nil && r.refusesUnknown {
-			r.fail(fmt.Errorf("it has a field %d", number))
+			r.fail(prose.Errorf("it has a field %s", number))
 		}
 		if found != nil && r.err == nil {
 			addMember(&object, strconv.Itoa(int(number)), r.untypedField(found, depth))
@@ -119,7 +118,7 @@ func (r *protobufReader) field(field protoreflect.FieldDescriptor, found []wireF
 		found = r.unpacked(found, wire, depth)
 	}
 	if slices.ContainsFunc(found, func(f wireField) bool { return f.wire != wire }) {
-		r.fail(fmt.Errorf("its field %d is not of the type of %s", field.Number(), field.Name()))
+		r.fail(prose.Errorf("its field %s is not of the type of %s", field.Number(), field.Name()))
 		return codec.Value{}
 	}
 	if field.Cardinality() != protoreflect.Repeated {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -16,6 +15,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt/spelling"
 )
 
@@ -43,7 +43,7 @@ func (d *Decoder) SetProto(files, topicTypes []string) error {
 		}
 	}
 	if len(topicTypes) == 0 && len(s.outermost) != 1 {
-		return fmt.Errorf("say which type a topic's bodies have, with --proto-type TOPIC=TYPE; the types are: %s", s.someNames())
+		return prose.Errorf("say which type a topic's bodies have, with --proto-type TOPIC=TYPE; the types are: %s", s.someNames())
 	}
 	if len(topicTypes) == 0 {
 		topicTypes = s.outermost
@@ -61,7 +61,7 @@ func (d *Decoder) SetProto(files, topicTypes []string) error {
 func (s *schemas) addFile(path string, all []string) error {
 	source, err := os.ReadFile(path)
 	if err != nil {
-		return errors.New(err.Error()) // unwrapped, so that it is not taken for a missing capture
+		return prose.Errorf("%s", err) // unwrapped, so that it is not taken for a missing capture
 	}
 	imports := protocompile.SourceResolver{ImportPaths: importFolders(append([]string{path}, all...))}
 	resolve := func(name string) (protocompile.SearchResult, error) {
@@ -70,7 +70,7 @@ func (s *schemas) addFile(path string, all []string) error {
 		}
 		found, err := imports.FindFileByPath(name)
 		if err != nil {
-			return found, fmt.Errorf("%s is not in the folder of any --proto file, or in one above it", name)
+			return found, prose.Errorf("%s is not in the folder of any --proto file, or in one above it", name)
 		}
 		return found, nil
 	}
@@ -131,11 +131,11 @@ func (s *schemas) assign(topicType string) error {
 	case hasTopic && s.byTopic[topic] == nil:
 		s.byTopic[topic] = found
 	case hasTopic:
-		return fmt.Errorf("the topic %s is given two types", topic)
+		return prose.Errorf("the topic %s is given two types", topic)
 	case s.usual == nil:
 		s.usual = found
 	default:
-		return errors.New("only one type can be for any topic; give the others as TOPIC=TYPE")
+		return prose.Errorf("only one type can be for any topic; give the others as TOPIC=TYPE")
 	}
 	return nil
 }
@@ -153,22 +153,22 @@ func (s *schemas) typeNamed(name string) (protoreflect.MessageDescriptor, error)
 	case len(ending) == 1:
 		return s.types[ending[0]], nil
 	case len(ending) > 1:
-		return nil, fmt.Errorf("several types are called %s; give one of: %s", name, strings.Join(ending, ", "))
+		return nil, prose.Errorf("several types are called %s; give one of: %s", name, strings.Join(ending, ", "))
 	case nearest != "":
-		return nil, fmt.Errorf("no type is called %s; did you mean %s?", name, nearest)
+		return nil, prose.Errorf("no type is called %s; did you mean %s?", name, nearest)
 	}
-	return nil, fmt.Errorf("no type is called %s; the types are: %s", name, s.someNames())
+	return nil, prose.Errorf("no type is called %s; the types are: %s", name, s.someNames())
 }
 
-func (s *schemas) someNames() string {
+func (s *schemas) someNames() prose.Text {
 	const enough = 12
 	switch {
 	case len(s.outermost) == 0:
-		return "none"
+		return prose.Textf("none")
 	case len(s.outermost) > enough:
-		return strings.Join(s.outermost[:enough], ", ") + ", …"
+		return prose.Textf("%s", strings.Join(s.outermost[:enough], ", ")+", …")
 	}
-	return strings.Join(s.outermost, ", ")
+	return prose.Series(s.outermost...)
 }
 
 // typeOf returns the type of a message's topic, or nil. A retry, a dead letter and a message
@@ -212,7 +212,7 @@ func (d *Decoder) decodeDeclared(b *Body, m *codec.Message) (misfit error) {
 		b.setProtobuf(tree, err)
 		b.Type = string(declared.FullName())
 	case isForTopic:
-		return fmt.Errorf("the body is no %s: %w", declared.FullName(), err)
+		return prose.Errorf("the body is no %s: %w", declared.FullName(), err)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"fmt"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/reassembly"
 )
@@ -41,14 +42,14 @@ func (s *stream) Event(event reassembly.Event) {
 }
 
 func describeMalformed(event *reassembly.Event) string {
-	prefix := event.Prefix[:event.PrefixSize]
+	prefix := fmt.Sprintf("% x", event.Prefix[:event.PrefixSize])
 	switch {
 	case event.CountsItself:
-		return fmt.Sprintf("the length word of the frame before, which begins % x, is 4 too large: it must not count itself", prefix)
-	case len(prefix) > 0:
-		return fmt.Sprintf("expected a frame here, but found % x; this length word is wrong, or that of the frame before", prefix)
+		return prose.English.Sprintf(record.DetailCountsItself, prefix)
+	case prefix != "":
+		return prose.English.Sprintf(record.DetailWrongLength, prefix)
 	}
-	return "expected a frame here, but the bytes are not one"
+	return prose.English.Word("expected a frame here, but the bytes are not one")
 }
 
 var gapDetails = map[reassembly.Kind]string{

@@ -17,6 +17,7 @@ import (
 	"rmqsniff/internal/names"
 	"rmqsniff/internal/payload"
 	"rmqsniff/internal/pipeline/bothends"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/protocol/tls"
 	"rmqsniff/internal/record"
 	"rmqsniff/reassembly"
@@ -239,13 +240,7 @@ func (p *pipeline) finish(stoppedEarly bool) {
 }
 
 // closingNotes says why addresses and processes have no names, and why TLS was not read.
-func (p *pipeline) closingNotes() []string {
-	var notes []string
-	for _, warning := range p.book.Warnings() {
-		notes = append(notes, warning.String())
-	}
-	return append(notes, p.tlsNotes()...)
-}
+func (p *pipeline) closingNotes() []prose.Text { return append(p.book.Warnings(), p.tlsNotes()...) }
 
 // emit numbers a record and hands it over.
 func (p *pipeline) emit(r *record.Record) {

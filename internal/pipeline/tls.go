@@ -1,8 +1,7 @@
 package pipeline
 
 import (
-	"fmt"
-
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/protocol/tls"
 	"rmqsniff/internal/record"
 	"rmqsniff/reassembly"
@@ -19,19 +18,19 @@ func reportUnread(link *reassembly.Link, unread tls.Unread) {
 
 // tlsNotes counts the connections that stayed closed, by their reason.
 // Those on a port that is not known as RocketMQ's have no record to say so.
-func (p *pipeline) tlsNotes() []string {
-	var notes []string
+func (p *pipeline) tlsNotes() []prose.Text {
+	var notes []prose.Text
 	stats := p.decrypter.Stats()
 	for reason, count := range stats.Unread {
 		if count > 0 {
-			notes = append(notes, fmt.Sprintf("%s not decrypted; for each, %s", record.Count(count, "TLS connection"), tls.Reason(reason)))
+			notes = append(notes, prose.Textf("%d TLS {connection|connections} not decrypted; for each, %s", count, tls.Reason(reason).Text()))
 		}
 	}
 	if p.options.Keys != nil && stats.Decrypted == 0 && len(notes) == 0 {
-		notes = append(notes, "--keylog has no effect here: the capture holds no TLS")
+		notes = append(notes, prose.Textf("--keylog has no effect here: the capture holds no TLS"))
 	}
 	if stats.ForgottenKeys > 0 {
-		notes = append(notes, fmt.Sprintf("the key log is very long, and its oldest %s were forgotten", record.Count(stats.ForgottenKeys, "secret")))
+		notes = append(notes, prose.Textf("the key log is very long, and its oldest %d {secret was|secrets were} forgotten", stats.ForgottenKeys))
 	}
 	return notes
 }

@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+
+	"rmqsniff/internal/prose"
 )
 
 // HTTPFailure is how a gRPC call failed before RocketMQ's own code had answered it.
@@ -28,20 +30,23 @@ func (f *HTTPFailure) MayHaveBeenServed() bool {
 	return !isTurnedAway && f.Error != "REFUSED_STREAM"
 }
 
-// String names the failure, as in "HTTP status 502 Bad Gateway from nginx/1.22.1".
-func (f *HTTPFailure) String() string {
+// Text names the failure, as in "HTTP status 502 Bad Gateway from the gateway nginx/1.22.1".
+func (f *HTTPFailure) Text() prose.Text {
 	switch {
 	case f.GoAway:
-		return "HTTP/2 GOAWAY " + f.Error
+		return prose.Textf("%s", "HTTP/2 GOAWAY "+f.Error)
 	case !f.ByGateway:
-		return "HTTP/2 RST_STREAM " + f.Error
+		return prose.Textf("%s", "HTTP/2 RST_STREAM "+f.Error)
 	}
-	text := "UNAVAILABLE"
+	status := prose.Textf("%s", "UNAVAILABLE")
 	if f.Status != 0 {
-		text = strings.TrimSpace("HTTP status " + strconv.Itoa(f.Status) + " " + http.StatusText(f.Status))
+		status = prose.Textf("HTTP status %s", strings.TrimSpace(strconv.Itoa(f.Status)+" "+http.StatusText(f.Status)))
 	}
 	if f.Gateway == "" {
-		return text + " from a gateway"
+		return prose.Textf("%s from a gateway", status)
 	}
-	return text + " from the gateway " + f.Gateway
+	return prose.Textf("%s from the gateway %s", status, f.Gateway)
 }
+
+// String is Text in the language of results.
+func (f *HTTPFailure) String() string { return f.Text().String() }

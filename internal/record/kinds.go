@@ -65,10 +65,3 @@ const (
 var OutcomeNames = []string{"", "answered", "unanswered", "pending", "cancelled", "unseen"}
 
 func (o Outcome) String() string { return OutcomeNames[o] }
-
-// The Detail of a Gap record.
-const (
-	GapLost    = "lost"    // packets are missing
-	GapSnaplen = "snaplen" // packets were cut short
-	GapStart   = "start"   // the capture began inside a frame
-)

@@ -20,6 +20,8 @@ type Redaction struct {
 
 // A redacted capture begins with a packet that carries a note, since pcap has no comments. The note is
 // redactionTitle, a byte with its version, and the counts in eight bytes each. A later version may only add to its end.
+//
+//prose:verbatim it is written into files, and read from them
 const (
 	redactionTitle   = "redacted by rmqsniff\x00"
 	redactionVersion = 1

@@ -5,6 +5,7 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/bounded"
+	"rmqsniff/internal/prose"
 	"rmqsniff/reassembly"
 )
 
@@ -26,7 +27,7 @@ type Report struct {
 	// Redaction says what is blank in an input that redact has written.
 	Redaction Redaction
 	// Notes are further sentences for Warnings.
-	Notes []string
+	Notes []prose.Text
 	// Idle says that the source may now have to wait, so output should be flushed.
 	Idle  bool
 	Final bool

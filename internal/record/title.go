@@ -1,11 +1,7 @@
 package record
 
 import (
-	"cmp"
 	"strconv"
-
-	"rmqsniff/internal/record/words"
-	"rmqsniff/internal/textfmt"
 )
 
 // Name returns the name of a frame's own code, or "" if it is unknown.
@@ -54,59 +50,4 @@ func nameOrCode(name string, code int32) string {
 		return "?"
 	}
 	return UnnamedCode + strconv.Itoa(int(code))
-}
-
-// AppendSummary appends what an operator would ask first about a record. It is not yet escaped.
-func (r *Record) AppendSummary(dst []byte) []byte {
-	if !r.IsFrame() {
-		return append(dst, r.eventSummary()...)
-	}
-	start := len(dst)
-	line := words.ContinueLine(r.Frame.AppendSummary(dst), start)
-	if r.Incomplete() {
-		line.Then(" ").Text("[incomplete]")
-	}
-	return line.Done()
-}
-
-func (r *Facts) eventSummary() string {
-	sender := "server"
-	if r.FromClient {
-		sender = "client"
-	}
-	switch r.Type {
-	case Gap:
-		return textfmt.Size(r.Size) + gapCauses[r.Detail]
-	case Malformed:
-		return textfmt.Head(r.Detail, words.MaxQuoted)
-	case TLS:
-		return "encrypted with TLS, so its frames cannot be read: " + cmp.Or(r.Detail, "there is no --keylog")
-	case Foreign:
-		return "not Remoting: " + r.Detail
-	case Refused:
-		return "connection refused"
-	case Unreachable:
-		return "unreachable, by ICMP"
-	case Timeout:
-		return "no answer to " + Count(r.Size, "SYN") + " in " + textfmt.Duration(r.Duration)
-	case ZeroWindow:
-		return "the " + sender + " stopped reading for " + textfmt.Duration(r.Duration)
-	case Closed, Reset:
-		text := r.Type.String() + " by the " + sender
-		if r.Size > 0 {
-			text += " with " + Count(r.Size, "request") + " open"
-		}
-		return text
-	case Cancel:
-		return "the client gave up on " + r.Detail + " after " + textfmt.Duration(r.Duration)
-	case Probe:
-		return "opened and closed without a byte, as a health check does"
-	}
-	return ""
-}
-
-var gapCauses = map[string]string{
-	GapLost:    " missing from the capture",
-	GapSnaplen: " cut off by the snap length",
-	GapStart:   " skipped: the capture begins inside a frame",
 }

@@ -92,14 +92,22 @@ func (t *Traits) noteDelay(key, value []byte) {
 func (t Traits) Waits() bool { return t.Half || t.Delay.IsSet() }
 
 // WaitReason says why it waits, or returns "".
-func (t Traits) WaitReason() string {
+func (t Traits) WaitReason() string { return words.Spell(t.sayWhyItWaits) }
+
+func (t Traits) sayWhyItWaits(line *words.Line) {
+	delay := t.Delay
 	switch {
 	case t.Half:
-		return "half message"
-	case t.Delay.IsSet():
-		return "due " + words.Property(t.Delay.property, strconv.FormatInt(t.Delay.value, 10))
+		line.Say("half message")
+	case delay.IsAbsolute():
+		line.Quote("{#time}due %s", []byte(words.Date(delay.value)))
+	case delay.Level() > 0:
+		line.Quote("due after %s by default", []byte(words.DefaultDelay(delay.value)))
+	case delay.IsLevel():
+		line.Say("due at once")
+	case delay.IsSet():
+		line.Quote("due after %s", []byte(words.Millis(delay.Due(0))))
 	}
-	return ""
 }
 
 // IsSet reports whether there is a delay.

@@ -2,6 +2,7 @@ package record
 
 import (
 	"rmqsniff/codec"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record/words"
 )
 
@@ -30,7 +31,7 @@ type Wire interface {
 	// all of a body that has no structure or would not decode, or the start of one that passed a limit.
 	RawBody() []byte
 	// AppendSummary appends what an operator would ask first about the frame. It is not yet escaped.
-	AppendSummary(dst []byte) []byte
+	AppendSummary(dst []byte, language *prose.Language) []byte
 	// Outline describes the parts of the frame.
 	Outline() Outline
 }
@@ -58,16 +59,16 @@ func (r *Record) Incomplete() bool { return r.IsFrame() && len(r.BodyBytes()) < 
 
 type noWire struct{}
 
-func (noWire) Raw() []byte                     { return nil }
-func (noWire) BodyBytes() []byte               { return nil }
-func (noWire) BodySize() int                   { return 0 }
-func (noWire) Remark() []byte                  { return nil }
-func (noWire) SenderLanguage() string          { return "" }
-func (noWire) HeaderEncoding() string          { return "" }
-func (noWire) Headers() []Header               { return nil }
-func (noWire) UnknownHeaders() []Header        { return nil }
-func (noWire) Structure() *codec.Value         { return nil }
-func (noWire) BodyError() error                { return nil }
-func (noWire) RawBody() []byte                 { return nil }
-func (noWire) AppendSummary(dst []byte) []byte { return dst }
-func (noWire) Outline() Outline                { return Outline{} }
+func (noWire) Raw() []byte                                        { return nil }
+func (noWire) BodyBytes() []byte                                  { return nil }
+func (noWire) BodySize() int                                      { return 0 }
+func (noWire) Remark() []byte                                     { return nil }
+func (noWire) SenderLanguage() string                             { return "" }
+func (noWire) HeaderEncoding() string                             { return "" }
+func (noWire) Headers() []Header                                  { return nil }
+func (noWire) UnknownHeaders() []Header                           { return nil }
+func (noWire) Structure() *codec.Value                            { return nil }
+func (noWire) BodyError() error                                   { return nil }
+func (noWire) RawBody() []byte                                    { return nil }
+func (noWire) AppendSummary(dst []byte, _ *prose.Language) []byte { return dst }
+func (noWire) Outline() Outline                                   { return Outline{} }

@@ -21,12 +21,12 @@ func (s *Run) sayWarnings(succeeded bool) {
 		Say("interrupted: the result covers only the first %d {packet|packets}", read.Packets)
 	}
 	for _, warning := range s.Report.Warnings() {
-		if !slices.Contains(s.hostAlarm.told, warning) {
+		if !slices.Contains(s.hostAlarm.told, warning.String()) {
 			Say("%s", warning)
 		}
 	}
 	hint := s.Report.NoTrafficHint()
-	if hint != "" && succeeded {
+	if !hint.IsEmpty() && succeeded {
 		Say("%s", hint)
 	}
 }
@@ -49,7 +49,7 @@ func (s *Run) ExplainEmpty(matched int64) {
 // SayShortages says what was given up for lack of memory.
 func SayShortages(shortages []bounded.Shortage) {
 	for _, shortage := range shortages {
-		Say("%s", shortage)
+		Say("%s", shortage.Text())
 	}
 }
 

@@ -56,8 +56,8 @@ func (a *hostAlarm) Progress(report *record.Report) error {
 	failures := report.Capture.HostFailures
 	for _, failure := range failures[len(a.told):] {
 		Say("%s", failure)
+		a.told = append(a.told, failure.String())
 	}
-	a.told = failures
 	return nil
 }
 

@@ -8,9 +8,9 @@
 package bpfilter
 
 import (
-	"fmt"
-
 	"golang.org/x/net/bpf"
+
+	"rmqsniff/internal/prose"
 )
 
 const (
@@ -24,15 +24,18 @@ const (
 // Error is an expression that is malformed, outside the subset or past a limit.
 type Error struct {
 	column int // from 1; 0 when the expression as a whole is at fault
-	reason string
+	reason prose.Text
 }
 
-func (e *Error) Error() string {
-	const hint = "for tcpdump's whole filter language, run: tcpdump -U -w - EXPR | rmqsniff -r -"
-	if e.column == 0 {
-		return fmt.Sprintf("%s; %s", e.reason, hint)
+func (e *Error) Error() string { return e.Unwrap().Error() }
+
+// Unwrap returns the error in the form that prose translates.
+func (e *Error) Unwrap() error {
+	reason := e.reason
+	if e.column != 0 {
+		reason = prose.Textf("column %s: %s", e.column, reason)
 	}
-	return fmt.Sprintf("column %d: %s; %s", e.column, e.reason, hint)
+	return prose.Errorf("%s; for tcpdump's whole filter language, run: tcpdump -U -w - EXPR | rmqsniff -r -", reason)
 }
 
 // Compile returns a program that keeps the first snaplen bytes of each packet
@@ -40,7 +43,7 @@ func (e *Error) Error() string {
 // [*Error].
 func Compile(expr string, snaplen uint32) ([]bpf.Instruction, error) {
 	if len(expr) > maxExpressionBytes {
-		return nil, &Error{reason: fmt.Sprintf("the expression is longer than %d bytes", maxExpressionBytes)}
+		return nil, &Error{reason: prose.Textf("the expression is longer than %d bytes", maxExpressionBytes)}
 	}
 	tokens := tokenize(expr)
 	if tokens[0].text == endOfText {
@@ -52,7 +55,7 @@ func Compile(expr string, snaplen uint32) ([]bpf.Instruction, error) {
 	}
 	program := assemble(root, snaplen)
 	if len(program) > maxInstructions {
-		return nil, &Error{reason: fmt.Sprintf(
+		return nil, &Error{reason: prose.Textf(
 			"the expression needs %d instructions and the limit is %d: shorten it with net or portrange",
 			len(program), maxInstructions)}
 	}

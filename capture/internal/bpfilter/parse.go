@@ -1,7 +1,6 @@
 package bpfilter
 
 import (
-	"fmt"
 	"slices"
 )
 
@@ -89,7 +88,7 @@ func (p *parser) operand() (condition, error) {
 func (p *parser) nested() (condition, error) {
 	opener := p.next()
 	if p.depth == maxNesting {
-		return nil, opener.refuse(fmt.Sprintf("nested more than %d deep", maxNesting))
+		return nil, opener.refuse("nested more than %d deep", maxNesting)
 	}
 	p.depth++
 	defer func() { p.depth-- }()
@@ -122,7 +121,7 @@ func (p *parser) primitive() (condition, error) {
 	isTransport := q.proto == "tcp" || q.proto == "udp"
 	isPort := q.kind == "port" || q.kind == "portrange"
 	if q.proto != "" && isTransport != isPort {
-		return nil, start.refuse(fmt.Sprintf(`%s cannot qualify %s: join them with "and"`, q.proto, q.kind))
+		return nil, start.refuse(`%s cannot qualify %s: join them with "and"`, q.proto, q.kind)
 	}
 
 	p.carried = q

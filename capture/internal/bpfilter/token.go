@@ -1,8 +1,10 @@
 package bpfilter
 
 import (
-	"fmt"
 	"regexp"
+
+	"rmqsniff/internal/prose"
+	"rmqsniff/internal/textfmt"
 )
 
 // endOfText is the text of the token that closes every token list.
@@ -31,11 +33,14 @@ func tokenize(expr string) []token {
 	return append(tokens, token{text: endOfText, column: len(expr) + 1})
 }
 
-func (t token) refuse(reason string) error { return &Error{column: t.column, reason: reason} }
+func (t token) refuse(reason prose.Format, args ...any) error {
+	return &Error{column: t.column, reason: prose.Textf(reason, args...)}
+}
 
-func (t token) expected(what string) error {
+func (t token) expected(what prose.Format, args ...any) error {
 	if t.text == endOfText {
-		return t.refuse(fmt.Sprintf("expected %s, but the expression ends", what))
+		return t.refuse("expected %s, but the expression ends", prose.Textf(what, args...))
 	}
-	return t.refuse(fmt.Sprintf("expected %s, found %.60q", what, t.text))
+	const shown = 60
+	return t.refuse("expected %s, found %q", prose.Textf(what, args...), textfmt.Head(t.text, shown))
 }

@@ -1,7 +1,6 @@
 package bpfilter
 
 import (
-	"fmt"
 	"net"
 	"net/netip"
 	"strconv"
@@ -55,7 +54,7 @@ func (p *parser) address(t token) (condition, error) {
 	}
 	wrongFamily := q.proto == "ip" && !addr.Is4() || q.proto == "ip6" && addr.Is4()
 	if wrongFamily {
-		return nil, t.refuse(fmt.Sprintf("%s is not an %s address", addr, q.proto))
+		return nil, t.refuse("%s is not an %s address", addr, q.proto)
 	}
 	if q.kind == "host" && (hasLength || p.peek(0).text == "mask") {
 		return nil, t.refuse(`a host has no mask: use "net"`)
@@ -67,7 +66,7 @@ func (p *parser) address(t token) (condition, error) {
 	octets := addr.AsSlice()
 	for i, octet := range octets {
 		if octet&^mask[i] != 0 {
-			return nil, t.refuse(fmt.Sprintf("%s has bits set outside its mask", addr))
+			return nil, t.refuse("%s has bits set outside its mask", addr)
 		}
 	}
 	return network(q.dir, octets, mask), nil
@@ -79,7 +78,7 @@ func (p *parser) mask(t token, addr netip.Addr) ([]byte, error) {
 	if strings.Contains(t.text, "/") {
 		prefix, err := netip.ParsePrefix(t.text)
 		if err != nil {
-			return nil, t.expected(fmt.Sprintf("a prefix length from 0 to %d", addr.BitLen()))
+			return nil, t.expected("a prefix length from 0 to %d", addr.BitLen())
 		}
 		return net.CIDRMask(prefix.Bits(), addr.BitLen()), nil
 	}

@@ -3,7 +3,6 @@
 package nic
 
 import (
-	"fmt"
 	"io/fs"
 	"net"
 	"os"
@@ -11,6 +10,8 @@ import (
 	"runtime"
 	"strings"
 	"time"
+
+	"rmqsniff/internal/prose"
 )
 
 const (
@@ -33,10 +34,10 @@ func checkUsable(name string) error {
 		case ifc.Up:
 			return nil
 		default:
-			return fmt.Errorf("interface %s is down: bring it up or choose another", name)
+			return prose.Errorf("interface %s is down: bring it up or choose another", name)
 		}
 	}
-	return fmt.Errorf("no interface named %q; choose one of: %s", name, strings.Join(names, ", "))
+	return prose.Errorf("no interface named %q; choose one of: %s", name, strings.Join(names, ", "))
 }
 
 // lostError describes an interface that stopped delivering packets. The kernel
@@ -44,9 +45,9 @@ func checkUsable(name string) error {
 func lostError(name string) error {
 	_, err := net.InterfaceByName(name)
 	if err != nil {
-		return fmt.Errorf("interface %s went away", name)
+		return prose.Errorf("interface %s went away", name)
 	}
-	return fmt.Errorf("interface %s went down", name)
+	return prose.Errorf("interface %s went down", name)
 }
 
 func privilegeError(name string) error {
@@ -55,17 +56,18 @@ func privilegeError(name string) error {
 		exe = os.Args[0]
 	}
 	exe = shellQuote(exe)
-	remedy := "run: sudo " + exe
+	command := exe
 	for _, arg := range os.Args[1:] {
-		remedy += " " + shellQuote(arg)
+		command += " " + shellQuote(arg)
 	}
 	switch runtime.GOOS {
 	case "windows":
-		remedy = "run rmqsniff from an administrator's prompt"
+		return prose.Errorf("capture on %s: %w; run rmqsniff from an administrator's prompt", name, fs.ErrPermission)
 	case "linux":
-		remedy += fmt.Sprintf("; or allow it once: sudo setcap cap_net_raw+ep %s; a container needs the NET_RAW capability", exe)
+		return prose.Errorf("capture on %s: %w; run: sudo %s; or allow it once: sudo setcap cap_net_raw+ep %s; a container needs the NET_RAW capability",
+			name, fs.ErrPermission, command, exe)
 	}
-	return fmt.Errorf("capture on %s: %w; %s", name, fs.ErrPermission, remedy)
+	return prose.Errorf("capture on %s: %w; run: sudo %s", name, fs.ErrPermission, command)
 }
 
 var shellSafe = regexp.MustCompile(`^[\w./:@+=,-]+$`)

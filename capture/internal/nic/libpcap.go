@@ -3,7 +3,6 @@
 package nic
 
 import (
-	"fmt"
 	"io/fs"
 	"net"
 	"net/netip"
@@ -14,10 +13,12 @@ import (
 	"github.com/google/gopacket"
 	"github.com/google/gopacket/layers"
 	"github.com/google/gopacket/pcap"
+
+	"rmqsniff/internal/prose"
 )
 
 // Method says how this build captures.
-const Method = "libpcap or Npcap"
+const Method = prose.Format("libpcap or Npcap")
 
 const (
 	pcapFlagUp = 0x2 // PCAP_IF_UP
@@ -67,7 +68,7 @@ func open(cfg Config) (Handle, error) {
 	linkType, err := fileLinkType(handle)
 	if err != nil {
 		handle.Close()
-		return nil, fmt.Errorf("capture on %s: %w", cfg.Interface, err)
+		return nil, prose.Errorf("capture on %s: %w", cfg.Interface, err)
 	}
 	return &libpcap{pcap: handle, name: cfg.Interface, linkType: linkType, watched: isUp(cfg.Interface)}, nil
 }
@@ -75,7 +76,7 @@ func open(cfg Config) (Handle, error) {
 func activate(cfg Config) (*pcap.Handle, error) {
 	inactive, err := pcap.NewInactiveHandle(cfg.Interface)
 	if err != nil {
-		return nil, fmt.Errorf("capture on %s: %w", cfg.Interface, err)
+		return nil, prose.Errorf("capture on %s: %w", cfg.Interface, err)
 	}
 	defer inactive.CleanUp()
 	for _, err := range []error{
@@ -86,7 +87,7 @@ func activate(cfg Config) (*pcap.Handle, error) {
 		inactive.SetPromisc(cfg.Promiscuous && cfg.Interface != anyInterface),
 	} {
 		if err != nil {
-			return nil, fmt.Errorf("capture on %s: %w", cfg.Interface, err)
+			return nil, prose.Errorf("capture on %s: %w", cfg.Interface, err)
 		}
 	}
 	handle, err := inactive.Activate()
@@ -96,7 +97,7 @@ func activate(cfg Config) (*pcap.Handle, error) {
 	case err.Error() == "Permission Denied": // gopacket exports no value to compare with
 		return nil, privilegeError(cfg.Interface)
 	}
-	return nil, fmt.Errorf("capture on %s: %w", cfg.Interface, err)
+	return nil, prose.Errorf("capture on %s: %w", cfg.Interface, err)
 }
 
 // fileLinkType recovers the link type, which gopacket cuts to 8 bits, from the
@@ -104,7 +105,7 @@ func activate(cfg Config) (*pcap.Handle, error) {
 func fileLinkType(handle *pcap.Handle) (uint16, error) {
 	links, err := handle.ListDataLinks()
 	if err != nil {
-		return 0, fmt.Errorf("list link types: %w", err)
+		return 0, prose.Errorf("list link types: %w", err)
 	}
 	for _, link := range links {
 		dlt := pcap.DatalinkNameToVal(link.Name)
@@ -170,7 +171,7 @@ func (h *libpcap) diagnose(readErr error) error {
 	if quiet {
 		return nil
 	}
-	return fmt.Errorf("capture on %s: %w", h.name, h.pcap.Error())
+	return prose.Errorf("capture on %s: %w", h.name, h.pcap.Error())
 }
 
 func (h *libpcap) LinkType() uint16 { return h.linkType }
@@ -208,10 +209,10 @@ func (h *libpcap) Close() error {
 func listInterfaces() ([]Interface, error) {
 	devices, err := pcap.FindAllDevs()
 	if err != nil && runtime.GOOS == "windows" {
-		return nil, fmt.Errorf("list interfaces: %w; capturing needs Npcap to be installed", err)
+		return nil, prose.Errorf("list interfaces: %w; capturing needs Npcap to be installed", err)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("list interfaces: %w", err)
+		return nil, prose.Errorf("list interfaces: %w", err)
 	}
 	var interfaces []Interface
 	for _, device := range devices {

@@ -8,11 +8,12 @@ package nic
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"math"
 	"net/netip"
 
 	"github.com/google/gopacket"
+
+	"rmqsniff/internal/prose"
 )
 
 const (
@@ -41,6 +42,8 @@ type Config struct {
 
 // ErrIdle is returned by a read that saw no packet for about 130 ms, so that
 // the caller can tick or quit. The handle stays usable.
+//
+//prose:verbatim it is never shown
 var ErrIdle = errors.New("no packet arrived")
 
 // Handle is an open capture. It is for one goroutine, Close included.
@@ -66,15 +69,16 @@ type FilterError struct {
 	Err    error
 }
 
-func (e *FilterError) Error() string {
+func (e *FilterError) Error() string { return e.Unwrap().Error() }
+
+// Unwrap returns the error in the form that prose translates, which wraps Err.
+func (e *FilterError) Unwrap() error {
 	const shown = 80
 	if len(e.Filter) > shown {
-		return fmt.Sprintf("capture filter %q...: %v", e.Filter[:shown], e.Err)
+		return prose.Errorf("capture filter %q...: %w", e.Filter[:shown], e.Err)
 	}
-	return fmt.Sprintf("capture filter %q: %v", e.Filter, e.Err)
+	return prose.Errorf("capture filter %q: %w", e.Filter, e.Err)
 }
-
-func (e *FilterError) Unwrap() error { return e.Err }
 
 // Interface is a place to capture from.
 type Interface struct {
@@ -87,10 +91,10 @@ type Interface struct {
 // privilege to capture; a lack of privilege matches [io/fs.ErrPermission].
 func Open(cfg Config) (Handle, error) {
 	if cfg.Snaplen < 0 || cfg.Snaplen > maxSize {
-		return nil, fmt.Errorf("snapshot length %d is not between 0 and %d", cfg.Snaplen, maxSize)
+		return nil, prose.Errorf("snapshot length %s is not between 0 and %s", cfg.Snaplen, maxSize)
 	}
 	if cfg.BufferBytes < 0 || cfg.BufferBytes > maxSize {
-		return nil, fmt.Errorf("capture buffer of %d bytes is not between 0 and %d", cfg.BufferBytes, maxSize)
+		return nil, prose.Errorf("capture buffer of %s bytes is not between 0 and %s", cfg.BufferBytes, maxSize)
 	}
 	cfg.Snaplen = cmp.Or(cfg.Snaplen, defaultSnaplen)
 	cfg.BufferBytes = cmp.Or(cfg.BufferBytes, defaultBufferBytes)

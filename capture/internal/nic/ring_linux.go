@@ -4,13 +4,14 @@ package nic
 
 import (
 	"encoding/binary"
-	"fmt"
 	"sync/atomic"
 	"time"
 	"unsafe"
 
 	"github.com/google/gopacket"
 	"golang.org/x/sys/unix"
+
+	"rmqsniff/internal/prose"
 )
 
 const (
@@ -64,11 +65,11 @@ type ring struct {
 func mapRing(fd, bufferBytes int) (ring, error) {
 	err := unix.SetsockoptInt(fd, unix.SOL_PACKET, unix.PACKET_VERSION, unix.TPACKET_V3)
 	if err != nil {
-		return ring{}, fmt.Errorf("select TPACKET_V3: %w", err)
+		return ring{}, prose.Errorf("select TPACKET_V3: %w", err)
 	}
 	err = unix.SetsockoptInt(fd, unix.SOL_PACKET, unix.PACKET_RESERVE, sll2Len)
 	if err != nil {
-		return ring{}, fmt.Errorf("reserve room for link headers: %w", err)
+		return ring{}, prose.Errorf("reserve room for link headers: %w", err)
 	}
 	blocks := max(bufferBytes/blockSize, minBlocks)
 	err = unix.SetsockoptTpacketReq3(fd, unix.SOL_PACKET, unix.PACKET_RX_RING, &unix.TpacketReq3{
@@ -79,11 +80,11 @@ func mapRing(fd, bufferBytes int) (ring, error) {
 		Retire_blk_tov: uint32(blockTimeout.Milliseconds()),
 	})
 	if err != nil {
-		return ring{}, fmt.Errorf("allocate a buffer of %d KiB: %w; try a smaller one", blocks*blockSize>>10, err)
+		return ring{}, prose.Errorf("allocate a buffer of %d KiB: %w; try a smaller one", blocks*blockSize>>10, err)
 	}
 	mem, err := unix.Mmap(fd, 0, blocks*blockSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 	if err != nil {
-		return ring{}, fmt.Errorf("map the buffer: %w", err)
+		return ring{}, prose.Errorf("map the buffer: %w", err)
 	}
 	return ring{mem: mem}, nil
 }

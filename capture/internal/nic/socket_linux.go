@@ -5,7 +5,6 @@ package nic
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net"
 	"slices"
@@ -16,10 +15,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"rmqsniff/capture/internal/bpfilter"
+	"rmqsniff/internal/prose"
 )
 
 // Method says how this build captures.
-const Method = "Linux packet socket"
+const Method = prose.Format("Linux packet socket")
 
 // skipLoopbackEcho drops the outgoing copy of a loopback packet, which comes by
 // again as incoming. Done in the kernel, the copy costs no room and no drop.
@@ -59,12 +59,13 @@ func open(cfg Config) (Handle, error) {
 		return nil, privilegeError(cfg.Interface)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("capture on %s: open a packet socket: %w", cfg.Interface, err)
+		return nil, prose.Errorf("capture on %s: open a packet socket: %w", cfg.Interface, err)
 	}
 	s := &socket{fd: fd, name: cfg.Interface, snaplen: cfg.Snaplen}
 	err = s.start(cfg, filter)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("capture on %s: %w", cfg.Interface, err), s.Close())
+		_ = s.Close() // the first error says more
+		return nil, prose.Errorf("capture on %s: %w", cfg.Interface, err)
 	}
 	return s, nil
 }
@@ -72,10 +73,10 @@ func open(cfg Config) (Handle, error) {
 func (s *socket) start(cfg Config, filter []bpf.Instruction) error {
 	err := s.attach(slices.Concat(skipLoopbackEcho, filter))
 	if errors.Is(err, unix.ENOMEM) {
-		return &FilterError{Filter: cfg.Filter, Err: errors.New("too long for this kernel: shorten it, or raise the sysctl net.core.optmem_max")}
+		return &FilterError{Filter: cfg.Filter, Err: prose.Errorf("too long for this kernel: shorten it, or raise the sysctl net.core.optmem_max")}
 	}
 	if err != nil {
-		return fmt.Errorf("attach the filter: %w", err)
+		return prose.Errorf("attach the filter: %w", err)
 	}
 	s.ring, err = mapRing(s.fd, cfg.BufferBytes)
 	if err != nil {
@@ -95,12 +96,12 @@ func (s *socket) start(cfg Config, filter []bpf.Instruction) error {
 		request := unix.PacketMreq{Ifindex: int32(addr.Ifindex), Type: unix.PACKET_MR_PROMISC}
 		err = unix.SetsockoptPacketMreq(s.fd, unix.SOL_PACKET, unix.PACKET_ADD_MEMBERSHIP, &request)
 		if err != nil {
-			return fmt.Errorf("enter promiscuous mode: %w", err)
+			return prose.Errorf("enter promiscuous mode: %w", err)
 		}
 	}
 	err = unix.Bind(s.fd, &addr)
 	if err != nil {
-		return fmt.Errorf("bind: %w", err)
+		return prose.Errorf("bind: %w", err)
 	}
 	return nil
 }
@@ -145,12 +146,12 @@ func (s *socket) wait() error {
 		fds := [1]unix.PollFd{{Fd: int32(s.fd), Events: unix.POLLIN}}
 		_, err := unix.Poll(fds[:], int(left.Milliseconds())+1)
 		if err != nil && err != unix.EINTR {
-			return fmt.Errorf("capture on %s: poll: %w", s.name, err)
+			return prose.Errorf("capture on %s: poll: %w", s.name, err)
 		}
 		if fds[0].Revents&unix.POLLERR != 0 {
 			err = s.stopReceiving()
 			if err != nil {
-				return fmt.Errorf("capture on %s: %w", s.name, err)
+				return prose.Errorf("capture on %s: %w", s.name, err)
 			}
 			deadline = time.Now().Add(idleTimeout)
 		}
@@ -177,7 +178,7 @@ func (s *socket) silence() error {
 	case unix.ENETDOWN:
 		return lostError(s.name)
 	}
-	return fmt.Errorf("capture on %s: %w", s.name, s.failure)
+	return prose.Errorf("capture on %s: %w", s.name, s.failure)
 }
 
 func (s *socket) LinkType() uint16 { return linkTypeSLL2 }

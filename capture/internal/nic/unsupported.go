@@ -3,15 +3,15 @@
 package nic
 
 import (
-	"fmt"
 	"runtime"
+
+	"rmqsniff/internal/prose"
 )
 
 // Method says how this build captures.
-const Method = "none; pipe tcpdump or dumpcap into -r -"
+const Method = prose.Format("none; pipe tcpdump or dumpcap into -r -")
 
-var errCannotCapture = fmt.Errorf("this build (%s/%s) cannot capture from an interface; use a pipe: "+
-	"`tcpdump -i NAME -U -w - | rmqsniff -r -` or `dumpcap -i NAME -w - | rmqsniff -r -`", runtime.GOOS, runtime.GOARCH)
+var errCannotCapture = prose.Errorf("this build (%s/%s) cannot capture from an interface; use a pipe: `tcpdump -i NAME -U -w - | rmqsniff -r -` or `dumpcap -i NAME -w - | rmqsniff -r -`", runtime.GOOS, runtime.GOARCH)
 
 func open(Config) (Handle, error) { return nil, errCannotCapture }
 

@@ -119,7 +119,7 @@ func (f *Field) Searched() *Field {
 
 // BodyPaths is no field for users. Its values are the names of the paths that a record's bodies have, for completion.
 var BodyPaths = &Field{
-	Name:   "the paths in bodies",
+	Name:   "body_paths",
 	Kind:   Text,
 	Traits: Deep | List,
 	get: func(s *Subject) {

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
 )
@@ -129,8 +130,8 @@ var labelFields = []*Field{
 		Name:   "info",
 		Kind:   Text,
 		Traits: Deep,
-		Help:   "The record in one line, for people; its wording may change",
-		get:    func(s *Subject) { s.addAppended(s.AppendSummary(s.scratch)) },
+		Help:   "The record in one line of English; its wording may change",
+		get:    func(s *Subject) { s.addAppended(s.AppendSummary(s.scratch, prose.English)) },
 	},
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/prose"
 )
 
 // Kind is a field's type, and says which part of a Value is set.
@@ -29,21 +30,21 @@ const (
 	Object               // Text, in JSON
 )
 
-var kindNames = [...]string{
-	Text:     "text",
-	Loose:    "text or number",
-	Number:   "number",
-	Size:     "size",
-	Duration: "duration",
-	Millis:   "milliseconds",
-	Time:     "time",
-	Bool:     "boolean",
-	Address:  "address",
-	IP:       "ip",
-	Object:   "json",
+var kindNames = [...]prose.Format{
+	Text:     "{#kind}text",
+	Loose:    "{#kind}text or number",
+	Number:   "{#kind}number",
+	Size:     "{#kind}size",
+	Duration: "{#kind}duration",
+	Millis:   "{#kind}milliseconds",
+	Time:     "{#kind}time",
+	Bool:     "{#kind}boolean",
+	Address:  "{#kind}address",
+	IP:       "{#kind}ip",
+	Object:   "{#kind}json",
 }
 
-func (k Kind) String() string { return kindNames[k] }
+func (k Kind) String() string { return kindNames[k].String() }
 
 // IsNumeric reports whether values of this kind are written as numbers.
 func (k Kind) IsNumeric() bool { return k == Number || k == Size || k == Duration || k == Millis }
@@ -93,7 +94,7 @@ type Field struct {
 	Name   string
 	Kind   Kind
 	Traits Trait
-	Help   string
+	Help   prose.Format
 	// Values, if set, lists all that the field can be.
 	Values []string
 

@@ -2,12 +2,12 @@ package field
 
 import (
 	"bytes"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt/spelling"
 )
 
@@ -88,7 +88,7 @@ func (family *keyedFamily) field(key string) (*Field, error) {
 	const shortestMiss = 5
 	nearest := spelling.Nearest(f.Name, HeaderNames())
 	if len(key) >= shortestMiss && spelling.Distance(f.Name, nearest) == 1 {
-		return nil, fmt.Errorf("no header has a field %s; did you mean %s? ext.%s reads any field on the wire", key, nearest, key)
+		return nil, prose.Errorf("no header has a field %s; did you mean %s? ext.%s reads any field on the wire", key, nearest, key)
 	}
 	applyDeclaredType(&f, key)
 	return &f, nil

@@ -1,11 +1,11 @@
 package field
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt/spelling"
 )
 
@@ -51,9 +51,9 @@ func Lookup(typed string) (*Field, error) {
 	}
 	nearest := nearestName(name)
 	if nearest != "" {
-		return nil, fmt.Errorf("no field is called %s; did you mean %s?", typed, nearest)
+		return nil, prose.Errorf("no field is called %s; did you mean %s?", typed, nearest)
 	}
-	return nil, fmt.Errorf("no field is called %s; rmqsniff fields lists them", typed)
+	return nil, prose.Errorf("no field is called %s; rmqsniff fields lists them", typed)
 }
 
 // LookupInMessage is Lookup for rows that are messages. It prefers a message's field

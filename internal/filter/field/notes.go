@@ -2,7 +2,6 @@ package field
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -10,11 +9,12 @@ import (
 
 	"rmqsniff/codec"
 	"rmqsniff/internal/payload"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt/spelling"
 )
 
 // Notes says why the field may have given less than was expected of it so far. It is safe for concurrent use.
-func (f *Field) Notes() []string { return slices.Concat(f.paths.notes(), f.unread.notes()) }
+func (f *Field) Notes() []prose.Text { return slices.Concat(f.paths.notes(), f.unread.notes()) }
 
 // pathWatch knows whether any body has had a path. Until one has, it gathers the paths that they have.
 type pathWatch struct {
@@ -59,7 +59,7 @@ func (w *pathWatch) noteMissing(size int, tree func() *codec.Value) {
 	}
 }
 
-func (w *pathWatch) notes() []string {
+func (w *pathWatch) notes() []prose.Text {
 	if w == nil || w.isFound.Load() || w.missed.Load() == 0 {
 		return nil
 	}
@@ -68,14 +68,14 @@ func (w *pathWatch) notes() []string {
 
 	const enough = 8
 	nearest := nearestPath(w.wanted, w.others)
-	note := fmt.Sprintf("no body that was looked at has the path %s; messages -e format,data shows what they hold", w.wanted)
+	note := prose.Textf("no body that was looked at has the path %s; messages -e format,data shows what they hold", w.wanted)
 	if nearest != "" {
-		note = fmt.Sprintf("no body that was looked at has the path %s; did you mean %s?", w.wanted, BodyPrefix+nearest)
+		note = prose.Textf("no body that was looked at has the path %s; did you mean %s?", w.wanted, BodyPrefix+nearest)
 	} else if len(w.others) > 0 {
 		some := BodyPrefix + strings.Join(w.others[:min(len(w.others), enough)], ", "+BodyPrefix)
-		note = fmt.Sprintf("no body that was looked at has the path %s; they have paths such as %s", w.wanted, some)
+		note = prose.Textf("no body that was looked at has the path %s; they have paths such as %s", w.wanted, some)
 	}
-	return []string{note}
+	return []prose.Text{note}
 }
 
 // nearestPath prefers another letter case, then the same last key at another depth, and then a similar spelling.
@@ -124,21 +124,21 @@ func (u *unread) note(s *Subject, body *payload.Body) {
 	}
 }
 
-func (u *unread) notes() []string {
+func (u *unread) notes() []prose.Text {
 	if u == nil {
 		return nil
 	}
-	var notes []string
+	var notes []prose.Text
 	unknown, faulty := u.unknown.Load(), u.faulty.Load()
 	switch {
 	case unknown == nil:
 	case unknown.charset == "":
-		notes = append(notes, fmt.Sprintf("some bodies are not UTF-8 and could not be read, as in record %d; if they are text, name their character set, as in --charset gbk", unknown.record))
+		notes = append(notes, prose.Textf("some bodies are not UTF-8 and could not be read, as in record %s; if they are text, name their character set, as in --charset gbk", unknown.record))
 	default:
-		notes = append(notes, fmt.Sprintf("some bodies are neither UTF-8 nor %s and could not be read, as in record %d", unknown.charset, unknown.record))
+		notes = append(notes, prose.Textf("some bodies are neither UTF-8 nor %s and could not be read, as in record %s", unknown.charset, unknown.record))
 	}
 	if faulty != nil {
-		notes = append(notes, fmt.Sprintf("some bodies could not be read to their end, as in record %d; the field body_error says why", faulty.record))
+		notes = append(notes, prose.Textf("some bodies could not be read to their end, as in record %s; the field body_error says why", faulty.record))
 	}
 	return notes
 }

@@ -45,7 +45,7 @@ func newExchange(response *record.Record, parts Parts) Exchange {
 		Origin:          request.Origin,
 		Request:         request.RequestTitle(),
 		Topic:           request.Topic,
-		Summary:         string(request.AppendSummary(nil)),
+		Summary:         request.Summary(),
 		Retransmissions: request.Retransmissions,
 	}
 }

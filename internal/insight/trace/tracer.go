@@ -142,7 +142,7 @@ func (t *Tracer) tellRefusal(s *story, response *record.Record) {
 }
 
 func refusalText(response *record.Record) string {
-	title, summary := response.Title(), string(response.AppendSummary(nil))
+	title, summary := response.Title(), response.Summary()
 	if summary == "" || summary == title {
 		return title
 	}

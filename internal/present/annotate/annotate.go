@@ -10,6 +10,7 @@ import (
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/present/describe"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
 )
@@ -36,9 +37,11 @@ type Annotator struct {
 func New(m *model.Model, d *doctor.Doctor) *Annotator { return &Annotator{Model: m, doctor: d} }
 
 // AppendLine implements store.Annotator. It has the columns of the printed line that Wireshark does not show by itself.
+//
+//prose:verbatim people filter on how a comment begins
 func (a *Annotator) AppendLine(dst []byte, r *record.Record) []byte {
 	dst = fmt.Appendf(dst, "RocketMQ %d: %s", r.Number, r.RequestTitle())
-	a.summary = r.AppendSummary(a.summary[:0])
+	a.summary = r.AppendSummary(a.summary[:0], prose.Results())
 	columns := [...]string{describe.Result(r), string(describe.AppendElapsed(nil, r)), r.Topic, r.Group, r.Conn.Process, string(a.summary)}
 	for _, column := range columns {
 		if column != "" {
@@ -50,6 +53,8 @@ func (a *Annotator) AppendLine(dst []byte, r *record.Record) []byte {
 }
 
 // Findings implements store.Annotator. A finding belongs on the packet of its first evidence.
+//
+//prose:verbatim people filter on how a comment begins
 func (a *Annotator) Findings() []store.Comment {
 	start := time.Now()
 	isTooSoon := a.Run.Now.Sub(a.asked) < askPause || start.Before(a.due)

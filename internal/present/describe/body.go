@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/textfmt"
@@ -23,15 +24,15 @@ func bodyNodes(r *record.Record, outline *record.Outline) []words.Node {
 		node.Minor = i > 0
 		node.Message = i + 1
 		if len(messages) > 1 {
-			node.Label = fmt.Sprintf("Message %d of %d", i+1, len(messages))
+			node.Label = prose.Sprintf("Message %s of %s", i+1, len(messages))
 		}
 		nodes = append(nodes, node)
 	}
 	structure := r.Structure()
 	if structure != nil {
-		summary := words.Node{Label: "summary", Value: string(r.AppendSummary(nil))}
+		summary := words.Node{Label: prose.Sprintf("summary"), Value: r.Summary()}
 		body := words.Node{
-			Label:    "Body",
+			Label:    prose.Sprintf("{#node}Body"),
 			Value:    strings.TrimSpace(outline.BodyName + " " + textfmt.Size(r.BodySize())),
 			Span:     outline.BodySpan,
 			Block:    valueBlock(structure),
@@ -55,12 +56,12 @@ func frameBody(r *record.Record) *words.Original {
 }
 
 func faultNode(err error) words.Node {
-	return words.Node{Label: "body_error", Value: err.Error(), Tone: textfmt.Bad}
+	return words.Node{Label: "body_error", Value: prose.Sprintf("%s", err), Tone: textfmt.Bad}
 }
 
-func bytesNode(label string, content []byte) words.Node {
+func bytesNode(label prose.Format, content []byte) words.Node {
 	return words.Node{
-		Label: label,
+		Label: label.String(),
 		Value: textfmt.Size(len(content)),
 		Block: func() *words.Block { return newBlock(content) },
 	}
@@ -79,7 +80,7 @@ func messageNode(r *record.Record, m *codec.Message) words.Node {
 	}
 	title = append(title, size)
 	return words.Node{
-		Label:    "Message",
+		Label:    prose.Sprintf("Message"),
 		Value:    strings.Join(title, "  "),
 		Span:     m.Span,
 		Children: func() []words.Node { return MessageTree(r, m) },

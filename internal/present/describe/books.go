@@ -1,10 +1,8 @@
 package describe
 
 import (
-	"strings"
-
 	"rmqsniff/internal/insight/audit"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/prose"
 )
 
 // Share is the messages of a book that are in one place.
@@ -27,23 +25,34 @@ func Shares(book *audit.Book) []Share {
 // Name is that of the place, as in JSON.
 func (s Share) Name() string { return audit.PlaceNames[s.Place] }
 
-func (s Share) String() string {
-	return textfmt.Commas(s.Count) + " " + strings.ReplaceAll(s.Name(), "_", " ")
+func (s Share) String() string { return prose.Sprintf(shareTexts[s.Place], s.Count) }
+
+var shareTexts = [audit.Places]prose.Format{
+	audit.Finished:     "%d finished",
+	audit.DeadLettered: "%d dead lettered",
+	audit.Working:      "%d working",
+	audit.Retrying:     "%d retrying",
+	audit.Waiting:      "%d waiting",
+	audit.NotDue:       "%d not due",
+	audit.Filtered:     "%d filtered",
+	audit.Withdrawn:    "%d withdrawn",
+	audit.Skipped:      "%d skipped",
+	audit.OutOfSight:   "%d not visible",
 }
 
 // BookRemarks says what a book's places leave out, in whole sentences.
 func BookRemarks(book *audit.Book) []string {
-	var remarks []string
+	var remarks prose.Sentences
 	if book.Others > 0 {
-		remarks = append(remarks, "It also got "+textfmt.Count(book.Others, "message")+" whose send is not in the capture.")
+		remarks.Add("It also got %d {message|messages} whose send is not in the capture.", book.Others)
 	}
 	if book.Backlog > 0 {
-		remarks = append(remarks, "It has a backlog of "+textfmt.Count(book.Backlog, "message")+" whose send is not in the capture.")
+		remarks.Add("It has a backlog of %d {message|messages} whose send is not in the capture.", book.Backlog)
 	}
 	return remarks
 }
 
-var promiseMeanings = map[audit.Promise]string{
+var promiseMeanings = map[audit.Promise]prose.Format{
 	audit.Connects: "Servers can be reached.",
 	audit.Answers:  "Requests are answered in time.",
 	audit.Accepts:  "Requests are accepted.",
@@ -57,7 +66,13 @@ var promiseMeanings = map[audit.Promise]string{
 }
 
 // Promise says what is promised, in a sentence.
-func Promise(promise audit.Promise) string { return promiseMeanings[promise] }
+func Promise(promise audit.Promise) string { return promiseMeanings[promise].String() }
 
 // State puts a promise's state into words.
-func State(state audit.State) string { return strings.ReplaceAll(string(state), "-", " ") }
+func State(state audit.State) string { return stateNames[state].String() }
+
+var stateNames = map[audit.State]prose.Format{
+	audit.Held:       "{#promise}held",
+	audit.Broken:     "{#promise}broken",
+	audit.NotVisible: "{#promise}not visible",
+}

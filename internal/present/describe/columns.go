@@ -3,7 +3,9 @@ package describe
 import (
 	"time"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -46,7 +48,7 @@ func Result(r *record.Record) string {
 	case r.Type == record.Response:
 		return r.Title()
 	case r.Type == record.Oneway:
-		return "one-way"
+		return prose.Results().Word("one-way")
 	case r.Outcome > record.Answered:
 		return r.Outcome.String()
 	}
@@ -60,7 +62,8 @@ func AppendElapsed(dst []byte, r *record.Record) []byte {
 		return dst
 	}
 	if r.Poll {
-		dst = append(dst, "held "...)
+		line := words.NewLine(dst, prose.Results())
+		dst = line.Say("{#poll}held ").Done()
 	}
 	return textfmt.AppendDuration(dst, elapsed)
 }
@@ -68,8 +71,8 @@ func AppendElapsed(dst []byte, r *record.Record) []byte {
 // Exchange sums up a request together with its response. A failure comes
 // first, because a narrow screen cuts off the end of a line.
 func Exchange(request, response *record.Record) string {
-	asked := string(request.AppendSummary(nil))
-	answered := string(response.AppendSummary(nil))
+	asked := request.Summary()
+	answered := response.Summary()
 	switch {
 	case asked == "" || answered == "":
 		return asked + answered

@@ -9,7 +9,7 @@ import (
 	"rmqsniff/codec"
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/payload"
-	"rmqsniff/internal/record"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/textfmt"
 )
@@ -38,15 +38,15 @@ func decodedBodyNode(m *codec.Message, body *payload.Body) words.Node {
 func formatNote(body *payload.Body) string {
 	notes := []string{strings.TrimSpace(body.Format.String() + " " + body.Type)}
 	if body.Format == payload.Protobuf && body.Type == "" {
-		notes = append(notes, "by field number; --proto gives the names")
+		notes = append(notes, prose.Sprintf("by field number; --proto gives the names"))
 	}
 	if body.Charset != "" {
 		notes = append(notes, body.Charset)
 	}
 	if body.Compression != "" {
-		notes = append(notes, "the application's own "+body.Compression)
+		notes = append(notes, prose.Sprintf("the application's own %s", body.Compression))
 	}
-	return strings.Join(notes, ", ")
+	return strings.Join(notes, prose.Sprintf(", "))
 }
 
 // Readable returns a message's body in the form that reads best: its text, its data as JSON, or else its bytes.
@@ -89,7 +89,7 @@ func (p dataPlace) node(label string, v *codec.Value) words.Node {
 	}
 	if inner != v {
 		p.embedded++
-		node.Note = "JSON in a string"
+		node.Note = prose.Sprintf("JSON in a string")
 	}
 
 	count := len(inner.Items)
@@ -101,9 +101,9 @@ func (p dataPlace) node(label string, v *codec.Value) words.Node {
 		}
 		return node
 	case inner.Kind == codec.Array:
-		node.Value = record.Count(count, "item")
+		node.Value = prose.Sprintf("%d {item|items}", count)
 	default:
-		node.Value = cmp.Or(inner.Entry(payload.ClassKey).Str(), record.Count(count, "field"))
+		node.Value = cmp.Or(inner.Entry(payload.ClassKey).Str(), prose.Sprintf("%d {field|fields}", count))
 	}
 	node.Children = func() []words.Node { return p.members(inner, 0, count) }
 	return node

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
 )
@@ -15,7 +16,7 @@ func Fate(r, response *record.Record, i int) string {
 	place, stored := response.Placement(i)
 	switch {
 	case isRetry(m):
-		return fmt.Sprintf("%s retry %d", placeText(int64(m.QueueID), m.QueueOffset), m.ReconsumeTimes)
+		return prose.Sprintf("%s retry %s", placeText(int64(m.QueueID), m.QueueOffset), m.ReconsumeTimes)
 	case m.Stored:
 		return placeText(int64(m.QueueID), m.QueueOffset)
 	case response == nil:
@@ -34,9 +35,9 @@ func Fate(r, response *record.Record, i int) string {
 func placeText(queueID, offset int64) string {
 	switch {
 	case offset < 0:
-		return "stored"
+		return prose.Sprintf("stored")
 	case queueID < 0:
-		return fmt.Sprintf("stored @%d", offset)
+		return prose.Sprintf("stored @%s", offset)
 	}
 	return fmt.Sprintf("q%d @%d", queueID, offset)
 }

@@ -7,6 +7,7 @@ import (
 	"rmqsniff/capture"
 	"rmqsniff/codec"
 	"rmqsniff/internal/payload"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/textfmt"
@@ -18,14 +19,14 @@ func MessageTree(r *record.Record, m *codec.Message) []words.Node {
 	nodes = append(nodes,
 		messageField("topic", string(m.Topic)).Noted(words.Topic(string(m.Topic))),
 		messageField("id", string(m.ID())),
-		messageField("sent_id", string(m.SentID())).Noted("the producer's; the broker appended the batch's"),
+		messageField("sent_id", string(m.SentID())).Noted(prose.Sprintf("the producer's; the broker appended the batch's")),
 		messageField("trace_id", m.TraceID()))
 	nodes = append(nodes, ageNode(m, r.Time))
 	if m.Stored {
 		nodes = append(nodes, storedNodes(m)...)
 	}
 	if m.Flag != 0 {
-		nodes = append(nodes, messageField("flag", fmt.Sprint(m.Flag)).Noted("the application's own"))
+		nodes = append(nodes, messageField("flag", fmt.Sprint(m.Flag)).Noted(prose.Sprintf("the application's own")))
 	}
 	properties := words.Properties(m.Properties)
 	if len(properties) > 0 {
@@ -43,7 +44,7 @@ func ageNode(m *codec.Message, seen capture.Time) words.Node {
 	if !known {
 		return words.Node{}
 	}
-	node := durationNode("message.age", age).Noted("since its born time, including any difference between the clocks")
+	node := durationNode("message.age", age).Noted(prose.Sprintf("since its born time, including any difference between the clocks"))
 	node.Label = "age"
 	return node
 }
@@ -64,7 +65,7 @@ func contentNodes(m *codec.Message, body payload.Body) []words.Node {
 	records := m.TraceRecords()
 	if records != nil {
 		nodes[0].Minor = true
-		nodes = append(nodes, words.Node{Label: "trace records", Value: fmt.Sprint(len(records.Items)), Block: valueBlock(records)})
+		nodes = append(nodes, words.Node{Label: prose.Sprintf("trace records"), Value: fmt.Sprint(len(records.Items)), Block: valueBlock(records)})
 	}
 	return nodes
 }
@@ -81,7 +82,7 @@ func storedNodes(m *codec.Message) []words.Node {
 	checksum := messageField("crc_ok", fmt.Sprint(m.CRCOK()))
 	if !m.CRCOK() {
 		checksum.Tone = textfmt.Bad
-		checksum.Note = "the body does not have the checksum that was stored with it"
+		checksum.Note = prose.Sprintf("the body does not have the checksum that was stored with it")
 	}
 	// Over gRPC a message may lack its queue and its hosts' addresses. A node without a value is not shown.
 	var queueID, offsetID string

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"hash/crc32"
 	"slices"
+	"strconv"
 	"strings"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
 )
@@ -59,17 +61,17 @@ func ShortName(name string, width int) string {
 func Route(route record.Route) string {
 	var brokers, facts []string
 	for _, queues := range route.Queues {
-		words := fmt.Sprintf("%s %dq", queues.Broker, queues.Read)
+		broker := fmt.Sprintf("%s %dq", queues.Broker, queues.Read)
 		if queues.Write != queues.Read {
-			words = fmt.Sprintf("%s %dr/%dw", queues.Broker, queues.Read, queues.Write)
+			broker = fmt.Sprintf("%s %dr/%dw", queues.Broker, queues.Read, queues.Write)
 		}
 		if !queues.Permission.CanRead() || !queues.Permission.CanWrite() {
-			words += fmt.Sprintf(" perm %d", queues.Permission)
+			broker += " perm " + strconv.Itoa(int(queues.Permission))
 		}
 		if !route.HasMaster(queues.Broker) {
-			words += " no master"
+			broker = prose.Sprintf("%s no master", broker)
 		}
-		brokers = append(brokers, words)
+		brokers = append(brokers, broker)
 	}
 	var addresses []string
 	for _, broker := range route.Brokers {

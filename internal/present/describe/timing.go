@@ -3,12 +3,13 @@ package describe
 import (
 	"time"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/textfmt"
 )
 
-var outcomeMeanings = [...]string{
+var outcomeMeanings = [...]prose.Format{
 	record.Unanswered: "no response in time, or before the connection closed",
 	record.Pending:    "still open when the capture ended",
 	record.Cancelled:  "a poll whose connection closed",
@@ -21,9 +22,9 @@ func timingNodes(r *record.Record, slow time.Duration) []words.Node {
 	case r.Request != nil:
 		return append([]words.Node{elapsedNode(r, slow)}, splitNodes(r, slow)...)
 	case r.Type == record.Response:
-		return []words.Node{{Label: "request", Value: "not in the capture", Tone: textfmt.Dim}}
+		return []words.Node{{Label: prose.Sprintf("request"), Value: prose.Sprintf("not in the capture"), Tone: textfmt.Dim}}
 	case r.Outcome > record.Answered:
-		node := words.Leaf("outcome", r.Outcome.String()).Noted(outcomeMeanings[r.Outcome])
+		node := words.Leaf("outcome", r.Outcome.String()).Noted(outcomeMeanings[r.Outcome].String())
 		node.Tone = Tone(r, slow)
 		return []words.Node{node}
 	}
@@ -39,7 +40,7 @@ func durationNode(field string, length time.Duration) words.Node {
 func elapsedNode(response *record.Record, slow time.Duration) words.Node {
 	elapsed, _ := response.Elapsed()
 	if response.Poll {
-		return durationNode("held", elapsed).Noted("a poll, which the broker may hold for " + textfmt.Duration(response.Hold))
+		return durationNode("held", elapsed).Noted(prose.Sprintf("a poll, which the broker may hold for %s", response.Hold))
 	}
 	node := durationNode("latency", elapsed)
 	if elapsed >= slow {
@@ -54,8 +55,8 @@ func splitNodes(response *record.Record, slow time.Duration) []words.Node {
 	network, fromBothEnds := response.NetworkTime()
 	if fromBothEnds {
 		nodes = append(nodes,
-			durationNode("server_time", response.ServerTime).Noted("as the server's own capture shows"),
-			durationNode("network_time", network).Noted("there and back"))
+			durationNode("server_time", response.ServerTime).Noted(prose.Sprintf("as the server's own capture shows")),
+			durationNode("network_time", network).Noted(prose.Sprintf("there and back")))
 	}
 	// The acknowledgement of a quick exchange comes with its response, and says nothing more.
 	request := response.Request
@@ -63,10 +64,10 @@ func splitNodes(response *record.Record, slow time.Duration) []words.Node {
 	ackTime, acked := request.AckTime()
 	isSlow := !response.Poll && elapsed >= slow
 	if acked && (isSlow || request.Retransmissions > 0) {
-		nodes = append(nodes, durationNode("ack_time", ackTime).Noted("until the peer's TCP had acknowledged the request"))
+		nodes = append(nodes, durationNode("ack_time", ackTime).Noted(prose.Sprintf("until the peer's TCP had acknowledged the request")))
 	}
 	if request.Retransmissions > 0 {
-		node := words.Number("retransmissions", request.Retransmissions).Noted("of the request")
+		node := words.Number("retransmissions", request.Retransmissions).Noted(prose.Sprintf("of the request"))
 		node.Tone = textfmt.Warn
 		nodes = append(nodes, node)
 	}

@@ -5,6 +5,7 @@ package describe
 import (
 	"time"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/textfmt"
@@ -26,7 +27,7 @@ func LabelWidth(nodes []words.Node) int {
 // Tree returns everything about a record, what matters most first. slow is as for Tone.
 func Tree(r *record.Record, slow time.Duration) []words.Node {
 	if !r.IsFrame() {
-		event := words.Leaf("type", r.Type.String()).Noted(string(r.AppendSummary(nil)))
+		event := words.Leaf("type", r.Type.String()).Noted(r.Summary())
 		event.Tone = Tone(r, slow)
 		return words.Present(event, connectionNode(r))
 	}
@@ -54,16 +55,16 @@ func connectionNode(r *record.Record) words.Node {
 		words.Leaf("broker", r.Broker),
 		words.Leaf("process", conn.Process))
 	if conn.ProxyClient.IsValid() {
-		details = append(details, words.Leaf("proxy_client", conn.ProxyClient.String()).Noted("from a PROXY header"))
+		details = append(details, words.Leaf("proxy_client", conn.ProxyClient.String()).Noted(prose.Sprintf("from a PROXY header")))
 	}
 	if conn.Target != "" {
-		details = append(details, words.Node{Label: "target", Value: conn.Target, Note: "what the client asked its SOCKS5 or HTTP proxy for"})
+		details = append(details, words.Node{Label: "target", Value: conn.Target, Note: prose.Sprintf("what the client asked its SOCKS5 or HTTP proxy for")})
 	}
 	if conn.Encrypted {
-		details = append(details, words.Leaf("encrypted", "true").Noted("read with a key log"))
+		details = append(details, words.Leaf("encrypted", "true").Noted(prose.Sprintf("read with a key log")))
 	}
 	node := words.Number("conn", conn.Number).Noted(conn.Client.String() + " → " + conn.Server.String())
-	node.Label = "Connection"
+	node.Label = prose.Sprintf("Connection")
 	node.Minor = r.IsFrame()
 	return node.Over(details)
 }

@@ -40,13 +40,13 @@ func fieldRows(word string) [][]table.Cell {
 	if err != nil {
 		return nil
 	}
-	return append(rows, table.Strings(f.Name, f.Kind.String(), f.Help))
+	return append(rows, table.Strings(f.Name, f.Kind.String(), f.Help.String()))
 }
 
 func helpWithValues(f *field.Field) string {
 	const fewEnoughToList = 16
 	if len(f.Values) == 0 || len(f.Values) > fewEnoughToList {
-		return f.Help
+		return f.Help.String()
 	}
-	return f.Help + ": " + strings.Join(f.Values, ", ")
+	return f.Help.String() + ": " + strings.Join(f.Values, ", ")
 }

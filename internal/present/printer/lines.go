@@ -2,19 +2,23 @@ package printer
 
 import (
 	"bufio"
+	"cmp"
 	"slices"
 	"strconv"
 
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/present/describe"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/timefmt"
 )
 
 // textColumn describes a column of the readable lines.
 type textColumn struct {
-	heading   string
+	heading prose.Format
+	// field is the heading of a column that shows a field under its own name.
+	field     string
 	right     bool
 	liveWidth int // its usual width
 	// spare is set on a column that a narrow terminal may leave out. The last of them goes first.
@@ -51,7 +55,7 @@ func newNumberedLines(out *bufio.Writer, style Style, layout []textColumn) numbe
 		if column.spare {
 			spare = slices.Insert(spare, 0, i)
 		}
-		headings = append(headings, column.heading)
+		headings = append(headings, cmp.Or(column.field, column.heading.String()))
 		widths = append(widths, column.liveWidth)
 		if column.right {
 			align += "r"
@@ -110,7 +114,7 @@ func (p *lines) Print(s *field.Subject) {
 	row.Text = describe.AppendElapsed(row.Text, r)
 	row.End()
 	row.Add(r.Topic, r.Group, r.Conn.Process)
-	p.summary = r.AppendSummary(p.summary[:0])
+	p.summary = r.AppendSummary(p.summary[:0], prose.Results())
 	row.AddBytes(p.summary)
 	p.Write(row)
 }

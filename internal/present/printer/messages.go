@@ -48,7 +48,7 @@ func newMessageLines(out *bufio.Writer, style Style) *messageLines {
 		layout = append(layout, textColumn{heading: "Tries", right: true}, textColumn{heading: "Stored"})
 	}
 	if style.SortedBy != nil {
-		layout = append(layout, textColumn{heading: strings.TrimPrefix(style.SortedBy.Name, field.MessagePrefix), right: true})
+		layout = append(layout, textColumn{field: strings.TrimPrefix(style.SortedBy.Name, field.MessagePrefix), right: true})
 	}
 	layout = append(layout, textColumn{heading: "Body"})
 	p := &messageLines{

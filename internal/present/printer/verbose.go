@@ -9,6 +9,7 @@ import (
 
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/present/describe"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/textfmt"
@@ -37,7 +38,7 @@ func (p *verbose) Print(s *field.Subject) {
 	if p.style.Verbose {
 		p.writeNodes(step, describe.Tree(r, describe.Slow))
 	} else {
-		p.writeLine(step, textfmt.Escape(r.AppendSummary(nil)))
+		p.writeLine(step, textfmt.Escape(r.Summary()))
 	}
 	hasBytes := r.IsFrame() || r.Type == record.Malformed
 	if p.style.Hex && hasBytes {
@@ -53,12 +54,12 @@ func (p *verbose) title(r *record.Record) string {
 	if !r.FromClient {
 		src, dst = dst, src
 	}
-	title := fmt.Sprintf("Record %d  %s  %s > %s  %s", r.Number, when, src, dst, r.Type)
+	title := fmt.Sprintf("%s  %s  %s > %s  %s", prose.Sprintf("Record %s", r.Number), when, src, dst, r.Type)
 	if r.IsFrame() {
 		title += " " + r.Title()
 	}
 	if r.Request != nil {
-		title += fmt.Sprintf(", to %s in record %d", r.RequestTitle(), r.Request.Number)
+		title = prose.Sprintf("%s, to %s in record %s", title, r.RequestTitle(), r.Request.Number)
 	}
 	return title
 }

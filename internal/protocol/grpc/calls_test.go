@@ -50,7 +50,7 @@ func exchange(t *testing.T, method string, request []byte, response ...[]byte) (
 }
 
 func line(r *record.Record) string {
-	return strings.Join(strings.Fields(fmt.Sprintf("%s %s %s %s", r.Type, r.Name(), r.Status, r.AppendSummary(nil))), " ")
+	return strings.Join(strings.Fields(fmt.Sprintf("%s %s %s %s", r.Type, r.Name(), r.Status, r.Summary())), " ")
 }
 
 func expectLines(t *testing.T, c *wiretest.Capture, want ...string) {

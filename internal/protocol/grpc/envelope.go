@@ -3,10 +3,10 @@ package grpc
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"iter"
 	"strings"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 )
 
@@ -46,7 +46,7 @@ const (
 // envelopeFixedSize has three bytes, four numbers, and the sizes of the client id and the headers.
 const envelopeFixedSize = 3 + 6*4
 
-var errNoEnvelope = errors.New("the bytes are not those of a gRPC record")
+var errNoEnvelope = prose.Errorf("the bytes are not those of a gRPC record")
 
 func (e *envelope) has(flag envelopeFlags) bool { return e.flags&flag != 0 }
 

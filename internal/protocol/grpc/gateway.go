@@ -3,6 +3,7 @@ package grpc
 import (
 	"strconv"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 )
 
@@ -138,7 +139,7 @@ func (f *frame) failureText() []byte {
 // httpRemark says how a call failed in HTTP, with the server's own text, which may be empty.
 func httpRemark(failure *record.HTTPFailure, text []byte) []byte {
 	if len(text) == 0 {
-		return []byte(failure.String())
+		return []byte(failure.Text().In(prose.English))
 	}
-	return append([]byte(failure.String()+": "), text...)
+	return append([]byte(failure.Text().In(prose.English)+": "), text...)
 }

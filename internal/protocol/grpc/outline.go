@@ -1,10 +1,10 @@
 package grpc
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/textfmt"
@@ -41,20 +41,20 @@ func (f *frame) headersNode() words.Node {
 	if len(nodes) == 0 {
 		return words.Node{}
 	}
-	return words.Node{Label: "Headers", Span: f.spanOf(f.envelope.headers), Minor: true}.Over(nodes)
+	return words.Node{Label: prose.Sprintf("Headers"), Span: f.spanOf(f.envelope.headers), Minor: true}.Over(nodes)
 }
 
 func headerMeaning(name string, value []byte) string {
 	switch {
 	case name == timeoutHeader && parseTimeout(value) > 0:
-		return "the client waits for " + textfmt.Duration(parseTimeout(value))
+		return prose.Sprintf("the client waits for %s", parseTimeout(value))
 	case name == grpcStatusHeader:
 		status, err := strconv.ParseUint(string(value), 10, 8)
 		if err == nil {
 			return grpcStatusName(int32(status))
 		}
 	case strings.HasPrefix(name, lostNamePrefix):
-		return "its name was sent in bytes that the capture lacks"
+		return prose.Sprintf("its name was sent in bytes that the capture lacks")
 	}
 	return ""
 }
@@ -68,13 +68,13 @@ func (f *frame) callNode() words.Node {
 	if r.IsRequest() {
 		name := words.Leaf("request_name", r.Op.Name)
 		if f.envelope.has(namedByShape) {
-			name.Note = "known by its fields, as the capture lacks its path"
+			name.Note = prose.Sprintf("known by its fields, as the capture lacks its path")
 		}
 		nodes = append(nodes, name)
 	}
-	length := words.Number("length", r.Length).Noted("of its HTTP/2 frames")
+	length := words.Number("length", r.Length).Noted(prose.Sprintf("of its HTTP/2 frames"))
 	if r.Incomplete() {
-		length.Note = "incomplete"
+		length.Note = prose.Sprintf("incomplete")
 		length.Tone = textfmt.Warn
 	}
 	nodes = append(nodes,
@@ -88,8 +88,8 @@ func (f *frame) callNode() words.Node {
 
 	about := strings.Fields("gRPC " + f.SenderLanguage() + " " + string(f.header(sdkVersionHeader)))
 	return words.Node{
-		Label: "Call",
-		Value: fmt.Sprintf("%s, stream %d, %s", strings.Join(about, " "), r.Opaque, textfmt.Size(r.Length)),
+		Label: prose.Sprintf("Call"),
+		Value: prose.Sprintf("%s, stream %s, %s", strings.Join(about, " "), r.Opaque, textfmt.Size(r.Length)),
 		Minor: true,
 	}.Over(words.Present(nodes...))
 }

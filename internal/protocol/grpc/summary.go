@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strings"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/protocol/grpc/protobuf"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/record/words"
@@ -16,8 +17,8 @@ type summary struct {
 	frame *frame
 }
 
-func (f *frame) AppendSummary(dst []byte) []byte {
-	s := summary{Line: words.NewLine(dst), frame: f}
+func (f *frame) AppendSummary(dst []byte, language *prose.Language) []byte {
+	s := summary{Line: words.NewLine(dst, language), frame: f}
 	switch {
 	case f.record.Type == record.Response:
 		s.response()
@@ -29,22 +30,29 @@ func (f *frame) AppendSummary(dst []byte) []byte {
 	return s.Done()
 }
 
-// enum adds an enum's value as plain words.
-func (s *summary) enum(value protobuf.Value) {
-	s.Text(strings.ToLower(strings.ReplaceAll(value.Enum(), "_", " ")))
+// enumMeanings has the values of enums that a summary shows.
+var enumMeanings = map[string]prose.Format{
+	"PRODUCER":        "producer",
+	"PUSH_CONSUMER":   "push consumer",
+	"SIMPLE_CONSUMER": "simple consumer",
+	"PULL_CONSUMER":   "pull consumer",
+	"COMMIT":          "commit",
+	"ROLLBACK":        "rollback",
+}
+
+// enumWords returns an enum's value as plain words.
+func (s *summary) enumWords(value protobuf.Value) string {
+	meaning, known := enumMeanings[value.Enum()]
+	if known {
+		return s.Language().Word(meaning)
+	}
+	return strings.ToLower(strings.ReplaceAll(value.Enum(), "_", " "))
 }
 
 func (s *summary) queue() {
 	queueID := s.frame.record.QueueID
 	if queueID >= 0 {
 		s.Then(" ").Text("q").Int(int64(queueID))
-	}
-}
-
-// more says how many items of a list were left out.
-func (s *summary) more(count int) {
-	if count > words.MaxListed {
-		s.Text(" and ").Int(int64(count - words.MaxListed)).Text(" more")
 	}
 }
 
@@ -56,32 +64,32 @@ func (s *summary) request() {
 		s.send()
 	case record.Pop:
 		s.queue()
-		s.Then(" ").Text("up to ").Int(request.Get("batch_size").Int())
+		s.Then(" ").Say("up to %s", request.Get("batch_size").Int())
 		s.filter(request.Get("filter_expression"))
 	case record.Pull:
 		s.queue()
 		s.Text(" @").Int(request.Get("offset").Int())
 	case record.CommitOffset:
 		s.queue()
-		s.Text(" commit ").Int(request.Get("offset").Int())
+		s.Text(" ").Say("commit %s", request.Get("offset").Int())
 	case record.Acknowledge:
 		s.acks()
 	case record.Postpone:
 		s.acks()
-		s.Then(" ").Text("hidden for ").Text(textfmt.Duration(request.Get("invisible_duration").Duration()))
+		s.Then(" ").Quote("hidden for %s", []byte(textfmt.Duration(request.Get("invisible_duration").Duration())))
 	case record.ReturnMessage:
 		s.Bytes(request.Get("message_id").Text())
-		s.Then(" ").Text("to the dead-letter topic after ").Count(int(request.Get("delivery_attempt").Int()), "attempt")
+		s.Then(" ").Say("to the dead-letter topic after %d {attempt|attempts}", request.Get("delivery_attempt").Int())
 	case record.EndTransaction:
-		s.enum(request.Get("resolution"))
+		s.Text(s.enumWords(request.Get("resolution")))
 		s.Then(" ").Bytes(request.Get("message_id").Text())
 		if f.TransactionEnd().AfterCheck {
-			s.Text(", after a check")
+			s.Say(", after a check")
 		}
 	case record.SendHeartbeat:
-		s.enum(request.Get("client_type"))
+		s.Text(s.enumWords(request.Get("client_type")))
 	case record.Recall:
-		s.Text("recall ").Bytes(f.Recalled())
+		s.Quote("recall %s", f.Recalled())
 	default:
 		s.queue()
 	}
@@ -93,7 +101,7 @@ func (s *summary) request() {
 func (s *summary) unnamed() {
 	path := s.frame.header(pathHeader)
 	if path == nil {
-		s.Text("the capture lacks this call's path")
+		s.Say("the capture lacks this call's path")
 	} else {
 		s.Bytes(path)
 	}
@@ -124,7 +132,7 @@ func (s *summary) acks() {
 	for _, ack := range acks[:min(len(acks), words.MaxListed)] {
 		s.Then(", ").Text("q").Int(ack.QueueID).Text(" @").Int(ack.Offset)
 	}
-	s.more(len(acks))
+	s.More(len(acks))
 }
 
 func (s *summary) command() {
@@ -135,7 +143,7 @@ func (s *summary) command() {
 		case "settings":
 			s.settings(command)
 		case "recover_orphaned_transaction_command":
-			s.Text("transaction check").Keys(f.Messages())
+			s.Say("transaction check").Keys(f.Messages())
 			s.Text(" ").Bytes(command.Get("transaction_id").Text())
 		default:
 			s.Text(strings.ReplaceAll(strings.TrimSuffix(name, "_command"), "_", " "))
@@ -149,10 +157,11 @@ func (s *summary) command() {
 }
 
 func (s *summary) settings(settings protobuf.Value) {
-	s.Text("settings")
-	if settings.Get("client_type").Exists() {
-		s.Text(" of a ")
-		s.enum(settings.Get("client_type"))
+	clientType := settings.Get("client_type")
+	if clientType.Exists() {
+		s.Quote("settings of a %s", []byte(s.enumWords(clientType)))
+	} else {
+		s.Say("{#client}settings")
 	}
 	count := 0
 	add := func(topic, filter protobuf.Value) {
@@ -171,11 +180,11 @@ func (s *summary) settings(settings protobuf.Value) {
 	for topic := range settings.Get("publishing").All("topics") {
 		add(topic, protobuf.Value{})
 	}
-	s.more(count)
+	s.More(count)
 }
 
 // remark adds the first line of the remark. A link or a stack trace may follow that.
-func (s *summary) remark(separator string) {
+func (s *summary) remark(separator prose.Format) {
 	firstLine, _, _ := bytes.Cut(s.frame.Remark(), []byte("\n"))
 	if len(firstLine) > 0 {
 		s.Then(separator).Bytes(bytes.TrimSpace(firstLine))
@@ -189,19 +198,19 @@ func (s *summary) response() {
 	case f.carriesMessages():
 		s.delivery()
 	case r.Code == noCode:
-		s.Text("its status cannot be read")
+		s.Say("its status cannot be read")
 	case f.AsksToRepeat():
-		s.Text("the server retires the connection (GOAWAY), so gRPC repeats the call on another")
+		s.Say("the server retires the connection (GOAWAY), so gRPC repeats the call on another")
 	case r.Status >= record.Warning:
 		s.remark("")
 	case r.Code == codeOffsetNotFound:
-		s.Text("no offset stored yet")
+		s.Say("no offset stored yet")
 	case r.Status == record.Empty:
-		s.Text("nothing new")
+		s.Say("nothing new")
 	case r.Op.Action == record.Send:
 		placement, ok := f.StoredAt(0)
 		if ok {
-			s.Text("stored @").Int(placement.QueueOffset)
+			s.Say("stored @%s", placement.QueueOffset)
 		}
 	case r.Op.Action == record.QueryRoute:
 		s.route()
@@ -210,25 +219,17 @@ func (s *summary) response() {
 		for range f.first().All("assignments") {
 			count++
 		}
-		s.Count(count, "assignment")
+		s.Say("%d {assignment|assignments}", int64(count))
 	case r.Op.Action == record.QueryOffset:
-		s.Text("offset ").Int(f.first().Get("offset").Int())
+		s.Say("offset %s", f.first().Get("offset").Int())
 	}
 }
 
 func (s *summary) delivery() {
 	messages := s.frame.Messages()
-	if len(messages) == 0 {
-		return
-	}
-	first := &messages[0]
-	s.Count(len(messages), "message")
-	s.Text(" from q").Int(int64(first.QueueID)).Text(" @").Int(first.QueueOffset)
-	if first.ReconsumeTimes > 0 {
-		s.Text(", retry ").Int(int64(first.ReconsumeTimes))
-	}
-	if first.Properties.Get("KEYS") != nil {
-		s.Text(":").Keys(messages)
+	if len(messages) > 0 {
+		record.SummarizeDelivery(&s.Line, messages)
+		record.SummarizeDelivered(&s.Line, messages)
 	}
 }
 
@@ -237,12 +238,9 @@ func (s *summary) route() {
 	for _, queues := range route.Queues[:min(len(route.Queues), words.MaxListed)] {
 		s.Then("; ").Text(queues.Broker)
 		if !route.HasMaster(queues.Broker) {
-			s.Text(" (no master)")
+			s.Say(" (no master)")
 		}
-		s.Text(", ").Count(int(queues.Read), "queue")
-		if queues.Read != queues.Write {
-			s.Text(" to read, ").Int(int64(queues.Write)).Text(" to write")
-		}
+		record.SummarizeQueues(&s.Line, int64(queues.Read), int64(queues.Write))
 	}
-	s.more(len(route.Queues))
+	s.More(len(route.Queues))
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/protocol/grpc/protobuf"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
@@ -80,9 +81,9 @@ func (f *frame) Structure() *codec.Value {
 }
 
 var (
-	errCut        = errors.New("the rest of the body is not in the capture")
-	errFraming    = errors.New("the body is not a series of gRPC messages")
-	errCompressed = errors.New("a gRPC message would not decompress, or expands past the limit")
+	errCut        = prose.Errorf("the rest of the body is not in the capture")
+	errFraming    = prose.Errorf("the body is not a series of gRPC messages")
+	errCompressed = prose.Errorf("a gRPC message would not decompress, or expands past the limit")
 )
 
 func (f *frame) BodyError() error {

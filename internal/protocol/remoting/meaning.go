@@ -1,10 +1,10 @@
 package remoting
 
 import (
-	"cmp"
 	"strconv"
 	"strings"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/record/words"
 )
@@ -18,15 +18,17 @@ func (f *frame) headerMeaning(name, value string) string {
 	switch name {
 	case "sysFlag":
 		if f.record.Op.Action == record.Pull {
-			return words.Bits(n, "commit", "may be held", "with subscription", "class filter", "lite pull")
+			return words.Spell(func(line *words.Line) {
+				line.Bits(n, "{#offset}commit", "may be held", "with subscription", "class filter", "lite pull")
+			})
 		}
 		return words.MessageFlags(n)
 	case "perm":
-		return permission(n)
+		return words.Spell(func(line *words.Line) { sayPermission(line, n) })
 	case "commitOrRollback":
-		return decisionWords[decision(n)]
+		return decisionWords[decision(n)].String()
 	case "delayLevel":
-		return retryDelay(n)
+		return words.Spell(func(line *words.Line) { sayRetryDelay(line, n) })
 	case "forbiddenType":
 		return words.Pick(n, "", "the broker", "the group", "the topic", "broadcasting is disabled", "the subscription")
 	case "initMode":
@@ -75,20 +77,24 @@ func timestampMeaning(name string, n int64) string {
 	return ""
 }
 
-func permission(perm int64) string {
-	return cmp.Or(words.Bits(perm, "inherit", "write", "read", "priority"), "none")
+func sayPermission(line *words.Line, perm int64) {
+	hasAny := line.Bits(perm, "{#perm}inherit", "{#perm}write", "{#perm}read", "{#perm}priority")
+	if !hasAny {
+		line.Say("{#perm}none")
+	}
 }
 
-var decisionWords = [...]string{record.Undecided: "still unknown", record.Committed: "commit", record.RolledBack: "rollback"}
+var decisionWords = [...]prose.Format{record.Undecided: "still unknown", record.Committed: "commit", record.RolledBack: "rollback"}
 
-func retryDelay(level int64) string {
+func sayRetryDelay(line *words.Line, level int64) {
 	switch {
 	case level < 0:
-		return "straight to the dead-letter topic"
+		line.Say("straight to the dead-letter topic")
 	case level == 0:
-		return "retry when the broker chooses"
+		line.Say("retry when the broker chooses")
+	default:
+		line.Quote("retry after %s by default", []byte(words.DefaultDelay(level)))
 	}
-	return "retry " + words.DelayLevel(level)
 }
 
 // popOffsets explains entries of three words: whether it is the retry topic, the queue, and offsets.
@@ -101,7 +107,7 @@ func popOffsets(text string) string {
 		}
 		queue := "q" + parts[1] + " @" + parts[2]
 		if parts[0] != "0" {
-			queue = "retry " + queue
+			queue = prose.Sprintf("{#queue}retry %s", queue)
 		}
 		queues = append(queues, queue)
 	}

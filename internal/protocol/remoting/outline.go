@@ -2,12 +2,12 @@ package remoting
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/textfmt"
@@ -16,7 +16,7 @@ import (
 func (f *frame) Outline() record.Outline {
 	remark := words.Leaf("remark", string(f.Remark())).At(f.command.RemarkSpan())
 	if remark.Value == idleRemark {
-		remark.Note = "left in by the handler, and means nothing"
+		remark.Note = prose.Sprintf("left in by the handler, and means nothing")
 	}
 	return record.Outline{
 		Remark:   remark,
@@ -74,12 +74,12 @@ func (f *frame) framingNode() words.Node {
 	r, command := f.record, &f.command
 	length := words.Number("length", r.Length).At(codec.Span{End: 4})
 	if r.Incomplete() {
-		length.Note = fmt.Sprintf("incomplete: the first %d bytes were captured", len(f.Raw()))
+		length.Note = prose.Sprintf("incomplete: the first %s bytes were captured", len(f.Raw()))
 		length.Tone = textfmt.Warn
 	}
 	code := words.Number("code", r.Code).Noted(r.Name()).At(command.Spans.Code)
 	if r.IsRequest() && r.Op.Name != "" && r.Op.Code != r.Code {
-		code.Note += fmt.Sprintf(", %d cut to 16 bits", r.Op.Code)
+		code.Note = prose.Sprintf("%s, %s cut to 16 bits", r.Name(), r.Op.Code)
 	}
 	nodes := words.Present(
 		code,
@@ -93,12 +93,12 @@ func (f *frame) framingNode() words.Node {
 		words.Number("body_length", command.BodyLength).At(command.BodySpan()),
 	)
 	for field := range command.Unknown() {
-		nodes = append(nodes, words.Node{Label: string(field.Key), Value: string(field.Value), Note: "not part of the protocol", Span: field.Span})
+		nodes = append(nodes, words.Node{Label: string(field.Key), Value: string(field.Value), Note: prose.Sprintf("not part of the protocol"), Span: field.Span})
 	}
 	sender := strings.TrimSpace(command.Language + " " + r.Release())
 	return words.Node{
-		Label: "Frame",
-		Value: fmt.Sprintf("%s, opaque %d, %s", sender, r.Opaque, textfmt.Size(r.Length)),
+		Label: prose.Sprintf("{#node}Frame"),
+		Value: prose.Sprintf("%s, opaque %s, %s", sender, r.Opaque, textfmt.Size(r.Length)),
 		Span:  codec.Span{End: command.BodySpan().Start},
 		Minor: true,
 	}.Over(nodes)

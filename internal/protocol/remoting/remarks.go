@@ -20,6 +20,8 @@ type remarkSign struct {
 }
 
 // Each list is in the order in which to try its signs.
+//
+//prose:verbatim these are what servers write
 var (
 	busySigns = []remarkSign{
 		{"[TIMEOUT_CLEAN_QUEUE]", record.BusyQueueTimeout},

@@ -2,8 +2,10 @@ package remoting
 
 import (
 	"rmqsniff/codec"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/record/words"
+	"rmqsniff/internal/textfmt"
 )
 
 // idleRemark is what some of a broker's handlers leave in a success.
@@ -15,8 +17,8 @@ type summary struct {
 	frame *frame
 }
 
-func (f *frame) AppendSummary(dst []byte) []byte {
-	s := summary{Line: words.NewLine(dst), frame: f}
+func (f *frame) AppendSummary(dst []byte, language *prose.Language) []byte {
+	s := summary{Line: words.NewLine(dst, language), frame: f}
 	if f.record.Type == record.Response {
 		s.response()
 	} else {
@@ -25,11 +27,11 @@ func (f *frame) AppendSummary(dst []byte) []byte {
 	return s.Done()
 }
 
-// header adds a header field after a caption, if the frame has it.
-func (s *summary) header(separator, caption, name string) {
+// header adds a header field as the argument of a Format, if the frame has it.
+func (s *summary) header(separator, format prose.Format, name string) {
 	value := s.frame.command.Get(name)
 	if len(value) > 0 {
-		s.Then(separator).Text(caption).Bytes(value)
+		s.Then(separator).Quote(format, value)
 	}
 }
 
@@ -57,6 +59,7 @@ func (s *summary) otherFields() {
 		}
 	}
 	if command.BodyLength > 0 {
-		s.Then(", ").Size(int64(command.BodyLength)).Text(" body")
+		var size [16]byte
+		s.Then(", ").Quote("%s body", textfmt.AppendSize(size[:0], int64(command.BodyLength)))
 	}
 }

@@ -16,42 +16,42 @@ func (s *summary) request() {
 		s.send()
 	case record.Pull:
 		s.queue()
-		s.header(" ", "@", "queueOffset")
+		s.header(" ", "@%s", "queueOffset")
 		if f.number("sysFlag", 0)&codec.PullCommits != 0 {
-			s.header(" ", "commit ", "commitOffset")
+			s.header(" ", "commit %s", "commitOffset")
 		}
 	case record.CommitOffset:
 		s.queue()
-		s.header(" ", "commit ", "commitOffset")
+		s.header(" ", "commit %s", "commitOffset")
 	case record.QueryOffset, record.QueryQueueEnd, record.Notify:
 		s.queue()
 	case record.Pop:
 		s.queue()
-		s.header(" ", "up to ", "maxMsgNums")
-		s.header(" ", "up to ", "maxMsgNum") // as a lite pop spells it
+		s.header(" ", "up to %s", "maxMsgNums")
+		s.header(" ", "up to %s", "maxMsgNum") // as a lite pop spells it
 	case record.Acknowledge:
 		s.acknowledge()
 	case record.Postpone:
 		s.acknowledge()
-		s.Text(" hidden for ").Text(words.Millis(f.number("invisibleTime", 0)))
+		s.Text(" ").Quote("hidden for %s", []byte(words.Millis(f.number("invisibleTime", 0))))
 	case record.SendHeartbeat:
 		s.heartbeat(f.Structure())
 	case record.ReturnMessage:
-		s.header("", "", "originMsgId")
-		s.Then(" ").Text(retryDelay(f.number("delayLevel", 0)))
+		s.header("", "%s", "originMsgId")
+		sayRetryDelay(s.Then(" "), f.number("delayLevel", 0))
 	case record.EndTransaction:
 		s.endTransaction()
 	case record.CheckTransaction:
 		s.Keys(f.Messages())
-		s.header(" ", "", "transactionId")
+		s.header(" ", "%s", "transactionId")
 	case record.LockQueues, record.UnlockQueues:
 		s.queues(f.Structure().Get("mqSet").List())
 	case record.RegisterBroker:
-		s.header("", "", "brokerName")
-		s.header(" ", "id ", "brokerId")
-		s.header(" ", "", "brokerAddr")
+		s.header("", "%s", "brokerName")
+		s.header(" ", "id %s", "brokerId")
+		s.header(" ", "%s", "brokerAddr")
 	case record.Recall:
-		s.Text("recall ").Bytes(f.Recalled())
+		s.Quote("recall %s", f.Recalled())
 	case record.QueryRoute: // the topic has its own column
 	default:
 		s.otherFields()
@@ -66,7 +66,7 @@ func (s *summary) send() {
 func (s *summary) acknowledge() {
 	if s.frame.record.Op.Code != codec.BatchAckMessage {
 		s.queue()
-		s.header(" ", "@", "offset")
+		s.header(" ", "@%s", "offset")
 		return
 	}
 	s.List(s.frame.Structure().Get("acks").List(), ", ", func(entry *codec.Value) {
@@ -77,16 +77,16 @@ func (s *summary) acknowledge() {
 
 func (s *summary) endTransaction() {
 	end := s.frame.TransactionEnd()
-	s.Text(decisionWords[end.Decision])
-	s.header(" ", "", "msgId")
+	s.Say(decisionWords[end.Decision])
+	s.header(" ", "%s", "msgId")
 	if end.AfterCheck {
-		s.Text(", after a check")
+		s.Say(", after a check")
 	}
 }
 
 func (s *summary) heartbeat(body *codec.Value) {
 	s.List(body.Get("consumerDataSet").List(), "; ", func(consumer *codec.Value) {
-		s.Text(consumer.Get("groupName").Str()).Text(" consumes")
+		s.Quote("%s consumes", []byte(consumer.Get("groupName").Str()))
 		s.subscriptions(consumer.Get("subscriptionDataSet").List())
 	})
 	var producers []codec.Value
@@ -100,7 +100,7 @@ func (s *summary) heartbeat(body *codec.Value) {
 	}
 	s.Then("; ")
 	s.List(producers, ", ", func(producer *codec.Value) { s.Text(producer.Get("groupName").Str()) })
-	s.Text(" produces")
+	s.Say(" produces")
 }
 
 func (s *summary) subscriptions(all []codec.Value) {
@@ -110,7 +110,7 @@ func (s *summary) subscriptions(all []codec.Value) {
 			own = append(own, subscription)
 		}
 	}
-	s.List(own, ",", func(subscription *codec.Value) {
+	s.List(own, "{#subscriptions},", func(subscription *codec.Value) {
 		s.Text(" ").Text(subscription.Get("topic").Str())
 		expression := subscription.Get("subString").Str()
 		if expression != "" && expression != "*" {

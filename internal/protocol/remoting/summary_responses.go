@@ -22,9 +22,9 @@ func (s *summary) response() {
 	s.Bytes(bytes.TrimSuffix(bytes.TrimSpace(firstLine), []byte(",")))
 	switch {
 	case r.Code == codec.PullOffsetMoved:
-		s.header(", ", "continue @", "nextBeginOffset")
+		s.header(", ", "continue @%s", "nextBeginOffset")
 	case r.Op.Action == record.Send:
-		s.header(", ", "stored @", "queueOffset")
+		s.header(", ", "stored @%s", "queueOffset")
 	}
 }
 
@@ -39,16 +39,16 @@ func (s *summary) result() {
 	case action == record.Pull, action == record.Pop, f.answersEarlierPoll():
 		s.emptyPoll()
 	case action == record.Send:
-		s.header("", "stored in q", "queueId")
-		s.header(" ", "@", "queueOffset")
+		s.header("", "stored in q%s", "queueId")
+		s.header(" ", "@%s", "queueOffset")
 	case action == record.QueryOffset, action == record.QueryQueueEnd:
-		s.header("", "offset ", "offset")
+		s.header("", "offset %s", "offset")
 		if r.Code == codec.QueryNotFound {
-			s.Text("no offset stored yet")
+			s.Say("no offset stored yet")
 		}
 	case r.Op.Code == codec.QueryMessage:
 		if r.Code == codec.QueryNotFound {
-			s.Text("no such message")
+			s.Say("no such message")
 		}
 	case action == record.QueryRoute:
 		s.route(f.Structure())
@@ -57,7 +57,7 @@ func (s *summary) result() {
 	case action == record.LockQueues:
 		granted := f.Structure().Get("lockOKMQSet")
 		if granted != nil {
-			s.Text("granted ").Count(len(granted.Items), "lock")
+			s.Say("granted %d {lock|locks}", int64(len(granted.Items)))
 		}
 	case action == record.SendHeartbeat: // there is nothing to say
 	default:
@@ -76,36 +76,29 @@ func (f *frame) answersEarlierPoll() bool {
 func (s *summary) emptyPoll() {
 	r := s.frame.record
 	if r.Code == codec.PullRetryImmediately {
-		s.Text("nothing passed the filter")
-		s.header(", ", "continue @", "nextBeginOffset")
+		s.Say("nothing passed the filter")
+		s.header(", ", "continue @%s", "nextBeginOffset")
 	} else if r.Status == record.Empty {
-		s.Text("nothing new")
+		s.Say("nothing new")
 	}
 }
 
 func (s *summary) delivery(messages []codec.Message) {
-	first := &messages[0]
-	s.Count(len(messages), "message")
-	s.Text(" from q").Int(int64(first.QueueID)).Text(" @").Int(first.QueueOffset)
+	record.SummarizeDelivery(&s.Line, messages)
 	end, hasEnd := s.frame.command.Int("maxOffset")
 	next, hasNext := s.frame.command.Int("nextBeginOffset")
 	if hasEnd && hasNext {
-		s.Text(", lag ").Int(max(0, end-next))
+		s.Then(", ").Say("lag %s", max(0, end-next))
 	}
-	s.header(", ", "lag ", "restNum")
-	if first.ReconsumeTimes > 0 {
-		s.Text(", retry ").Int(int64(first.ReconsumeTimes))
-	}
-	if first.Properties.Get("KEYS") != nil {
-		s.Text(":").Keys(messages)
-	}
+	s.header(", ", "lag %s", "restNum")
+	record.SummarizeDelivered(&s.Line, messages)
 }
 
 func (s *summary) members(ids *codec.Value) {
 	if ids == nil {
 		return
 	}
-	s.Count(len(ids.Items), "member").Text(": ")
+	s.Say("%d {member|members}: ", int64(len(ids.Items)))
 	s.List(ids.Items, ", ", func(id *codec.Value) { s.Text(id.Text) })
 }
 
@@ -115,15 +108,10 @@ func (s *summary) route(body *codec.Value) {
 		name := queues.Get("brokerName").Str()
 		s.Text(name)
 		s.master(name, body.Get("brokerDatas").List())
-		read := queues.Get("readQueueNums").Int()
-		write := queues.Get("writeQueueNums").Int()
-		s.Text(", ").Count(int(read), "queue")
-		if read != write {
-			s.Text(" to read, ").Int(write).Text(" to write")
-		}
+		record.SummarizeQueues(&s.Line, queues.Get("readQueueNums").Int(), queues.Get("writeQueueNums").Int())
 		perm := queues.Get("perm").Int()
 		if perm&readAndWrite != readAndWrite {
-			s.Text(", perm: ").Text(permission(perm))
+			sayPermission(s.Say(", perm: "), perm)
 		}
 	})
 }
@@ -135,7 +123,7 @@ func (s *summary) master(name string, brokers []codec.Value) {
 	}
 	master := brokers[i].Get("brokerAddrs").Get(masterID)
 	if master == nil {
-		s.Text(" (no master)")
+		s.Say(" (no master)")
 	} else {
 		s.Text(" ").Text(master.Text)
 	}

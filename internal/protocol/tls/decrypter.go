@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/prose"
+	"rmqsniff/internal/record"
 	"rmqsniff/reassembly"
 )
 
@@ -31,7 +33,7 @@ const (
 	incomplete                    // no record of it was captured whole
 )
 
-var reasonTexts = map[Reason]string{
+var reasonTexts = map[Reason]prose.Format{
 	noKey:           "the key log has no key for it",
 	noHandshake:     "its handshake was not captured",
 	unknownCipher:   "its cipher is not supported",
@@ -40,8 +42,8 @@ var reasonTexts = map[Reason]string{
 	incomplete:      "too many of its packets are cut or missing",
 }
 
-// String gives a phrase that can follow "the connection cannot be read: ".
-func (r Reason) String() string { return reasonTexts[r] }
+// Text gives a phrase that can follow "the connection cannot be read: ".
+func (r Reason) Text() prose.Format { return reasonTexts[r] }
 
 // Unread describes a connection that cannot be read.
 type Unread struct {
@@ -53,12 +55,12 @@ type Unread struct {
 	suiteID uint16
 }
 
-// String gives the reason, and names a cipher that is not supported.
+// String gives the reason in English, as a record's Detail has it. It names a cipher that is not supported.
 func (u Unread) String() string {
 	if u.Reason == unknownCipher {
-		return "its cipher " + stdtls.CipherSuiteName(u.suiteID) + " is not supported"
+		return prose.English.Sprintf(record.DetailUnknownCipher, stdtls.CipherSuiteName(u.suiteID))
 	}
-	return u.Reason.String()
+	return string(u.Reason.Text())
 }
 
 // Record says where a decrypted record lies.

@@ -3,10 +3,11 @@ package tls
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"time"
+
+	"rmqsniff/internal/prose"
 )
 
 const (
@@ -35,18 +36,18 @@ type KeyFile struct {
 func OpenKeyFile(path string) (*KeyFile, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, fmt.Errorf("key log: %w", err)
+		return nil, prose.Errorf("key log: %w", err)
 	}
 	f := &KeyFile{path: path, file: file, buf: make([]byte, 0, 64<<10)}
 	err = f.read(firstPipeWait)
 	if err == nil && f.lines.known == 0 && f.lines.unknown > 0 {
-		err = fmt.Errorf("%s has no line such as CLIENT_TRAFFIC_SECRET_0, CLIENT_RANDOM or RSA Session-ID; "+
+		err = prose.Errorf("%s has no line such as CLIENT_TRAFFIC_SECRET_0, CLIENT_RANDOM or RSA Session-ID; "+
 			"the client or the server has to write its session secrets, and a private key or a certificate cannot replace them. "+
 			"If it has such lines, it may be UTF-16, as PowerShell writes: save it as UTF-8", path)
 	}
 	if err != nil {
 		file.Close()
-		return nil, fmt.Errorf("key log: %w", err)
+		return nil, prose.Errorf("key log: %w", err)
 	}
 	return f, nil
 }

@@ -43,6 +43,8 @@ func trafficKey(s *suite, secret []byte) *key {
 }
 
 // updated returns the key that follows a KeyUpdate (RFC 8446, section 7.2), or nil in TLS 1.2.
+//
+//prose:verbatim the label is TLS's own
 func (k *key) updated() *key {
 	if k.secret == nil {
 		return nil
@@ -62,6 +64,8 @@ func expandLabel(s *suite, secret []byte, label string, size int) []byte {
 }
 
 // masterKeys derives both TLS 1.2 keys (RFC 5246, section 6.3). It returns nils if master is not a master secret.
+//
+//prose:verbatim the label is TLS's own
 func masterKeys(s *suite, master, clientRandom, serverRandom []byte) (client, server *key) {
 	if len(master) != masterSize {
 		return nil, nil

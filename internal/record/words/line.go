@@ -4,8 +4,10 @@ package words
 
 import (
 	"strconv"
+	"strings"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -16,16 +18,25 @@ const (
 )
 
 // Line builds a summary without allocating.
+//
+// For that it fills in its Formats by itself, and knows only a part of their notation: no verb has a number, also in a
+// translation, and a choice follows its count. A count has no commas, because the English is the value of a field.
 type Line struct {
-	text  []byte
-	start int
+	language *prose.Language
+	text     []byte
+	start    int
 }
 
 // NewLine begins a summary at the end of dst.
-func NewLine(dst []byte) Line { return Line{text: dst, start: len(dst)} }
+func NewLine(dst []byte, language *prose.Language) Line { return ContinueLine(dst, len(dst), language) }
 
 // ContinueLine takes up a summary that began at start.
-func ContinueLine(dst []byte, start int) Line { return Line{text: dst, start: start} }
+func ContinueLine(dst []byte, start int, language *prose.Language) Line {
+	return Line{language: language, text: dst, start: start}
+}
+
+// Language returns the one that the line is in.
+func (l *Line) Language() *prose.Language { return l.language }
 
 // Done returns the buffer with the summary at its end.
 func (l *Line) Done() []byte { return l.text }
@@ -57,34 +68,87 @@ func (l *Line) Size(n int64) *Line {
 	return l
 }
 
-// Count adds a number with its noun.
-func (l *Line) Count(n int, noun string) *Line {
-	l.Int(int64(n)).Text(" ").Text(noun)
-	if n != 1 {
-		l.Text("s")
+// Say adds a Format whose arguments, if it has any, are numbers.
+func (l *Line) Say(format prose.Format, numbers ...int64) *Line {
+	rest := unfilled(l.language, format)
+	for _, n := range numbers {
+		rest = l.addUpToVerb(rest)
+		l.Int(n)
+		rest = l.addChoice(rest, n)
 	}
+	l.text = append(l.text, rest...)
 	return l
 }
 
+// Quote adds a Format whose one argument is a text.
+func (l *Line) Quote(format prose.Format, text []byte) *Line {
+	rest := l.addUpToVerb(unfilled(l.language, format))
+	l.Bytes(text)
+	l.text = append(l.text, rest...)
+	return l
+}
+
+// unfilled returns a Format in a language, with its verbs still in it.
+func unfilled(language *prose.Language, format prose.Format) string {
+	if language != prose.English {
+		translation := language.Translations[format]
+		if translation != "" {
+			return translation
+		}
+	}
+	english := string(format)
+	if strings.HasPrefix(english, "{#") {
+		_, english, _ = strings.Cut(english, "}")
+	}
+	return english
+}
+
+// addUpToVerb returns what follows the next verb.
+func (l *Line) addUpToVerb(format string) string {
+	at := strings.IndexByte(format, '%')
+	l.text = append(l.text, format[:at]...)
+	return format[at+len("%s"):]
+}
+
+// addChoice adds the noun, if " {one|many}" comes next. It returns what follows.
+func (l *Line) addChoice(format string, count int64) string {
+	if !strings.HasPrefix(format, " {") {
+		return format
+	}
+	bar := strings.IndexByte(format, '|')
+	end := strings.IndexByte(format, '}')
+	noun := format[bar+1 : end]
+	if count == 1 {
+		noun = format[len(" {"):bar]
+	}
+	l.text = append(l.text, ' ')
+	l.text = append(l.text, noun...)
+	return format[end+1:]
+}
+
 // Then separates what follows from what came before, if anything did.
-func (l *Line) Then(separator string) *Line {
+func (l *Line) Then(separator prose.Format) *Line {
 	if !l.IsEmpty() {
-		l.Text(separator)
+		l.text = append(l.text, unfilled(l.language, separator)...)
 	}
 	return l
 }
 
 // List adds the first few items.
-func (l *Line) List(items []codec.Value, separator string, add func(*codec.Value)) {
+func (l *Line) List(items []codec.Value, separator prose.Format, add func(*codec.Value)) {
 	for i := range min(len(items), MaxListed) {
 		if i > 0 {
-			l.Text(separator)
+			l.Say(separator)
 		}
 		add(&items[i])
 	}
-	more := len(items) - MaxListed
-	if more > 0 {
-		l.Text(" and ").Int(int64(more)).Text(" more")
+	l.More(len(items))
+}
+
+// More says how many items were left out of a list of that length.
+func (l *Line) More(length int) {
+	if length > MaxListed {
+		l.Say(" and %d more", int64(length-MaxListed))
 	}
 }
 

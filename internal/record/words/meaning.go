@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -15,11 +16,11 @@ func Property(name, value string) string {
 	n, _ := strconv.ParseInt(value, 10, 64) // only the numeric properties use it
 	switch name {
 	case "DELAY", "TIMER_DELAY_LEVEL":
-		return DelayLevel(n)
+		return delayLevel(n)
 	case "TIMER_DELAY_SEC":
-		return "after " + Millis(1000*n)
+		return prose.Sprintf("after %s", Millis(1000*n))
 	case "TIMER_DELAY_MS":
-		return "after " + Millis(n)
+		return prose.Sprintf("after %s", Millis(n))
 	case "TIMER_DELIVER_MS", "TIMER_OUT_MS", "TIMER_ENQUEUE_MS", "TIMER_DEQUEUE_MS", "__STARTDELIVERTIME",
 		"1ST_POP_TIME", "ARRIVE_TIME", "PUSH_REPLY_TIME", "BORN_TIMESTAMP", "CONSUME_START_TIME":
 		return Date(n)
@@ -48,47 +49,65 @@ func Millis(n int64) string {
 }
 
 // Pick returns the n-th name, or "".
-func Pick(n int64, names ...string) string {
+func Pick(n int64, names ...prose.Format) string {
 	if n < 0 || n >= int64(len(names)) {
 		return ""
 	}
-	return names[n]
+	return names[n].String()
 }
 
-// Bits lists the names of the bits that are set, from the lowest.
-func Bits(n int64, names ...string) string {
-	var set []string
+// Bits adds the names of the bits that are set, from the lowest. It reports whether there were any.
+func (l *Line) Bits(n int64, names ...prose.Format) bool {
+	start := len(l.text)
 	for i, name := range names {
-		isSet := n>>i&1 != 0
-		if isSet && name != "" {
-			set = append(set, name)
+		if n>>i&1 == 0 {
+			continue
 		}
+		if len(l.text) > start {
+			l.Say(", ")
+		}
+		l.Say(name)
 	}
-	return strings.Join(set, ", ")
+	return len(l.text) > start
+}
+
+// Spell returns what add puts on a line, in the language of results.
+func Spell(add func(*Line)) string {
+	line := NewLine(nil, prose.Results())
+	add(&line)
+	return string(line.Done())
 }
 
 // MessageFlags explains a message's sysFlag.
 func MessageFlags(flags int64) string {
-	message := codec.Message{SysFlag: int32(flags)}
-	state := Pick(flags&codec.TransactionMask>>2, "", "prepared", "committed", "rolled back")
-	if state != "" { // its two bits get one name, at the lower of them
-		flags |= codec.TransactionPrepared
+	const multipleTags, needsUnwrapping = 1 << 1, 1 << 6
+	line := NewLine(nil, prose.Results())
+	addIf := func(isSet bool, meaning prose.Format) {
+		if isSet {
+			line.Then(", ").Say(meaning)
+		}
 	}
-	return Bits(flags,
-		"compressed with "+message.Compression(),
-		"multiple tags",
-		"transaction "+state,
-		"",
-		"born host is IPv6",
-		"store host is IPv6",
-		"needs unwrapping",
-		"inner batch")
+	if flags&codec.SysCompressed != 0 {
+		message := codec.Message{SysFlag: int32(flags)}
+		line.Quote("compressed with %s", []byte(message.Compression()))
+	}
+	transaction := flags & codec.TransactionMask
+	addIf(flags&multipleTags != 0, "multiple tags")
+	addIf(transaction == codec.TransactionPrepared, "transaction prepared")
+	addIf(transaction == codec.TransactionCommit, "transaction committed")
+	addIf(transaction == codec.TransactionRollback, "transaction rolled back")
+	addIf(flags&codec.SysBornHostV6 != 0, "born host is IPv6")
+	addIf(flags&codec.SysStoreHostV6 != 0, "store host is IPv6")
+	addIf(flags&needsUnwrapping != 0, "needs unwrapping")
+	addIf(flags&codec.SysInnerBatch != 0, "inner batch")
+	return string(line.Done())
 }
 
 // defaultDelays is a broker's messageDelayLevel, unless someone has changed it.
 var defaultDelays = strings.Fields("1s 5s 10s 30s 1m 2m 3m 4m 5m 6m 7m 8m 9m 10m 20m 30m 1h 2h")
 
-func defaultDelay(level int64) string {
+// DefaultDelay writes the default length of a delay level above 0.
+func DefaultDelay(level int64) string {
 	return defaultDelays[min(level, int64(len(defaultDelays)))-1]
 }
 
@@ -97,16 +116,15 @@ func LevelDelay(level int64) time.Duration {
 	if level <= 0 {
 		return 0
 	}
-	delay, _ := time.ParseDuration(defaultDelay(level)) // the table is valid
+	delay, _ := time.ParseDuration(DefaultDelay(level)) // the table is valid
 	return delay
 }
 
-// DelayLevel explains a delay level.
-func DelayLevel(level int64) string {
+func delayLevel(level int64) string {
 	if level <= 0 {
-		return "at once"
+		return prose.Sprintf("at once")
 	}
-	return "after " + defaultDelay(level) + " by default"
+	return prose.Sprintf("after %s by default", DefaultDelay(level))
 }
 
 // Topic explains the name of a topic that is not simply an application's, or returns "".
@@ -115,20 +133,20 @@ func Topic(topic string) string {
 	if isRetry {
 		group, popped, isPop := strings.Cut(group, "+")
 		if isPop {
-			return "retries of group " + group + " on topic " + popped
+			return prose.Sprintf("retries of group %s on topic %s", group, popped)
 		}
-		return "retries of group " + group
+		return prose.Sprintf("retries of group %s", group)
 	}
 	group, isDead := strings.CutPrefix(topic, codec.DeadLetterPrefix)
 	if isDead {
-		return "dead letters of group " + group
+		return prose.Sprintf("dead letters of group %s", group)
 	}
 	namespace, name, found := strings.Cut(topic, "%")
 	if found && namespace != "" {
-		return name + " in namespace " + namespace
+		return prose.Sprintf("%s in namespace %s", name, namespace)
 	}
-	if topic == "TBW102" {
-		return "the template for topics created automatically"
+	if topic == codec.TemplateTopic {
+		return prose.Sprintf("the template for topics created automatically")
 	}
 	return ""
 }
@@ -139,7 +157,7 @@ func OffsetID(text string) string {
 	if !ok {
 		return ""
 	}
-	return fmt.Sprintf("byte %d of the commit log on %s", id.Offset, id.Host)
+	return prose.Sprintf("byte %s of the commit log on %s", id.Offset, id.Host)
 }
 
 // Receipt explains what a pop consumer quotes to acknowledge a message, or returns "".
@@ -154,10 +172,10 @@ func Receipt(text string) string {
 		meaning += fmt.Sprintf(" @%d", receipt.QueueOffset)
 	}
 	if receipt.Retry {
-		meaning += " of the retry topic"
+		meaning = prose.Sprintf("%s of the retry topic", meaning)
 	}
 	if receipt.ReviveQueue == orderedReviveQueue {
-		meaning += ", in order"
+		meaning = prose.Sprintf("%s, in order", meaning)
 	}
-	return meaning + ", popped " + Date(receipt.PopTime) + ", hidden for " + Millis(receipt.InvisibleTime)
+	return prose.Sprintf("%s, popped %s, hidden for %s", meaning, Date(receipt.PopTime), Millis(receipt.InvisibleTime))
 }

@@ -128,5 +128,5 @@ func info(r *column.Row) cells.Cell {
 	if r.Partner != nil {
 		return cells.String(describe.Exchange(r.Record, r.Partner))
 	}
-	return cells.String(string(r.AppendSummary(nil)))
+	return cells.String(r.Summary())
 }

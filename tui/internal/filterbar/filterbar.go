@@ -201,7 +201,7 @@ func (m *Model) accept() view.Action {
 		m.history.add(m.text)
 		m.finish()
 	case len(e.completion.candidates) > 0: // they stand where the message would
-		return view.Say(text.Bad, "✗ "+e.mistake.Message)
+		return view.Say(text.Bad, "✗ "+e.mistake.Message.String())
 	}
 	return nil
 }

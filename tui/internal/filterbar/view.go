@@ -30,7 +30,7 @@ func (m *Model) note() text.Line {
 	if len(notes) == 0 {
 		return nil
 	}
-	return text.New(text.Warn, "  ! "+notes[0])
+	return text.New(text.Warn, "  ! "+notes[0].String())
 }
 
 // Advice returns what helps with the typing, to stand under the bar.
@@ -42,7 +42,7 @@ func (m *Model) Advice(width int) []text.Line {
 	case len(e.completion.candidates) > 0:
 		return []text.Line{e.completion.line(width)}
 	case e.mistake != nil:
-		return text.Paragraph(text.New(text.Bad, " ✗ "), text.Bad, e.mistake.Message, width)
+		return text.Paragraph(text.New(text.Bad, " ✗ "), text.Bad, e.mistake.Message.String(), width)
 	case e.untouched:
 		return []text.Line{text.New(text.Dim, "   type a new filter, or space to add to this one; arrows and backspace edit it")}
 	case e.input.Value() == "":
@@ -58,7 +58,7 @@ func (m *Model) Status() text.Line {
 	case e == nil || e.mistake == nil:
 		return nil
 	case len(e.completion.candidates) > 0:
-		return text.New(text.Dim, e.mistake.Message)
+		return text.New(text.Dim, e.mistake.Message.String())
 	}
 	return text.New(text.Dim, "still showing: "+cmp.Or(m.text, "everything"))
 }

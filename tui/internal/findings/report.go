@@ -10,6 +10,7 @@ import (
 	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/present/diagnosis"
+	"rmqsniff/internal/record/words"
 	"rmqsniff/tui/internal/text"
 )
 
@@ -79,7 +80,7 @@ func (m *Model) coverage(width int) []text.Line {
 		text.Paragraph(text.Blank(2), text.Plain, opening, width),
 		checks(report.Coverage.Checks, width),
 		section("What this capture cannot show", report.Coverage.Unjudged, width),
-		section("Warnings about the capture", m.ctx.Status.Warnings(), width),
+		section("Warnings about the capture", words.Strings(m.ctx.Status.Warnings()), width),
 	)
 }
 

@@ -42,7 +42,7 @@ func (m *Maker) load(source Source) {
 	switch {
 	case err == nil && source.Message == WholeRecord:
 		m.raw = r.Raw()
-		m.summary = string(r.AppendSummary(nil))
+		m.summary = r.Summary()
 		m.roots = adopt(nil, describe.Tree(r, source.Slow))
 		if r.IsRequest() && len(r.Messages()) > 0 {
 			m.roots = withHeaderFirst(m.roots)

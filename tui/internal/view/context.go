@@ -9,6 +9,7 @@ import (
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/present/describe"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/layout"
 	"rmqsniff/tui/internal/text"
@@ -54,14 +55,14 @@ func (c Context) Empty(area layout.Rect, rows string, done bool) string {
 	stillReading := c.Growing() && !c.Live
 	switch {
 	case status.Ended && status.Frames == 0 && filter == nil:
-		return layout.Sentences(area, text.Plain, slices.Concat([]string{status.NoTrafficHint()}, status.Warnings())...)
+		return layout.Sentences(area, text.Plain, slices.Concat([]string{status.NoTrafficHint().String()}, words.Strings(status.Warnings()))...)
 	case c.Live && status.Records == 0:
 		packets := record.Count(status.Capture.Packets, "packet")
 		return layout.Sentences(area, text.Dim, fmt.Sprintf("Waiting for RocketMQ traffic; %s so far.", packets))
 	case !done || stillReading:
 		return layout.Sentences(area, text.Dim, "Looking…")
 	case filter != nil:
-		return layout.Sentences(area, text.Plain, slices.Concat([]string{"No " + rows + " match the filter."}, filter.Notes(), filter.Hints())...)
+		return layout.Sentences(area, text.Plain, slices.Concat([]string{"No " + rows + " match the filter."}, words.Strings(filter.Notes()), words.Strings(filter.Hints()))...)
 	case c.Scope.Range != query.Range{}:
 		return layout.Sentences(area, text.Plain, "No "+rows+" in this range of time.")
 	}

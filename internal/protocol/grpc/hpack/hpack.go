@@ -7,9 +7,9 @@
 package hpack
 
 import (
-	"errors"
-
 	"golang.org/x/net/http2/hpack"
+
+	"rmqsniff/internal/prose"
 )
 
 // Header is a name and a value. Its Name is empty if it refers to an entry that was not seen.
@@ -28,9 +28,9 @@ const (
 )
 
 var (
-	errCut      = errors.New("a header is cut")
-	errIndex    = errors.New("a header has an impossible index")
-	errTooLarge = errors.New("the headers expand to more than 64 KiB")
+	errCut      = prose.Errorf("a header is cut")
+	errIndex    = prose.Errorf("a header has an impossible index")
+	errTooLarge = prose.Errorf("the headers expand to more than 64 KiB")
 )
 
 // Decoder decodes the header blocks of one direction of a connection, in order.

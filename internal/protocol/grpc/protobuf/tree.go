@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/prose"
 )
 
 // The limits of a tree.
@@ -62,7 +63,7 @@ func (t *Tree) addFields(to *object, message Value, depth int) {
 		}
 	}
 	if r.isBroken && t.err == nil {
-		t.err = fmt.Errorf("protobuf: %s is cut or malformed", message.typ.nameOrUnknown())
+		t.err = prose.Errorf("protobuf: %s is cut or malformed", message.typ.nameOrUnknown())
 	}
 }
 
@@ -77,7 +78,7 @@ func (t *Type) nameOrUnknown() string {
 func (t *Tree) countValue() bool {
 	t.values++
 	if t.values == maxValues+1 {
-		t.err = fmt.Errorf("%w: protobuf has more than %d values", codec.ErrLimit, maxValues)
+		t.err = prose.Errorf("%w: protobuf has more than %s values", codec.ErrLimit, maxValues)
 	}
 	return t.values <= maxValues
 }
@@ -94,6 +95,7 @@ func (t *Tree) addPacked(to *object, known *field, b []byte) {
 	}
 }
 
+//prose:verbatim the tree is the value of the field body
 func (t *Tree) known(v Value, depth int) codec.Value {
 	switch {
 	case v.typ == durationType:
@@ -122,6 +124,8 @@ func (t *Tree) known(v Value, depth int) codec.Value {
 }
 
 // unknown shows a value whose type is not known as what it looks like.
+//
+//prose:verbatim the tree is the value of the field body
 func (t *Tree) unknown(v Value, depth int) codec.Value {
 	switch {
 	case v.wire != protowire.BytesType:

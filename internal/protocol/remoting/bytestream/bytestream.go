@@ -14,6 +14,7 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/codec"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/protocol/remoting"
 	"rmqsniff/internal/record"
 )
@@ -27,7 +28,7 @@ const (
 	maxAwaited = 1 << 16
 )
 
-var errNoFrame = errors.New("it does not begin with a Remoting frame; give a capture without --bytes, and turn hex into bytes with xxd -r -p")
+var errNoFrame = prose.Errorf("it does not begin with a Remoting frame; give a capture without --bytes, and turn hex into bytes with xxd -r -p")
 
 // end is one end of the connection. Its address is from a range that is kept for examples.
 type end struct {
