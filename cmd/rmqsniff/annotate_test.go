@@ -69,3 +69,10 @@ func TestAnnotateIsRefusedWhereItCannotKeepItsWord(t *testing.T) {
 		p.Says("--annotate")
 	}
 }
+
+func TestAnnotateFollowsTheSlowOfAudit(t *testing.T) {
+	_, comments := annotated(t, "audit", "--demo", "--slow", "1m")
+	if strings.Contains(strings.Join(comments, "\n"), "slow-response") {
+		t.Error("an answer within --slow is called slow")
+	}
+}

@@ -24,7 +24,13 @@ const (
 var (
 	han          = regexp.MustCompile(`\p{Han}`)
 	englishWords = regexp.MustCompile(`\b[A-Za-z][a-z]+ [a-z]+ [a-z]+\b`)
+	// commandLine matches a command that a text quotes.
+	commandLine = regexp.MustCompile(`(sudo )?rmqsniff [ -~]*`)
 )
+
+func hasEnglish(text string) bool {
+	return englishWords.MatchString(commandLine.ReplaceAllString(text, ""))
+}
 
 // runIn runs the program under a locale. It must end with that status.
 func runIn(t *testing.T, locale string, status int, args ...string) (stdout, stderr string) {
@@ -44,14 +50,13 @@ func commandPaths(cmd *cobra.Command) [][]string {
 }
 
 func TestEveryHelpIsChineseAndFits(t *testing.T) {
-	example := regexp.MustCompile(`^  (sudo |source <\()?rmqsniff`)
 	for _, path := range commandPaths(newRoot()) {
 		help, _ := runIn(t, chineseLocale, 0, append(path, "--help")...)
 		for line := range strings.SplitSeq(help, "\n") {
 			if textfmt.Width(line) > helpWidth {
 				t.Errorf("%v: too wide: %s", path, line)
 			}
-			if englishWords.MatchString(line) && !example.MatchString(line) {
+			if hasEnglish(line) {
 				t.Errorf("%v: English: %s", path, line)
 			}
 		}
@@ -97,14 +102,14 @@ func TestMistakesAreChineseAlsoWithJSON(t *testing.T) {
 		"-T json --demo --names missing":   exitInput,
 	} {
 		_, said := runIn(t, chineseLocale, status, strings.Fields(line)...)
-		if !han.MatchString(said) || englishWords.MatchString(said) {
+		if !han.MatchString(said) || hasEnglish(said) {
 			t.Errorf("%s: %s", line, said)
 		}
 	}
 }
 
 func TestWhatProgramsReadIsTheSameInEveryLocale(t *testing.T) {
-	lines := []string{"--demo -e number,info", "messages --demo -e body", "doctor --demo -T json", "--demo -q -w -", "stats --demo -T excel"}
+	lines := []string{"--demo -e type,status,info", "messages --demo -e body", "doctor --demo -T json", "--demo -q -w -", "stats --demo -T excel"}
 	for _, command := range []string{"--demo", "audit --demo", "events --demo", "latency --demo", "lag --demo", "messages --demo", "stats --demo", "trace order-1007 --demo", "fields", "codes"} {
 		lines = append(lines, command+" -T json", command+" -T csv")
 	}

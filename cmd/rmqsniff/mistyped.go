@@ -112,7 +112,7 @@ func explainMissingFile(args []string, err error) error {
 	if err == nil || !mayBeCommand(args) {
 		return err
 	}
-	const withHint = "%w; %s is not a command either; rmqsniff --help lists them"
+	const withHint prose.Format = "%w; %s is not a command either; rmqsniff --help lists them"
 	exit, hasStatus := errors.AsType[*exitError](err)
 	if hasStatus {
 		return &exitError{status: exit.status, err: prose.Errorf(withHint, exit.err, args[0])}

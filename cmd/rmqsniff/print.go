@@ -60,7 +60,7 @@ func (p *printing) chooseStyle(cmd *cobra.Command, lookUp func(string) (*field.F
 
 func (p *printing) warnUnusedInStyle(cmd *cobra.Command, style printer.Style) {
 	if p.quiet {
-		const warning = "%s has no effect with -q, which prints no records"
+		const warning prose.Format = "%s has no effect with -q, which prints no records"
 		warnUnused(cmd, warning, "format", "field", "verbose", "hex", "line-buffered")
 		p.warnUnusedTime(cmd, warning)
 		return
