@@ -16,16 +16,17 @@ func (p *pseudonyms) address(original netip.Addr) netip.Addr {
 	if original.IsLoopback() || original.IsUnspecified() || !original.IsValid() {
 		return original
 	}
-	raw := original.AsSlice()
-	p.rawAddress(raw)
-	pseudonym, _ := netip.AddrFromSlice(raw)
-	if p.seenAddresses[original] {
+	pseudonym, isSeen := p.seenAddresses[original]
+	if isSeen {
 		return pseudonym
 	}
+	raw := original.AsSlice()
+	p.rawAddress(raw)
+	pseudonym, _ = netip.AddrFromSlice(raw)
 	if len(p.seenAddresses) == maxRemembered {
 		clear(p.seenAddresses)
 	}
-	p.seenAddresses[original] = true
+	p.seenAddresses[original] = pseudonym
 	p.note(original.String(), pseudonym.String())
 	return pseudonym
 }
@@ -164,7 +165,7 @@ func cutPort(text string) (host, port string) {
 // addressText replaces text if it is an address, and keeps the way in which that is written.
 func (p *pseudonyms) addressText(text []byte, rule addressRule) bool {
 	original, err := netip.ParseAddr(string(text))
-	if err != nil || rule == knownAddresses && !p.seenAddresses[original] {
+	if err != nil || rule == knownAddresses && !p.seenAddresses[original].IsValid() {
 		return false
 	}
 	raw := p.address(original).As16()

@@ -3,7 +3,7 @@
 package redact
 
 import (
-	"strings"
+	"bytes"
 
 	"rmqsniff/codec"
 )
@@ -98,7 +98,7 @@ func table(keys keyTreatment, values place) place {
 	return place{member: func([]byte) (keyTreatment, place) { return keys, values }}
 }
 
-func isKey(key []byte, name string) bool { return strings.EqualFold(string(key), name) }
+func isKey(key []byte, name string) bool { return bytes.EqualFold(key, []byte(name)) }
 
 func bodyMember(key []byte) (keyTreatment, place) {
 	_, isObject := bodyObjects.find(key)

@@ -154,7 +154,7 @@ func (r *reader) writeDecrypted(w *capture.Writer, o outline, c *connection) err
 	part := reassembly.Range{Start: own.writtenAt(start), End: own.writtenAt(end)}
 	for _, p := range c.piecesIn(o.Side, part) {
 		payload := blankBytes(int(p.End - p.Start))
-		err := p.from.fill(payload, p.Start-p.shift, nil, r.redacted.file)
+		err := p.from.fill(payload, p.Start-p.shift, nil, r.redactedBlocks)
 		if err != nil {
 			return err
 		}

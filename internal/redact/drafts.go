@@ -48,11 +48,17 @@ func (all *drafts) put(d *draft, offset int64, redacted []byte) {
 		all.open = append(all.open, d)
 		all.size += draftCost
 	}
+	if isFurthest && len(d.latest) >= maxJoined { // it is worth a patch, and its memory is used again
+		d.patches.put(d.latestAt, d.latest, all.file)
+		d.latest = d.latest[:0]
+		d.latestAt = offset
+	}
 
 	added := max(int(end-d.latestAt)-len(d.latest), 0)
-	d.latest = append(d.latest, blankBytes(added)...)
+	held := cap(d.latest)
+	d.latest = appendBlank(d.latest, added)
 	copy(d.latest[offset-d.latestAt:], redacted)
-	all.size += added
+	all.size += cap(d.latest) - held
 	if all.size > maxDrafted {
 		all.store()
 	}

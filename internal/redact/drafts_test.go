@@ -34,3 +34,28 @@ func TestADraftHasTheLatestBytesOfEachPlaceInFewPatches(t *testing.T) {
 		}
 	}
 }
+
+func TestBlocksReadAsTheFileDoes(t *testing.T) {
+	file, err := newScratch()
+	check(t, err)
+	defer file.close()
+	random := rand.NewChaCha8([32]byte{})
+	content := make([]byte, (keptBlocks+9)*blockSize+100)
+	_, _ = random.Read(content)
+	file.store(content)
+	check(t, file.Flush())
+	reader := blockReader{file: file.file}
+	got := make([]byte, 700)
+	for range 2 { // the second time, other blocks have taken the places of the first
+		for position := (len(content) - len(got)) % 501; position+len(got) <= len(content); position += 501 {
+			_, err = reader.ReadAt(got, int64(position))
+			if err != nil || !bytes.Equal(got, content[position:][:len(got)]) {
+				t.Fatalf("other bytes at %d: %v", position, err)
+			}
+		}
+	}
+	_, err = reader.ReadAt(got[:1], int64(len(content)))
+	if err == nil {
+		t.Error("it read past the end")
+	}
+}

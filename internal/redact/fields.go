@@ -47,7 +47,15 @@ func setOf(words string) map[string]bool {
 type fields map[string]treatment
 
 func (all fields) find(key []byte) (how treatment, known bool) {
-	how, known = all[strings.ToLower(string(key))]
+	const usualSize = 64
+	lower := make([]byte, 0, usualSize)
+	for _, c := range key {
+		if isUpper(c) {
+			c += 'a' - 'A'
+		}
+		lower = append(lower, c)
+	}
+	how, known = all[string(lower)]
 	return how, known
 }
 
@@ -100,10 +108,10 @@ var extFields = withDeclaredKeys(byKey(map[treatment]string{
 }))
 
 // privateNumbers are declared, but do not stay. A message's flag is the application's own, and a checksum would help to guess a body.
-var privateNumbers = setOf("flag bodyCrc32 classCRC")
+var privateNumbers = []string{"flag", "bodyCrc32", "classCRC"}
 
 // pollFields stay in any request, since a long poll without them would look like a slow answer.
-var pollFields = setOf("pollTime suspendTimeoutMillis")
+var pollFields = []string{"pollTime", "suspendTimeoutMillis"}
 
 // withDeclaredKeys adds the keys of all header classes. Those stay, even where their values do not.
 func withDeclaredKeys(table fields) fields {

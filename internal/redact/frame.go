@@ -2,6 +2,7 @@ package redact
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"rmqsniff/codec"
@@ -15,14 +16,16 @@ type frameRewriter struct {
 	op *codec.Op
 	// lostBody is set if the frame has a body that was blanked whole, and is not a message's.
 	lostBody bool
+	out      []byte
 }
 
-// rewrite returns a redacted frame of the same length. The frame may be cut anywhere after its header.
+// rewrite returns a redacted frame of the same length, which is valid until the next call. The frame may be cut anywhere after its header.
 // Of one that does not decode, only the two length words stay, and understood is false.
 // sent and received are the open requests of the frame's sender and of its receiver.
 func (f *frameRewriter) rewrite(frame []byte, sent, received *openRequests) (out []byte, understood bool) {
 	f.lostBody = false
-	out = blankBytes(len(frame))
+	f.out = appendBlank(f.out[:0], len(frame))
+	out = f.out
 	if len(frame) < codec.PrefixSize || !codec.Plausible(frame) {
 		return out, false
 	}
@@ -94,17 +97,20 @@ func (f *frameRewriter) declared(key []byte) codec.HeaderField {
 
 func (f *frameRewriter) extField(key []byte) (how treatment, known bool) {
 	field := f.declared(key)
-	how, known = extFields.find([]byte(field.Name))
 	isResponse := f.command.IsResponse()
-	isOwnRequest := f.op != nil && !f.isKnown() // of a plug-in, or of a later release
-	answersSend := isResponse && (f.op == nil || f.op.Request.Body == codec.BodySent)
 	switch {
-	case privateNumbers[field.Name]:
+	case slices.Contains(privateNumbers, field.Name):
 		return asUnknown, true
 	case field.Type == codec.BoolField:
 		return asBoolean, true
-	case field.Type == codec.IntField, pollFields[field.Name] && !isResponse:
+	case field.Type == codec.IntField, slices.Contains(pollFields, field.Name) && !isResponse:
 		return asNumber, true
+	}
+
+	how, known = extFields.find([]byte(field.Name))
+	isOwnRequest := f.op != nil && !f.isKnown() // of a plug-in, or of a later release
+	answersSend := isResponse && (f.op == nil || f.op.Request.Body == codec.BodySent)
+	switch {
 	case isOwnRequest && how != asName && how != asClientID:
 		return asUnknown, known
 	case answersSend && field.Name == "msgId":

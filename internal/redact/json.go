@@ -2,8 +2,6 @@ package redact
 
 import (
 	"bytes"
-	"fmt"
-	"strings"
 
 	"rmqsniff/codec"
 )
@@ -57,20 +55,22 @@ func (p *pseudonyms) rewriteJSON(out, in []byte, root place) {
 }
 
 func (r *jsonRewriter) skipSpace() {
-	for r.at < len(r.in) && strings.IndexByte(" \t\r\n", r.in[r.at]) >= 0 {
+	for r.at < len(r.in) && isSpace(r.in[r.at]) {
 		r.out[r.at] = ' '
 		r.at++
 	}
 }
 
-// sees reports whether the next token begins with one of the marks.
-func (r *jsonRewriter) sees(marks string) bool {
+func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\r' || c == '\n' }
+
+// sees reports whether the next token begins with that mark.
+func (r *jsonRewriter) sees(mark byte) bool {
 	r.skipSpace()
-	return r.at < len(r.in) && strings.IndexByte(marks, r.in[r.at]) >= 0
+	return r.at < len(r.in) && r.in[r.at] == mark
 }
 
 // accept copies the next token if it is that mark.
-func (r *jsonRewriter) accept(mark string) bool {
+func (r *jsonRewriter) accept(mark byte) bool {
 	if !r.sees(mark) {
 		return false
 	}
@@ -82,19 +82,18 @@ func (r *jsonRewriter) accept(mark string) bool {
 // value rewrites one value, and reports whether its syntax was right.
 func (r *jsonRewriter) value(where place) bool {
 	switch {
-	case r.accept("{"):
-		return r.items("}", func() bool { return r.member(where) })
-	case r.accept("["):
-		return r.items("]", func() bool { return r.value(where) })
+	case r.accept('{'):
+		return r.items('}', func() bool { return r.member(where) })
+	case r.accept('['):
+		return r.items(']', func() bool { return r.value(where) })
 	}
 	token, ok := r.scalar()
 	if !ok {
 		return false
 	}
-	word := string(token.text)
-	isTruth := !token.quoted && (word == "true" || word == "false")
+	isTruth := !token.quoted && (string(token.text) == "true" || string(token.text) == "false")
 	switch {
-	case !token.quoted && word == "null":
+	case !token.quoted && string(token.text) == "null":
 	case isTruth && where.how != asNumber && where.how != asBoolean:
 		token.text = []byte("null")
 	default:
@@ -104,7 +103,7 @@ func (r *jsonRewriter) value(where place) bool {
 	return true
 }
 
-func (r *jsonRewriter) items(closer string, item func() bool) bool {
+func (r *jsonRewriter) items(closer byte, item func() bool) bool {
 	r.depth++
 	defer func() { r.depth-- }()
 	for r.depth <= maxNesting {
@@ -114,7 +113,7 @@ func (r *jsonRewriter) items(closer string, item func() bool) bool {
 		if !item() {
 			return false
 		}
-		if !r.accept(",") {
+		if !r.accept(',') {
 			return r.accept(closer)
 		}
 	}
@@ -122,13 +121,13 @@ func (r *jsonRewriter) items(closer string, item func() bool) bool {
 }
 
 func (r *jsonRewriter) member(object place) bool {
-	if r.sees("{[") { // a queue as a key
+	if r.sees('{') || r.sees('[') { // a queue as a key
 		keyHow, valuePlace := object.member(nil)
 		keyPlace := unknownPlace()
 		if keyHow == keyIsName {
 			keyPlace = place{member: queueFields.member}
 		}
-		return r.value(keyPlace) && r.accept(":") && r.value(valuePlace)
+		return r.value(keyPlace) && r.accept(':') && r.value(valuePlace)
 	}
 	key, ok := r.scalar()
 	if !ok {
@@ -144,22 +143,24 @@ func (r *jsonRewriter) member(object place) bool {
 		r.pseudonyms.apply(asNumber, key.text)
 	}
 	r.write(key)
-	return r.accept(":") && r.value(valuePlace)
+	return r.accept(':') && r.value(valuePlace)
 }
 
 // scalar is a string, a number or another bare word.
 type scalar struct {
-	text   []byte // a copy, without quotes and escapes
+	text   []byte // a copy without quotes and escapes, valid until the next scalar is read
 	quoted bool
 	room   []byte // its place in out
 }
 
 func (r *jsonRewriter) scalar() (scalar, bool) {
-	quoted := r.sees(`"'`)
+	quoted := r.sees('"') || r.sees('\'')
 	rest := r.in[r.at:]
-	size := bareSize(rest)
+	var size int
 	if quoted {
 		size = quotedSize(rest)
+	} else {
+		size = bareSize(rest)
 	}
 	if size == 0 {
 		if quoted { // it was cut, and its blank must not be read as a whole bare word
@@ -169,24 +170,24 @@ func (r *jsonRewriter) scalar() (scalar, bool) {
 	}
 	token := scalar{quoted: quoted, room: r.out[r.at : r.at+size]}
 	r.at += size
-	switch {
-	case !quoted:
-		token.text = bytes.Clone(rest[:size])
-	case bytes.IndexByte(rest[:size], '\\') < 0:
-		token.text = bytes.Clone(rest[1 : size-1])
-	default:
-		unescaped, _ := codec.ParseJSON(rest[:size]) // it is one whole string
-		token.text = []byte(unescaped.Str())
+	buffer := r.pseudonyms.token[:0]
+	if quoted {
+		token.text = codec.AppendUnescaped(buffer, rest[1:size-1])
+	} else {
+		token.text = append(buffer, rest[:size]...)
 	}
+	r.pseudonyms.token = token.text
 	return token, true
 }
 
 func bareSize(text []byte) int {
-	size := bytes.IndexAny(text, " \t\r\n,:{}[]\"'")
-	if size < 0 {
-		return len(text)
+	for i, c := range text {
+		switch c {
+		case ' ', '\t', '\r', '\n', ',', ':', '{', '}', '[', ']', '"', '\'':
+			return i
+		}
 	}
-	return size
+	return len(text)
 }
 
 // quotedSize returns the size of a string with its quotes, or 0 if it does not end.
@@ -205,15 +206,19 @@ func quotedSize(text []byte) int {
 // write puts a treated token in its room, with spaces after it where it has become shorter.
 // No treatment leaves a quote or a backslash in a text.
 func (r *jsonRewriter) write(token scalar) {
-	written := token.text
-	if token.quoted {
-		content := escapeControls(token.text)
-		if len(content)+len(`""`) > len(token.room) { // the sender did not escape them either
-			content = token.text
+	written := token.room[:0:len(token.room)]
+	switch {
+	case token.quoted:
+		written = append(written, '"')
+		written = appendEscaped(written, token.text)
+		if len(written) >= len(token.room) { // the sender did not escape them either
+			written = append(written[:1], token.text...)
 		}
-		written = fmt.Appendf(nil, `"%s"`, content)
-	} else if len(bytes.Trim(written, "0")) == 0 { // JSON has no number 000
-		written = written[:1]
+		written = append(written, '"')
+	case len(bytes.TrimLeft(token.text, "0")) == 0: // JSON has no number 000
+		written = append(written, '0')
+	default:
+		written = append(written, token.text...)
 	}
 	size := copy(token.room, written)
 	for i := size; i < len(token.room); i++ {
@@ -221,20 +226,22 @@ func (r *jsonRewriter) write(token scalar) {
 	}
 }
 
-func escapeControls(text []byte) []byte {
-	escaped := make([]byte, 0, len(text))
+// appendEscaped appends a text with its control characters escaped.
+func appendEscaped(escaped, text []byte) []byte {
+	const hexDigits = "0123456789abcdef"
 	for _, c := range text {
 		switch {
+		case c >= ' ':
+			escaped = append(escaped, c)
 		case c == '\n':
 			escaped = append(escaped, `\n`...)
 		case c == '\r':
 			escaped = append(escaped, `\r`...)
 		case c == '\t':
 			escaped = append(escaped, `\t`...)
-		case c < ' ':
-			escaped = fmt.Appendf(escaped, `\u%04x`, c)
 		default:
-			escaped = append(escaped, c)
+			escaped = append(escaped, `\u00`...)
+			escaped = append(escaped, hexDigits[c>>4], hexDigits[c&0xf])
 		}
 	}
 	return escaped

@@ -4,70 +4,12 @@ import (
 	"encoding/binary"
 	"math"
 	"net/netip"
-	"time"
 
 	"github.com/google/gopacket"
 	"github.com/google/gopacket/layers"
 
 	"rmqsniff/capture"
-	"rmqsniff/reassembly"
 )
-
-// outline is what is noted of a packet until its payload is known. A packet is built afresh from it,
-// so nothing else of the original can stay: no link layer, tunnel, IP option or checksum.
-// Its fields are exported for gob.
-type outline struct {
-	Time     capture.Time
-	Moved    bool
-	Repair   time.Duration
-	Src, Dst netip.AddrPort // pseudonyms; not valid in a packet that only tells the time or carries the note
-	Seq, Ack uint32
-	ID       uint16
-	Window   uint16
-	Flags    capture.Flags
-	Pushed   bool
-	Options  []layers.TCPOption
-
-	// Conn is 0 if the packet has no place in a stream.
-	Conn     uint64
-	Side     reassembly.Side
-	Offset   int64
-	Captured int // bytes of the payload
-	Missing  int
-	// Original is the payload, if the connection was not known to be RocketMQ's.
-	Original []byte
-}
-
-func (p *pseudonyms) outline(segment *capture.Segment) outline {
-	o := outline{
-		Time:     segment.Time,
-		Moved:    segment.Moved,
-		Repair:   segment.Repair,
-		Src:      p.addressPort(segment.Src),
-		Dst:      p.addressPort(segment.Dst),
-		Seq:      segment.Seq,
-		Ack:      segment.Ack,
-		ID:       segment.ID,
-		Window:   segment.Window,
-		Flags:    segment.Flags,
-		Captured: len(segment.Payload),
-		Missing:  int(segment.Missing),
-	}
-	var tcp layers.TCP
-	err := tcp.DecodeFromBytes(segment.TCPHeader(), gopacket.NilDecodeFeedback)
-	if err != nil {
-		return o
-	}
-	o.Pushed = tcp.PSH
-	for _, option := range tcp.Options {
-		switch option.OptionType {
-		case layers.TCPOptionKindNop, layers.TCPOptionKindMSS, layers.TCPOptionKindWindowScale,
-			layers.TCPOptionKindSACKPermitted, layers.TCPOptionKindSACK, layers.TCPOptionKindTimestamps:
-			o.Options = append(o.Options, option)
-		}
-	}
-	return o
-}
 
 const (
 	linkRawIP = 101
@@ -78,17 +20,17 @@ const (
 	ipv4LengthAt, ipv6LengthAt = 2, 4
 )
 
-// build returns the packet. payload has the size that it had on the wire.
-func (o *outline) build(payload []byte) (capture.Packet, error) {
+// build returns the packet. payload has the size that it had on the wire. The packet's data is in the buffer.
+func (o *outline) build(buffer gopacket.SerializeBuffer, payload []byte) (capture.Packet, error) {
 	var data []byte
 	var err error
 	switch {
 	case !o.Src.IsValid():
-		data, err = serialize(ipLayer(netip.IPv4Unspecified(), netip.IPv4Unspecified(), protocolForTests, 0), gopacket.Payload(payload))
+		data, err = serialize(buffer, ipLayer(netip.IPv4Unspecified(), netip.IPv4Unspecified(), protocolForTests, 0), gopacket.Payload(payload))
 	case o.Flags&capture.Unreachable != 0:
-		data, err = o.unreachable()
+		data, err = o.unreachable(buffer)
 	default:
-		data, err = o.segment(payload)
+		data, err = o.segment(buffer, payload)
 	}
 	if err != nil {
 		return capture.Packet{}, err
@@ -96,7 +38,7 @@ func (o *outline) build(payload []byte) (capture.Packet, error) {
 	return capture.Packet{Time: o.Time, Moved: o.Moved, Repair: o.Repair, Data: data[:len(data)-o.Missing], Length: int32(len(data)), Link: linkRawIP}, nil
 }
 
-func (o *outline) segment(payload []byte) ([]byte, error) {
+func (o *outline) segment(buffer gopacket.SerializeBuffer, payload []byte) ([]byte, error) {
 	ip := ipLayer(o.Src.Addr(), o.Dst.Addr(), layers.IPProtocolTCP, o.ID)
 	tcp := &layers.TCP{
 		SrcPort: layers.TCPPort(o.Src.Port()),
@@ -117,14 +59,14 @@ func (o *outline) segment(payload []byte) ([]byte, error) {
 	}
 	const longestHeaders = 20 + 60
 	if len(payload) <= math.MaxUint16-longestHeaders {
-		return serialize(ip, tcp, gopacket.Payload(payload))
+		return serialize(buffer, ip, tcp, gopacket.Payload(payload))
 	}
-	return oversized(ip, tcp, payload)
+	return oversized(buffer, ip, tcp, payload)
 }
 
 // oversized builds a segment that offload has made too long for IP's length field, which is then 0.
-func oversized(ip ipHeader, tcp *layers.TCP, payload []byte) ([]byte, error) {
-	headers, err := serialize(ip, tcp)
+func oversized(buffer gopacket.SerializeBuffer, ip ipHeader, tcp *layers.TCP, payload []byte) ([]byte, error) {
+	headers, err := serialize(buffer, ip, tcp)
 	if err != nil {
 		return nil, err
 	}
@@ -137,15 +79,15 @@ func oversized(ip ipHeader, tcp *layers.TCP, payload []byte) ([]byte, error) {
 }
 
 // unreachable builds the ICMP error that quotes the segment.
-func (o *outline) unreachable() ([]byte, error) {
-	quoted, err := o.segment(nil)
+func (o *outline) unreachable(buffer gopacket.SerializeBuffer) ([]byte, error) {
+	quoted, err := o.segment(gopacket.NewSerializeBuffer(), nil)
 	if err != nil {
 		return nil, err
 	}
 	from, to := o.Dst.Addr(), o.Src.Addr()
 	if from.Is4() {
 		icmp := &layers.ICMPv4{TypeCode: layers.CreateICMPv4TypeCode(layers.ICMPv4TypeDestinationUnreachable, layers.ICMPv4CodeHost)}
-		return serialize(ipLayer(from, to, layers.IPProtocolICMPv4, 0), icmp, gopacket.Payload(quoted))
+		return serialize(buffer, ipLayer(from, to, layers.IPProtocolICMPv4, 0), icmp, gopacket.Payload(quoted))
 	}
 	ip := ipLayer(from, to, layers.IPProtocolICMPv6, 0)
 	icmp := &layers.ICMPv6{TypeCode: layers.CreateICMPv6TypeCode(layers.ICMPv6TypeDestinationUnreachable, layers.ICMPv6CodeAddressUnreachable)}
@@ -154,7 +96,7 @@ func (o *outline) unreachable() ([]byte, error) {
 		return nil, err
 	}
 	unused := make(gopacket.Payload, int32Size)
-	return serialize(ip, icmp, unused, gopacket.Payload(quoted))
+	return serialize(buffer, ip, icmp, unused, gopacket.Payload(quoted))
 }
 
 type ipHeader interface {
@@ -170,8 +112,7 @@ func ipLayer(from, to netip.Addr, protocol layers.IPProtocol, id uint16) ipHeade
 	return &layers.IPv6{Version: 6, HopLimit: hopLimit, NextHeader: protocol, SrcIP: src[:], DstIP: dst[:]}
 }
 
-func serialize(parts ...gopacket.SerializableLayer) ([]byte, error) {
-	buffer := gopacket.NewSerializeBuffer()
+func serialize(buffer gopacket.SerializeBuffer, parts ...gopacket.SerializableLayer) ([]byte, error) {
 	err := gopacket.SerializeLayers(buffer, gopacket.SerializeOptions{FixLengths: true, ComputeChecksums: true}, parts...)
 	return buffer.Bytes(), err
 }

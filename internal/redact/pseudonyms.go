@@ -18,7 +18,17 @@ func blank(b []byte) {
 	}
 }
 
-func blankBytes(size int) []byte { return bytes.Repeat([]byte{filler}, size) }
+var fillers = bytes.Repeat([]byte{filler}, 4<<10)
+
+func appendBlank(b []byte, size int) []byte {
+	b = slices.Grow(b, size)
+	for ; size > 0; size -= len(fillers) {
+		b = append(b, fillers[:min(size, len(fillers))]...)
+	}
+	return b
+}
+
+func blankBytes(size int) []byte { return appendBlank(nil, size) }
 
 // maxRemembered bounds each table of pseudonyms. At the limit it starts afresh, which lets no more stay.
 const maxRemembered = 1 << 16
@@ -29,8 +39,11 @@ type pseudonyms struct {
 	key        [32]byte
 	remembered map[string]string
 	generator  mathrand.ChaCha8
-	// seenAddresses have stood in the place of an address, and stores in that of a broker which stores messages.
-	seenAddresses map[netip.Addr]bool
+	// sought is the latest key that was looked up in remembered, and token the latest text of JSON.
+	sought, token []byte
+	// seenAddresses have stood in the place of an address, and are kept with their pseudonyms.
+	// stores have stood in that of a broker which stores messages.
+	seenAddresses map[netip.Addr]netip.Addr
 	stores        map[netip.AddrPort]bool
 	// listed, if it is not nil, collects each original with its pseudonym.
 	listed *Map
@@ -39,7 +52,7 @@ type pseudonyms struct {
 func newPseudonyms() *pseudonyms {
 	p := &pseudonyms{
 		remembered:    map[string]string{},
-		seenAddresses: map[netip.Addr]bool{},
+		seenAddresses: map[netip.Addr]netip.Addr{},
 		stores:        map[netip.AddrPort]bool{},
 	}
 	rand.Read(p.key[:])
@@ -80,12 +93,14 @@ func (p *pseudonyms) replace(kind textKind, text []byte, change func([]byte)) {
 		change(text)
 		return
 	}
-	key := string(rune(kind)) + string(text)
-	known, found := p.remembered[key]
+	p.sought = append(p.sought[:0], byte(kind))
+	p.sought = append(p.sought, text...)
+	known, found := p.remembered[string(p.sought)]
 	if found {
 		copy(text, known)
 		return
 	}
+	key := string(p.sought)
 	change(text)
 	if len(p.remembered) == maxRemembered {
 		clear(p.remembered)

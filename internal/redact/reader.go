@@ -2,7 +2,9 @@ package redact
 
 import (
 	"cmp"
-	"encoding/gob"
+
+	"github.com/google/gopacket"
+	"github.com/google/gopacket/layers"
 
 	"rmqsniff/capture"
 	"rmqsniff/codec"
@@ -26,7 +28,13 @@ type reader struct {
 
 	outlines, redacted *scratch
 	drafts             drafts
-	encoder            *gob.Encoder
+	// redactedBlocks reads redacted back.
+	redactedBlocks *blockReader
+
+	// These are used again for each packet.
+	tcp     layers.TCP
+	blanked []byte
+	built   gopacket.SerializeBuffer
 
 	// current is the packet that the assembler is working on, and payload is its payload.
 	current outline
@@ -47,12 +55,13 @@ func newReader(options Options) (*reader, error) {
 		return nil, err
 	}
 	r := &reader{
-		frames:   frameRewriter{pseudonyms: newPseudonyms()},
-		conns:    map[uint64]*connection{},
-		outlines: outlines,
-		redacted: redacted,
-		drafts:   drafts{file: redacted},
-		encoder:  gob.NewEncoder(outlines),
+		frames:         frameRewriter{pseudonyms: newPseudonyms()},
+		conns:          map[uint64]*connection{},
+		outlines:       outlines,
+		redacted:       redacted,
+		drafts:         drafts{file: redacted},
+		redactedBlocks: &blockReader{file: redacted.file},
+		built:          gopacket.NewSerializeBuffer(),
 	}
 	r.frames.listed = options.Map
 	r.decrypter = tls.NewDecrypter(options.Keys, func(*reassembly.Link, tls.Unread) {})
@@ -154,11 +163,16 @@ func (r *reader) segment(segment *capture.Segment) error {
 		r.assembler.Advance(segment.Time)
 		return nil
 	}
-	r.current = r.frames.outline(segment)
+	r.current = r.outlineOf(segment)
 	r.payload = segment.Payload
 	r.assembler.Add(segment)
 	r.payload = nil
-	return r.encoder.Encode(&r.current)
+	return r.store(&r.current)
+}
+
+func (r *reader) store(o *outline) error {
+	_, err := r.outlines.Write(o.append(r.outlines.AvailableBuffer()))
+	return err
 }
 
 func (r *reader) placed(segment *capture.Segment, place reassembly.Place) {
@@ -195,7 +209,7 @@ func (r *reader) finish() error {
 	r.result.Blanked.Frames = max(r.result.Blanked.Frames, r.earlier.Frames) // a blank frame may decode well
 	var err error
 	if r.lastTime != 0 && !r.timeIsNoted {
-		err = r.encoder.Encode(&outline{Time: r.lastTime})
+		err = r.store(&outline{Time: r.lastTime})
 	}
 	return scratchError(cmp.Or(err, r.outlines.Flush(), r.redacted.Flush()))
 }

@@ -12,7 +12,6 @@ package redact
 import (
 	"bufio"
 	"context"
-	"encoding/gob"
 	"errors"
 	"io"
 
@@ -90,10 +89,10 @@ func (r *reader) write(w *capture.Writer) error {
 			return err
 		}
 	}
-	decoder := gob.NewDecoder(bufio.NewReader(r.outlines.file))
+	outlines := outlineReader{in: bufio.NewReaderSize(r.outlines.file, scratchBuffer)}
+	var o outline
 	for {
-		var o outline
-		err := decoder.Decode(&o)
+		err := outlines.read(&o)
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
@@ -112,20 +111,20 @@ func (r *reader) writePacket(w *capture.Writer, o *outline) error {
 	if c != nil && c.tls != nil {
 		return r.writeDecrypted(w, *o, c)
 	}
-	payload := blankBytes(o.Captured + o.Missing)
+	r.blanked = appendBlank(r.blanked[:0], o.Captured+o.Missing)
 	if c != nil && o.Captured > 0 {
 		for _, kept := range [...]patches{c.outside[o.Side], c.frames[o.Side].patches} {
-			err := kept.fill(payload[:o.Captured], o.Offset, o.Original, r.redacted.file)
+			err := kept.fill(r.blanked[:o.Captured], o.Offset, o.Original, r.redactedBlocks)
 			if err != nil {
 				return err
 			}
 		}
 	}
-	return r.writeBuilt(w, o, payload)
+	return r.writeBuilt(w, o, r.blanked)
 }
 
 func (r *reader) writeBuilt(w *capture.Writer, o *outline, payload []byte) error {
-	packet, err := o.build(payload)
+	packet, err := o.build(r.built, payload)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"regexp"
+	"slices"
 
 	"rmqsniff/codec"
 )
@@ -13,7 +14,6 @@ const release = `\d{1,3}\.\d{1,3}\.\d{1,3}`
 
 var (
 	numberForm  = regexp.MustCompile(`^(-?\d{1,20}(\.\d{1,20})?([eE]-?\d{1,3})?|(?i:true|false))$`)
-	booleanForm = regexp.MustCompile(`^(?i:true|false|0|1)$`)
 	releaseForm = regexp.MustCompile(`^` + release + `\b`)
 	numbersForm = regexp.MustCompile(`^([-\d ,;%]|qo)*$`)
 )
@@ -24,7 +24,7 @@ func (p *pseudonyms) apply(how treatment, value []byte) {
 	case asNumber:
 		blankUnless(isNumber(value), value)
 	case asBoolean:
-		blankUnless(booleanForm.Match(value), value)
+		blankUnless(isBoolean(value), value)
 	case asNumbers:
 		blankUnless(numbersForm.Match(value), value)
 	case asConstant:
@@ -66,7 +66,15 @@ func (p *pseudonyms) apply(how treatment, value []byte) {
 	}
 }
 
-func isNumber(value []byte) bool { return numberForm.Match(value) }
+func isNumber(value []byte) bool {
+	const mostDigits = 20
+	isPlain := len(value) > 0 && len(value) <= mostDigits && !slices.ContainsFunc(value, func(c byte) bool { return !isDigit(c) })
+	return isPlain || numberForm.Match(value)
+}
+
+func isBoolean(value []byte) bool {
+	return bytes.EqualFold(value, []byte("true")) || bytes.EqualFold(value, []byte("false")) || string(value) == "0" || string(value) == "1"
+}
 
 func blankUnless(stays bool, value []byte) {
 	if !stays {
