@@ -51,7 +51,7 @@ var (
 	WrittenUnreadable = &Fault{
 		Promise: Agrees,
 		Least:   1,
-		Text:    "In %s, messages are written to queues that its route lets nobody read, as %d {look shows|looks show}.",
+		Text:    "In %s, messages are written to queues that its route lets nobody read, as %d {check shows|checks show}.",
 		Advice:  "Compare the topic's readQueueNums, writeQueueNums and perm.",
 	}
 )

@@ -25,7 +25,7 @@ var (
 	SlowAnswer = &Fault{
 		Promise: Answers,
 		Least:   1,
-		Text:    "%s took long over %d {request|requests}.",
+		Text:    "%s was slow to answer %d {request|requests}.",
 		Advice:  "rmqsniff latency says whether the time went in the network or in the server.",
 	}
 	NoAnswer = &Fault{

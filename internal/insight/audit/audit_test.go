@@ -89,7 +89,7 @@ func TestHealthyTrafficIsAllFinishedAndHoldsWhatWasMeasured(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	for _, check := range a.Checks() {
+	for _, check := range a.Checks(a.Broken()) {
 		if check.State != audit.Held || check.Good == 0 {
 			t.Errorf("got %+v", check)
 		}

@@ -13,7 +13,7 @@ import (
 var NotResumed = &Fault{
 	Promise: Delivers,
 	Least:   3,
-	Text:    "%s broadcasts, and a member that came back went on at least %d messages beyond where it had stopped.",
+	Text:    "%s broadcasts, and a member skipped at least %d messages when it came back.",
 	Advice: "It looks for its offsets under its client id, so that changes if instanceName is not fixed. " +
 		"The folder .rocketmq_offsets may also be lost, as in a new container.",
 	onAbsence: true,

@@ -30,7 +30,7 @@ var (
 	NotDelivered = &Fault{
 		Promise:   Delivers,
 		Least:     3,
-		Text:      "%s had not been given %d messages 10 s after they were due.",
+		Text:      "%s was still waiting for %d messages 10 s after they were due.",
 		Advice:    "Look at the group's polls: they may be refused, held on other queues, or absent. rmqsniff trace follows one of the messages.",
 		onAbsence: true,
 	}
@@ -67,14 +67,14 @@ var (
 	PassedOver = &Fault{
 		Promise:   Delivers,
 		Least:     1,
-		Text:      "%s passed over %d {message|messages} that its subscription matches.",
+		Text:      "%s skipped %d {message|messages} that its subscription matches.",
 		Advice:    "The broker may apply another member's filter, or the consumer may have moved its own offset.",
 		onAbsence: true,
 	}
 	DeletedUnread = &Fault{
 		Promise: Delivers,
 		Least:   1,
-		Text:    "%s jumped over %d {message|messages} that the broker had deleted.",
+		Text:    "%s skipped %d {message|messages} that the broker had deleted.",
 		Advice:  "They must be recovered at their source.",
 	}
 	FallsBehind = &Fault{

@@ -40,7 +40,7 @@ var (
 	GivenUp = &Fault{
 		Promise: Finishes,
 		Least:   1,
-		Text:    "%s gave %d {message|messages} up to its dead-letter topic.",
+		Text:    "%s gave up on %d {message|messages}, which went to its dead-letter topic.",
 		Advice:  "The consumer's log should show why it did not take them.",
 	}
 	// RetryNeverCame belongs to the promise delivers.

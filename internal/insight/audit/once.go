@@ -15,20 +15,20 @@ var (
 	AgainUnfinished = &Fault{
 		Promise:   Once,
 		Least:     3,
-		Text:      "%s got %d messages again that it had been given and had not finished.",
+		Text:      "%s got %d messages a second time before it had finished them.",
 		Advice:    "Two members may read one queue, a consumer may keep starting over, or it may not finish in time.",
 		onAbsence: true,
 	}
 	AgainAfterLateFinish = &Fault{
 		Promise: Once,
 		Least:   3,
-		Text:    "%s got %d messages again that it had finished too late.",
+		Text:    "%s got %d messages again, because it finished them too late.",
 		Advice:  "Ask for an invisible time that is well above what a whole batch takes to handle.",
 	}
 	AgainAfterFinish = &Fault{
 		Promise: Once,
 		Least:   1,
-		Text:    "%s got %d {message|messages} again that it had finished in time.",
+		Text:    "%s got %d {message|messages} again, although it had finished {it|them} in time.",
 		Advice:  "Two members may read one queue, or the broker may have lost the group's progress. Make the listener safe against repeats.",
 	}
 	AgainAfterOldHandle = &Fault{

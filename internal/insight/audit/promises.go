@@ -29,23 +29,77 @@ const (
 var Promises = []Promise{Connects, Answers, Accepts, Stores, Delivers, Once, Order, Finishes, Agrees, Steady}
 
 var wordings = [promiseCount]struct {
-	name string
+	name  string
+	title prose.Format
 	// good takes the number of good cases. where says what it takes to see any.
 	good, where prose.Format
 }{
-	Connects: {name: "connects", good: "%d {connection was|connections were} served.", where: "Capture both directions."},
-	Answers:  {name: "answers", good: "%d {request was|requests were} answered in time.", where: "Capture both directions."},
-	Accepts:  {name: "accepts", good: "%d {request was|requests were} accepted.", where: "Capture where producers or consumers talk to a server."},
-	Stores:   {name: "stores", good: "%d {message was|messages were} stored.", where: "Capture on a broker, or on a producer's host."},
-	Delivers: {name: "delivers", good: "%d {message|messages} reached a group within 10 s of being due.", where: "Capture on a broker for a minute or more."},
-	Once:     {name: "once", good: "%d {delivery was|deliveries were} no repeat.", where: "Capture on a broker for a minute or more."},
-	Order:    {name: "order", good: "%d ordered {message|messages} kept to {its|their} queue or {its|their} turn.", where: "It shows only for messages with a message group or a sharding key."},
-	Finishes: {name: "finishes", good: "%d delivered {message was|messages were} finished in time.", where: "Capture on a broker, or on a consumer's host. Broadcasting consumers never say."},
-	Agrees:   {name: "agrees", good: "%d {comparison|comparisons} of members, routes and clocks found no difference.", where: "Capture on a broker or a name server for a minute or more."},
-	Steady:   {name: "steady", good: "%d {look|looks} at members, routes and clients found them settled.", where: "Capture for a minute or more."},
+	Connects: {
+		name:  "connects",
+		title: "{#promise}connects",
+		good:  "%d {connection was|connections were} served.",
+		where: "Capture both directions.",
+	},
+	Answers: {
+		name:  "answers",
+		title: "{#promise}answers",
+		good:  "%d {request was|requests were} answered in time.",
+		where: "Capture both directions.",
+	},
+	Accepts: {
+		name:  "accepts",
+		title: "{#promise}accepts",
+		good:  "%d {request was|requests were} accepted.",
+		where: "Capture where producers or consumers talk to a server.",
+	},
+	Stores: {
+		name:  "stores",
+		title: "{#promise}stores",
+		good:  "%d {message was|messages were} stored.",
+		where: "Capture on a broker, or on a producer's host.",
+	},
+	Delivers: {
+		name:  "delivers",
+		title: "{#promise}delivers",
+		good:  "%d {message|messages} reached a group within 10 s of being due.",
+		where: "Capture on a broker for a minute or more.",
+	},
+	Once: {
+		name:  "once",
+		title: "{#promise}once",
+		good:  "%d {delivery was|deliveries were} not a repeat.",
+		where: "Capture on a broker for a minute or more.",
+	},
+	Order: {
+		name:  "order",
+		title: "{#promise}order",
+		good:  "%d ordered {message|messages} stayed in order.",
+		where: "It shows only for messages with a message group or a sharding key.",
+	},
+	Finishes: {
+		name:  "finishes",
+		title: "{#promise}finishes",
+		good:  "%d delivered {message was|messages were} finished in time.",
+		where: "Capture on a broker, or on a consumer's host. Broadcasting consumers do not report their progress.",
+	},
+	Agrees: {
+		name:  "agrees",
+		title: "{#promise}agrees",
+		good:  "%d {comparison|comparisons} of members, routes and clocks found no difference.",
+		where: "Capture on a broker or a name server for a minute or more.",
+	},
+	Steady: {
+		name:  "steady",
+		title: "{#promise}steady",
+		good:  "%d {check|checks} of members, routes and clients found them stable.",
+		where: "Capture for a minute or more.",
+	},
 }
 
 func (p Promise) String() string { return wordings[p].name }
+
+// Title is its name for people.
+func (p Promise) Title() prose.Format { return wordings[p].title }
 
 // State is what a capture shows of a promise.
 type State string

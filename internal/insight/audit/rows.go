@@ -75,8 +75,11 @@ func (a *Audit) Broken() []Row {
 }
 
 // Rows returns those that the model selects, by promise and then with the broken ones first.
-func (a *Audit) Rows() []Row {
-	rows := slices.DeleteFunc(a.Broken(), func(row Row) bool { return !row.Evidence.IsSelected() })
+func (a *Audit) Rows() []Row { return a.RowsWith(a.Broken()) }
+
+// RowsWith is Rows for one who has just asked for the broken ones.
+func (a *Audit) RowsWith(broken []Row) []Row {
+	rows := slices.DeleteFunc(slices.Clone(broken), func(row Row) bool { return !row.Evidence.IsSelected() })
 	for of := range a.accounts() {
 		if of.selected || a.model.Select == nil {
 			unbroken := slices.DeleteFunc(a.appendRows(nil, of, allRows), func(row Row) bool { return row.State == Broken })
@@ -86,8 +89,8 @@ func (a *Audit) Rows() []Row {
 	return sortRows(rows)
 }
 
-// Checks sums the rows up, promise by promise.
-func (a *Audit) Checks() []Check {
+// Checks sums the rows up, promise by promise. It takes what Broken has just returned.
+func (a *Audit) Checks(broken []Row) []Check {
 	var totals [promiseCount]Counts
 	for of := range a.accounts() {
 		for _, promise := range Promises {
@@ -95,7 +98,6 @@ func (a *Audit) Checks() []Check {
 			totals[promise].Add(counts)
 		}
 	}
-	broken := a.Broken()
 	var checks []Check
 	for _, promise := range Promises {
 		check := Check{Promise: promise, State: Broken, Counts: totals[promise]}
@@ -235,7 +237,7 @@ func (a *Audit) filter(of *account, row *Row) string {
 	var own string
 	switch {
 	case row.Promise == Connects && of.address.Port() != 0:
-		own = show.Any(show.At("server", of.address), show.All(show.At("server", of.address), "type in {refused unreachable timeout}"), show.Introduction(a.model, of.address))
+		own = show.Any(show.At("server", of.address), show.Introduction(a.model, of.address))
 	case of.address.Port() != 0:
 		own = show.At("server", of.address)
 	case of.address.IsValid():

@@ -189,7 +189,7 @@ func (c *comparison) compareFailures(name string, then, now *activity) {
 		change := Change{
 			Direction: Errors,
 			Subject:   name,
-			Summary: prose.Sprintf("%s: %s now for %s, and before for %s",
+			Summary: prose.Sprintf("%s: %s for %s now, and for %s before",
 				name, result, shareText(current, now.exchanges), shareText(old, then.exchanges)),
 			size: sizeOf(factor, max(old, current)),
 		}
@@ -202,7 +202,7 @@ func (c *comparison) compareFailures(name string, then, now *activity) {
 
 func shareText(part, whole int64) string {
 	if part == 0 {
-		return prose.Sprintf("none")
+		return prose.Sprintf("{#no failure}none")
 	}
 	percent := 100 * float64(part) / float64(whole)
 	return prose.Sprintf("%d of %d (%s %%)", part, whole, rounded(percent))

@@ -11,20 +11,20 @@ import (
 func (c *comparison) placesNote() string {
 	const leastExchanges = 100 // in fewer, a host may be a hub by chance
 	then, now := c.before.hubs, c.after.hubs
-	const advice = "what is new, gone, slower or faster may come from that alone"
+	const note = prose.Format("the two seem to have been captured in different places: the first shows %s, and the second %s; " +
+		"what is new, gone, slower or faster may come from that alone")
+	only := func(hosts []netip.Addr) prose.Text { return prose.Textf("only the traffic of %s", hostList(hosts)) }
+	several := prose.Textf("the traffic between several hosts")
 	switch {
 	case len(then) > 0 && len(now) > 0:
 		if !slices.ContainsFunc(now, func(host netip.Addr) bool { return slices.Contains(then, host) }) {
-			return prose.Sprintf("the two seem to have been captured in different places: the first shows only the traffic of %s, "+
-				"and the second only that of %s; "+advice, hostList(then), hostList(now))
+			return prose.Sprintf(note, only(then), only(now))
 		}
 	case min(c.before.exchanges, c.after.exchanges) < leastExchanges || c.dropped() > 0:
 	case len(then) > 0 && !slices.ContainsFunc(then, c.after.isLedBy):
-		return prose.Sprintf("the two seem to have been captured in different places: the first shows only the traffic of %s, "+
-			"and the second the traffic between several hosts; "+advice, hostList(then))
+		return prose.Sprintf(note, only(then), several)
 	case len(now) > 0 && !slices.ContainsFunc(now, c.before.isLedBy):
-		return prose.Sprintf("the two seem to have been captured in different places: the first shows the traffic between several hosts, "+
-			"and the second only the traffic of %s; "+advice, hostList(now))
+		return prose.Sprintf(note, several, only(now))
 	}
 	return ""
 }

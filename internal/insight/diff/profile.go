@@ -10,6 +10,7 @@ import (
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/insight/stats"
 	"rmqsniff/internal/model"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 )
 
@@ -50,8 +51,8 @@ const (
 	activityBytes = 400
 	failureBytes  = 128
 	// noAnswer and failedToConnect stand among the names of results.
-	noAnswer        = "no answer"
-	failedToConnect = "a connection that could not be made"
+	noAnswer        prose.Format = "no answer"
+	failedToConnect prose.Format = "a connection that could not be made"
 )
 
 // Profile is a model.Reader that sums up one capture.
@@ -105,7 +106,7 @@ func (p *Profile) Step(step *model.Step) {
 	case r != nil && r.Type.IsFailedConnect() && p.filter.MatchExchange(&p.subject, r, nil):
 		a := p.activityOf(subject{kind: server, address: r.Conn.Server})
 		a.exchanges++
-		p.countFailure(a, failedToConnect)
+		p.countFailure(a, failedToConnect.String())
 	}
 }
 
@@ -210,7 +211,7 @@ func (p *Profile) countResult(a *activity, request, response *record.Record) {
 	case response != nil && response.Status >= record.Warning:
 		p.countFailure(a, response.Title())
 	case response == nil && request.Outcome == record.Unanswered:
-		p.countFailure(a, noAnswer)
+		p.countFailure(a, noAnswer.String())
 	}
 }
 

@@ -12,11 +12,11 @@ func (c *comparison) compareSetting(key setting, then, now []string) {
 	change := Change{Direction: Config, Tone: textfmt.Warn, size: sizeOf(settingFactor, settingEvents)}
 	switch key.aspect {
 	case registration:
-		change.Subject = prose.Sprintf(prose.Format(key.aspect), key.of.topic, key.of.name)
+		change.Subject = prose.Sprintf(key.aspect, key.of.topic, key.of.name)
 	case route:
-		change.Subject = prose.Sprintf(prose.Format(key.aspect), key.of.topic)
+		change.Subject = prose.Sprintf(key.aspect, key.of.topic)
 	default:
-		change.Subject = prose.Sprintf(prose.Format(key.aspect), key.of.describe(c.labelOf(key.of)))
+		change.Subject = prose.Sprintf(key.aspect, key.of.describe(c.labelOf(key.of)))
 	}
 	change.Summary = prose.Sprintf("%s: from %s to %s", change.Subject, listText(then), listText(now))
 	if key.aspect == route {

@@ -13,7 +13,7 @@ import (
 )
 
 // aspect is a way in which something is set up. It takes the name of that.
-type aspect prose.Format
+type aspect = prose.Format
 
 const (
 	release       aspect = "release of %s"
@@ -123,7 +123,7 @@ func (p *Profile) noteConsumer(consumer record.Consumer) {
 		return
 	}
 	slices.Sort(topics)
-	text := strings.Join(topics, " and ")
+	text := prose.Series(topics...).String()
 	if consumer.Broadcasts {
 		text = prose.Sprintf("%s, broadcast", text)
 	}

@@ -29,7 +29,7 @@ func (f *Finding) AdviceText() string {
 			parts[i] = mark + step.Text + mark
 		}
 	}
-	return strings.Join(parts, " ")
+	return prose.Join(parts...)
 }
 
 // Advise adds sentences to the advice.

@@ -7,7 +7,6 @@ import (
 
 	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/model"
-	"rmqsniff/internal/prose"
 )
 
 // quietTime is how long after its last evidence a case ends by itself.
@@ -38,7 +37,7 @@ func NewCases[K comparable, V any](p *Pass, report func(K, *V)) *Cases[K, V] {
 	c := &Cases[K, V]{
 		pass:    p,
 		report:  report,
-		open:    NewTable[K, episode[K, V]](p, prose.Format(p.rule.ID+" findings"), quietTime),
+		open:    NewTable[K, episode[K, V]](p, "findings", quietTime),
 		earlier: NewTable[K, int](p, "counts of episodes", p.Lasting(model.JudgementLife)),
 	}
 	c.open.Cheap = func(*episode[K, V]) bool { return false } // a finding never makes room for a newer one

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"slices"
-	"strings"
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/bounded"
@@ -38,7 +37,7 @@ func (d *Doctor) coverage(out told, seen *overview.Overview) Coverage {
 		Last:      run.Now,
 		Packets:   run.Capture.Packets,
 		Frames:    run.Frames,
-		Checks:    d.checks(out.drafts),
+		Checks:    d.checks(out),
 		Unjudged:  slices.Compact(slices.Sorted(slices.Values(out.unjudged))),
 		Shortages: d.Shortages(),
 	}
@@ -81,7 +80,7 @@ func (c *Coverage) noteLength(seen *overview.Overview) {
 func (c *Coverage) noteShortages() {
 	var givenUp prose.List
 	for i, shortage := range c.Shortages {
-		givenUp.Add(prose.Sprintf("%d %s", shortage.Count, shortage.What))
+		givenUp.Add(prose.Sprintf("{#count of things}%d %s", shortage.Count, shortage.What))
 		if i+1 == len(c.Shortages) || c.Shortages[i+1].Effect != shortage.Effect {
 			c.Unjudged.Add("Memory was short: %s were given up, so %s. Raise --memory.", givenUp, shortage.Effect)
 			givenUp = prose.List{}
@@ -101,12 +100,12 @@ func (c *Coverage) ChecksIn(state audit.State) []audit.Check {
 func (c *Coverage) summary() string {
 	var summary prose.Paragraph
 	name := func(format prose.Format, state audit.State) {
-		var promises []string
+		var promises []prose.Format
 		for _, check := range c.ChecksIn(state) {
-			promises = append(promises, check.Promise.String())
+			promises = append(promises, check.Promise.Title())
 		}
 		if len(promises) > 0 {
-			summary.Add(format, strings.Join(promises, ", "))
+			summary.Add(format, prose.Series(promises...))
 		}
 	}
 	name("Checked, no problem: %s.", audit.Held)

@@ -44,7 +44,7 @@ func (p *Pass) Restate(row *audit.Row) *Draft {
 	return f
 }
 
-// placeRows takes out the restated rows that another finding already tells of, and enters in causes those that one explains.
+// placeRows takes out the restated rows that another finding already tells of. In causes it enters the finding that tells of a row, or explains it.
 // It also returns the row that each finding rests on.
 func placeRows(drafts []*Draft, causes map[*Draft]*Draft) ([]*Draft, map[*Draft]*audit.Row) {
 	about := map[string][]*Draft{}
@@ -75,10 +75,10 @@ func placeRows(drafts []*Draft, causes map[*Draft]*Draft) ([]*Draft, map[*Draft]
 				}
 			}
 		}
+		causes[f] = cmp.Or(teller, cause)
 		if teller == nil {
 			kept = append(kept, f)
 			observed[f] = f.row
-			causes[f] = cause
 		}
 	}
 	return kept, observed
@@ -117,9 +117,13 @@ func (f *Draft) accountsFor(restated *Draft) bool {
 	namesTopics := own.Topic != "" && !codec.IsSystemTopic(own.Topic)
 	switch {
 	case its.Address != "":
-		return slices.Contains(f.allNames(), its.Address) || shares(f.Clients.Names(), row.Clients.Names()) && !f.Server.IsValid()
+		isAboutItsClients := !f.Server.IsValid() && shares(f.Clients.Names(), row.Clients.Names())
+		return isAboutItsClients || slices.Contains(f.allNames(), its.Address)
 	case own.Group != "" && its.Group != "":
-		return own.Group == its.Group && (sharesTopic || !namesTopics || its.Topic == "" || f.rule.Breaks[0] != row.Promise && !f.rule.IsSymptom)
+		namesOtherTopic := namesTopics && its.Topic != "" && !sharesTopic
+		// What keeps a group from one topic may break its other promises in any.
+		reachesAllTopics := f.rule.Breaks[0] != row.Promise && !f.rule.IsSymptom
+		return own.Group == its.Group && (!namesOtherTopic || reachesAllTopics)
 	case namesTopics && its.Topic != "":
 		return sharesTopic
 	}
@@ -127,13 +131,13 @@ func (f *Draft) accountsFor(restated *Draft) bool {
 }
 
 // checks returns the audit's. A promise is not cleared beside a finding about it, whatever was counted.
-func (d *Doctor) checks(drafts []*Draft) []audit.Check {
-	checks := d.audit.Checks()
+func (d *Doctor) checks(out told) []audit.Check {
+	checks := d.audit.Checks(out.broken)
 	for i, check := range checks {
 		isAboutIt := func(f *Draft) bool {
 			return len(f.rule.Breaks) > 0 && f.rule.Breaks[0] == check.Promise && f.Severity > Info
 		}
-		if slices.ContainsFunc(drafts, isAboutIt) {
+		if slices.ContainsFunc(out.drafts, isAboutIt) {
 			checks[i].State = audit.Broken
 			checks[i].Summary = ""
 		}

@@ -140,7 +140,7 @@ func (w *Watcher) answered(step *model.Step) {
 		w.listed(step)
 	case r.Op.Action == record.Pull && r.Status == record.Warning && step.Position.Exists() && r.Pulled().Outcome == record.PullOutOfDate:
 		queue := step.Position.Queue()
-		w.tell(OffsetReset, w.model.Mark(r), model.Subject{Group: r.Group, Topic: r.Topic}, "Group %s was sent from offset %s to %s in queue %s of topic %s on %s.",
+		w.tell(OffsetReset, w.model.Mark(r), model.Subject{Group: r.Group, Topic: r.Topic}, "Group %s was moved from offset %s to %s in queue %s of topic %s on %s.",
 			r.Group, r.Request.Pulling().From, r.Pulled().Next, queue.ID, r.Topic, queue.Broker)
 	}
 }

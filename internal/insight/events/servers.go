@@ -51,7 +51,7 @@ func (w *Watcher) failedToConnect(r *record.Record) {
 	}
 	if w.down.Get(server) == nil {
 		w.tell(ServerDown, w.model.Mark(r), model.Subject{Address: server.String()},
-			"%s takes no connection from %s.", w.model.Name(server), r.Conn.Client.Addr())
+			"%s does not accept connections from %s.", w.model.Name(server), r.Conn.Client.Addr())
 	}
 	since := w.down.Touch(server)
 	*since = cmp.Or(*since, r.Conn.First)

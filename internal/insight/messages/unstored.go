@@ -126,5 +126,5 @@ func (u *Unstored) WhyEmpty() string {
 	case u.failed.Len() > 0:
 		return prose.Sprintf("the filter matched none of %d unconfirmed {message|messages}", u.failed.Len())
 	}
-	return prose.Sprintf("nothing is unconfirmed among the %d {send|sends} that could be read", u.sends)
+	return prose.Sprintf("every send that could be read was stored (%d in all)", u.sends)
 }

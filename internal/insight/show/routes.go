@@ -1,9 +1,7 @@
 package show
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
@@ -17,12 +15,12 @@ func Queues(queues record.RoutedQueues) string {
 	return prose.Sprintf("%d read and %d write queues, perm %s", queues.Read, queues.Write, queues.Permission)
 }
 
-func nodesText(nodes []record.BrokerNode) string {
+func nodeTexts(nodes []record.BrokerNode) []string {
 	var texts []string
 	for _, node := range nodes {
-		role := ", master"
+		role := prose.Sprintf("master")
 		if node.Slave {
-			role = ", slave"
+			role = prose.Sprintf("slave")
 		}
 		if node.Address.IsValid() {
 			role += " " + node.Address.String()
@@ -30,18 +28,19 @@ func nodesText(nodes []record.BrokerNode) string {
 		texts = append(texts, role)
 	}
 	slices.Sort(texts)
-	return strings.Join(texts, "")
+	return texts
 }
 
 // Route writes a sorted line for each broker of a topic's route.
 func Route(route record.Route) []string {
-	nodes := map[string]string{}
+	nodes := map[string][]string{}
 	for _, broker := range route.Brokers {
-		nodes[broker.Name] = nodesText(broker.Nodes)
+		nodes[broker.Name] = nodeTexts(broker.Nodes)
 	}
 	var lines []string
 	for _, queues := range route.Queues {
-		lines = append(lines, record.KeepName(fmt.Sprintf("%s (%s%s)", queues.Broker, Queues(queues), nodes[queues.Broker])))
+		parts := append([]string{Queues(queues)}, nodes[queues.Broker]...)
+		lines = append(lines, record.KeepName(prose.Sprintf("%s (%s)", queues.Broker, prose.Series(parts...))))
 	}
 	slices.Sort(lines)
 	return slices.Compact(lines)

@@ -95,9 +95,9 @@ func (t *Tracer) followCommitPast(s *story, p *place, r *record.Record, committe
 	switch {
 	case slices.ContainsFunc(s.receivers, gotIt):
 	case s.sent:
-		step.extend("%s; no delivery to it is in the capture, as when its filter leaves the message out")
+		step.Text = prose.Sprintf("%s; no delivery to it is in the capture, as when its filter leaves the message out", step.Text)
 	default:
-		step.extend("%s; any delivery to it is not in the capture")
+		step.Text = prose.Sprintf("%s; any delivery to it is not in the capture", step.Text)
 	}
 	t.tell(s, r, step)
 }

@@ -5,6 +5,7 @@ import (
 
 	"rmqsniff/codec"
 	"rmqsniff/internal/model"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
 )
@@ -43,14 +44,14 @@ func (t *Tracer) followDelivery(s *story, move *model.Move) {
 		step = told("delivered", textfmt.Plain, "delivered from %s, to a group whose request is not in the capture", place)
 	}
 	if d.Retries > 0 {
-		step.extend("%s, retry %s", d.Retries)
+		step.Text = prose.Sprintf("%s, retry %s", step.Text, d.Retries)
 		step.Tone = textfmt.Warn
 	}
 	if r.ClientID != "" {
-		step.extend("%s, client %s", r.ClientID)
+		step.Text = prose.Sprintf("%s, client %s", step.Text, r.ClientID)
 	}
 	if move.Overtakes != nil {
-		step.extend("%s, while %s of the same message group is still in work", move.Overtakes.Name())
+		step.Text = prose.Sprintf("%s, while %s of the same message group is still in work", step.Text, move.Overtakes.Name())
 		step.Tone = textfmt.Warn
 	}
 	t.tell(s, r, step)
@@ -63,7 +64,7 @@ func (t *Tracer) followConsumer(s *story, move *model.Move) {
 	case move.Kind == model.HandedBack:
 		t.tell(s, r, told("sent_back", textfmt.Warn, "sent back by %s, which did not consume it", d.Group))
 	case move.Kind == model.Extended:
-		t.tell(s, r, told("postponed", textfmt.Warn, "%s has it hidden for %s, after which it comes again", d.Group, d.Invisible))
+		t.tell(s, r, told("postponed", textfmt.Warn, "%s hid it for %s, after which it comes again", d.Group, d.Invisible))
 	case r.Op.Action != record.Acknowledge:
 	case d.State == model.DoneLate:
 		t.tell(s, r, told("acknowledged", textfmt.Warn, "acknowledged by %s, after its invisible time of %s had run out", d.Group, d.Invisible))

@@ -47,10 +47,10 @@ func sentStep(move *model.Move) Step {
 		step = told("sent", textfmt.Plain, "sent to %s, %s", string(message.Topic), size)
 	}
 	if len(request.Messages()) > 1 {
-		step.extend("%s, in a batch of %d", len(request.Messages()))
+		step.Text = prose.Sprintf("%s, in a batch of %d", step.Text, len(request.Messages()))
 	}
 	if request.Type == record.Oneway {
-		step.extend("%s, one-way")
+		step.Text = prose.Sprintf("%s, one-way", step.Text)
 	}
 	return step
 }
@@ -70,7 +70,7 @@ func (t *Tracer) storedStep(s *story, move *model.Move, elapsed time.Duration) S
 		step = told("stored", textfmt.Plain, "stored in %s", place)
 	}
 	if response.Status >= record.Warning {
-		step.extend("%s, but %s", response.Title())
+		step.Text = prose.Sprintf("%s, but %s", step.Text, response.Title())
 	}
 	switch {
 	case response.Status == record.Error:
@@ -79,9 +79,9 @@ func (t *Tracer) storedStep(s *story, move *model.Move, elapsed time.Duration) S
 		step.Tone = textfmt.Warn
 	}
 	if len(at.OffsetID) > 0 {
-		step.extend("%s, offset id %s", string(at.OffsetID))
+		step.Text = prose.Sprintf("%s, offset id %s", step.Text, string(at.OffsetID))
 	}
-	step.extend("%s, after %s", elapsed)
+	step.Text = prose.Sprintf("%s, after %s", step.Text, elapsed)
 	return step
 }
 
@@ -124,10 +124,10 @@ func (t *Tracer) followTransaction(s *story, move *model.Move) {
 		step = told("transaction_unknown", textfmt.Warn, "transaction still unknown")
 	}
 	if move.Record.TransactionEnd().AfterCheck {
-		step.extend("%s, in answer to a check")
+		step.Text = prose.Sprintf("%s, in answer to a check", step.Text)
 	}
 	if move.Transaction.Contradicted {
-		step.extend("%s, but it had been decided the other way in frame %s", move.Transaction.Decided.Frame)
+		step.Text = prose.Sprintf("%s, but it had been decided the other way in frame %s", step.Text, move.Transaction.Decided.Frame)
 		step.Tone = textfmt.Bad
 	}
 	t.tell(s, move.Record, step)

@@ -107,11 +107,6 @@ func told(event string, tone textfmt.Tone, format prose.Format, args ...any) Ste
 	return Step{Event: event, Tone: tone, Text: prose.Sprintf(format, args...)}
 }
 
-// extend rewrites a step's text with a format whose first argument is the text so far.
-func (s *Step) extend(format prose.Format, args ...any) {
-	s.Text = prose.Sprintf(format, append([]any{s.Text}, args...)...)
-}
-
 // tell adds a step that r shows.
 func (t *Tracer) tell(s *story, r *record.Record, step Step) {
 	shown := t.complete(r, step)
@@ -122,7 +117,6 @@ func (t *Tracer) tell(s *story, r *record.Record, step Step) {
 	case !t.share.Take(stepBytes + len(shown.Text)):
 		t.dropped++
 	default:
-
 		s.Steps = append(s.Steps, *shown)
 	}
 }
@@ -160,10 +154,10 @@ func (t *Tracer) complete(r *record.Record, step Step) *Step {
 	case step.Inferred:
 	case r.Relayed:
 		step.Event = "relayed"
-		step.extend("passed back: %s")
+		step.Text = prose.Sprintf("passed back: %s", step.Text)
 	case r.Forwarded && r.IsRequest():
 		step.Event = "forwarded"
-		step.extend("passed on: %s")
+		step.Text = prose.Sprintf("passed on: %s", step.Text)
 	}
 	step.Frame = r.Number
 	step.Time = r.Time

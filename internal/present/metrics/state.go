@@ -72,9 +72,10 @@ func (s *state) refresh(force bool) {
 	if !force && start.Before(s.due) {
 		return
 	}
-	findings := slices.Collect(doctor.WithEffects(s.doctor.Findings()))
+	standing := s.doctor.Standing()
+	findings := slices.Collect(doctor.WithEffects(standing.Findings))
 	metrics := slices.Concat(s.readers(), countFindings(findings), s.lastSeen(findings),
-		countPromises(s.doctor.Audit().Rows()), s.lastBroken(s.doctor.Alarming()), s.books(), s.countEvents())
+		countPromises(standing.Rows), s.lastBroken(standing.Alarming), s.books(), s.countEvents())
 	s.latest.Store(&metrics)
 	s.due = start.Add(max(refreshPause, refreshShare*time.Since(start)))
 }

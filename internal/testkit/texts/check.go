@@ -18,6 +18,9 @@ const verbatim = "//prose:verbatim "
 // twoWords matches what looks like English.
 var twoWords = regexp.MustCompile(`\b[A-Za-z]{2,}[,:]? [a-z]{2,}\b|%[a-z] [a-z]{3,}\b|\b[A-Za-z]{3,} %[a-z]`)
 
+// displayFilter matches a part of one.
+var displayFilter = regexp.MustCompile(` in \{|^type == |^[a-z_]+ (in|contains) $`)
+
 // readsText matches the functions whose arguments no user sees.
 var readsText = regexp.MustCompile(`^(panic|regexp\.MustCompile|(strings|bytes)\.(Contains|Has|Cut|Index|Trim).*)$`)
 
@@ -76,7 +79,9 @@ func (s *Source) checkEnglish(node ast.Node) bool {
 		if found.Value == nil || found.Value.Kind() != constant.String {
 			return true
 		}
-		if !isFormat(found.Type) && twoWords.MatchString(constant.StringVal(found.Value)) {
+		text := constant.StringVal(found.Value)
+		_, isPlainString := found.Type.(*types.Basic) // a type of its own makes it a Format, or a name that code compares
+		if isPlainString && twoWords.MatchString(text) && !displayFilter.MatchString(text) {
 			s.complain(node, "%s is not a prose.Format", found.Value)
 		}
 		return false

@@ -26,13 +26,13 @@ func diagnose(t testing.TB, play func(*Scene)) *doctor.Doctor {
 }
 
 func TestRulesAreListedOnceAndExplainInOneDirection(t *testing.T) {
-	if err := doctor.Validate(rules.All()); err != nil {
+	if err := validate(rules.All()); err != nil {
 		t.Error(err)
 	}
 	hen := &doctor.Rule{ID: "hen", Explains: []doctor.Link{{Effects: []string{"egg"}, Same: doctor.Topic}}}
 	egg := &doctor.Rule{ID: "egg", Explains: []doctor.Link{{Effects: []string{"hen"}, Same: doctor.Topic}}}
 	for _, wrong := range [][]*doctor.Rule{{hen, egg}, {hen}, {{ID: "a"}, {ID: "a"}}} {
-		if doctor.Validate(wrong) == nil {
+		if validate(wrong) == nil {
 			t.Errorf("a list of %d that begins with %s passes", len(wrong), wrong[0].ID)
 		}
 	}

@@ -45,7 +45,7 @@ func Member(m *model.Member) string {
 	if model.HostOfID(name) == m.Host().String() {
 		return name
 	}
-	return prose.Sprintf("%s on %s", name, m.Host())
+	return prose.Sprintf("{#member and host}%s on %s", name, m.Host())
 }
 
 // Threshold writes a length of time that the user chose, as in "1 s".
@@ -59,7 +59,7 @@ func Queues(queues ...model.Queue) string {
 	}
 	var parts prose.List
 	for _, broker := range slices.Sorted(maps.Keys(byBroker)) {
-		parts.Add(prose.Sprintf("%s of %s", idRanges(byBroker[broker]), broker))
+		parts.Add(prose.Sprintf("{#queues and broker}%s of %s", idRanges(byBroker[broker]), broker))
 	}
 	if len(queues) == 1 {
 		return prose.Sprintf("queue %s", parts)

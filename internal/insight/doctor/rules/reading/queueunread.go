@@ -23,7 +23,7 @@ var QueueUnread = &doctor.Rule{
 	Severity:  doctor.Warning,
 	Breaks:    []audit.Promise{audit.Delivers, audit.Finishes},
 	IsSymptom: true,
-	Meaning:   "A queue takes messages, and a group that reads its topic passes it by.",
+	Meaning:   "A queue receives messages, but a group that reads its topic does not read that queue.",
 	Fires: "A queue takes messages for 30 s, in which a group that reads the topic's other queues, or subscribes to it, " +
 		"neither pulls nor commits it. Or a push consumer is given its messages, and has never committed any.",
 	Quiet: "An idle queue; a hand-over; pop groups; a broadcast group that pulls at all; admin tools; brokers outside the capture; " +

@@ -6,6 +6,7 @@ import (
 	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/model"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 )
 
@@ -26,7 +27,7 @@ var BrokerBusy = &doctor.Rule{
 	Watch:    watchBusy,
 }
 
-const pageCacheAdvice = "Look for memory pressure, and for consumers that read old messages from disk. " +
+const pageCacheAdvice prose.Format = "Look for memory pressure, and for consumers that read old messages from disk. " +
 	"transientStorePoolEnable=true takes writes off the page cache, but loses the latest messages if the broker crashes. " +
 	"It takes a restart, and by default 5 GiB of free memory besides the heap."
 

@@ -20,7 +20,7 @@ var StoreNotWritable = &doctor.Rule{
 	Meaning:   "A broker stores no messages: its disk is full, it is a slave, or it is shutting down.",
 	Fires:     "A request is answered SERVICE_NOT_AVAILABLE. The remark always mentions a full disk, and its figures say whether that is so.",
 	Quiet:     "A proxy that passes on such an answer from a broker.",
-	Advice: "Check whether the broker is a slave or was shutting down, whether diskSpaceWarningLevelRatio is set below 90 %, " +
+	Advice: "Check whether the broker is a slave or was shutting down, whether diskSpaceWarningLevelRatio is set below 90 %%, " +
 		"and whether store.log shows an error that made the store read-only.",
 	Requires: model.Topology,
 	Explains: []doctor.Link{{Effects: []string{"store-not-writable"}, Same: doctor.Proxy}},

@@ -1,0 +1,38 @@
+package doctor
+
+import (
+	"slices"
+
+	"rmqsniff/internal/insight/audit"
+)
+
+// Standing is what alerts rest on, from one examination.
+type Standing struct {
+	Findings []Finding
+	Rows     []audit.Row
+	// Alarming is the broken rows, without those that are often intended and those that are set aside with their finding.
+	Alarming []audit.Row
+}
+
+// Standing examines what has been seen so far.
+func (d *Doctor) Standing() Standing {
+	out := d.examine()
+	findings, _ := d.conclude(out.drafts)
+	return Standing{Findings: findings, Rows: d.audit.RowsWith(out.broken), Alarming: d.alarming(out)}
+}
+
+func (d *Doctor) alarming(out told) []audit.Row {
+	if len(d.skips) == 0 {
+		isHarmless := func(row audit.Row) bool { return row.MayBeMeant() || !row.Evidence.IsSelected() }
+		return slices.DeleteFunc(slices.Clone(out.broken), isHarmless)
+	}
+	causes := findCauses(out.drafts)
+	placeRows(out.drafts, causes)
+	var rows []audit.Row
+	for _, f := range out.drafts {
+		if f.row != nil && f.selected && f.Severity > Info && !d.isSkipped(f, causes) {
+			rows = append(rows, *f.row)
+		}
+	}
+	return rows
+}
