@@ -33,7 +33,7 @@ func (b *browseFlags) warnUnused(cmd *cobra.Command) {
 
 // browse opens the source before it takes the terminal, so that an ssh at the other end of a pipe can ask for a password.
 func (b *browseFlags) browse(f *flags, args []string) error {
-	_, err := f.compileFilter()
+	_, err := f.compile(f.filter)
 	if err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	warnUnused(cmd, "%s has no effect on diff, which reads both sides whole and saves nothing", "count", "write", "spool", "line-buffered")
 	f.warnUnusedTime(cmd, "%s has no effect on diff, which shows no times")
-	selection, err := f.compileFilter()
+	selection, err := f.compile(f.filter)
 	if err != nil {
 		return err
 	}

@@ -203,7 +203,7 @@ func (f *recordFlags) compileTriggers() (matches []recorder.Match, onFindings bo
 		}
 		compiled, err := filter.Compile(text, f.timeFormat().Zone())
 		if err != nil {
-			return nil, false, &exitError{status: exitUsage, err: err}
+			return nil, false, usageError("%w", err)
 		}
 		// Nobody watches a recorder, so a filter that may never match is pointed out at once.
 		for _, hint := range compiled.Hints() {

@@ -21,7 +21,7 @@ type session struct {
 // start checks the filter and then opens the source.
 func (f *flags) start(args []string) (*session, error) {
 	time.Local = f.timeFormat().Zone() // for the dates inside a frame too
-	compiled, err := f.compileFilter()
+	compiled, err := f.compile(f.filter)
 	if err != nil {
 		return nil, err
 	}
@@ -61,10 +61,11 @@ func (s *session) reopen() (*capture.Source, pipeline.Options, error) {
 	return source, s.flags.runOptions(), err
 }
 
-func (f *flags) compileFilter() (*filter.Filter, error) {
-	compiled, err := filter.Compile(f.filter, f.timeFormat().Zone())
+// compile returns a filter of this run. Its notes on bodies are said at the end.
+func (f *flags) compile(text string) (*filter.Filter, error) {
+	compiled, err := filter.Compile(text, f.timeFormat().Zone())
 	if err != nil {
-		return nil, &exitError{status: exitUsage, err: err}
+		return nil, usageError("%w", err)
 	}
 	f.bodies.filters = append(f.bodies.filters, compiled)
 	return compiled, nil

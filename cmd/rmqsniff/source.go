@@ -162,7 +162,7 @@ func (f *flags) liveSettings(args []string) capture.Live {
 func (f *flags) openLive(args []string) (*capture.Source, error) {
 	source, err := capture.OpenLive(f.liveSettings(args))
 	if capture.IsFilterError(err) {
-		return nil, &exitError{status: exitUsage, err: err}
+		return nil, usageError("%w", err)
 	}
 	return source, err
 }

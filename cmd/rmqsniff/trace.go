@@ -52,12 +52,7 @@ func (f *traceFlags) bodyTest(wanted string) (*filter.Filter, error) {
 	if !mayBeTest {
 		return nil, nil
 	}
-	test, err := filter.Compile(wanted, f.timeFormat().Zone())
-	if err != nil {
-		return nil, &exitError{status: exitUsage, err: err}
-	}
-	f.bodies.filters = append(f.bodies.filters, test)
-	return test, nil
+	return f.compile(wanted)
 }
 
 func (f *traceFlags) run(cmd *cobra.Command, args []string) error {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"rmqsniff/internal/filter/field"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 )
 
@@ -33,16 +34,16 @@ type Connection struct {
 func (c *Connection) Role() string {
 	var roles []string
 	if c.produces {
-		roles = append(roles, "producer")
+		roles = append(roles, prose.Sprintf("producer"))
 	}
 	if c.consumes {
-		roles = append(roles, "consumer")
+		roles = append(roles, prose.Sprintf("consumer"))
 	}
 	if c.registers {
-		roles = append(roles, "broker")
+		roles = append(roles, prose.Sprintf("broker"))
 	}
 	if len(roles) == 0 && c.asksRoutes {
-		return "routes"
+		return prose.Sprintf("{#role}routes")
 	}
 	return strings.Join(roles, "+")
 }

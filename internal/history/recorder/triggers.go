@@ -2,7 +2,6 @@ package recorder
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"time"
 
@@ -96,7 +95,7 @@ func (w *findingWatch) newTriggers(now capture.Time, atOnce bool) (triggers []tr
 func (w *findingWatch) trigger(f *doctor.Finding, now capture.Time, isBack bool) trigger {
 	t := trigger{
 		label:   f.Rule,
-		reason:  fmt.Sprintf("%s %s: %s", f.Severity, f.Rule, textfmt.Escape(textfmt.Head(f.Summary, maxReason))),
+		reason:  prose.Sprintf("%s %s: %s", f.Severity, f.Rule, textfmt.Escape(textfmt.Head(f.Summary, maxReason))),
 		first:   w.start(f),
 		last:    f.Last,
 		noticed: now,
