@@ -8,6 +8,8 @@ import (
 	"strings"
 )
 
+//go:generate go run ./internal/renew
+
 //go:embed tables/*.tsv
 var tables embed.FS
 
