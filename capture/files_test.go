@@ -18,6 +18,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/testkit/wiretest"
 )
 
@@ -166,7 +167,7 @@ func TestPublishedPcapngFilesHaveTheirPacketCounts(t *testing.T) {
 		}
 		r := read(t, capture.Input{Name: path})
 		// A simple packet block has no time, and is given one.
-		damage := slices.DeleteFunc(r.stats.Warnings, func(w string) bool { return strings.Contains(w, "wrong time") })
+		damage := slices.DeleteFunc(r.stats.Warnings, func(w prose.Text) bool { return strings.Contains(w.String(), "wrong time") })
 		if len(r.segments) != want || len(damage) > 0 {
 			t.Errorf("%s: got %d packets, want %d; warnings %q", path, len(r.segments), want, r.stats.Warnings)
 		}

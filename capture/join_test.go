@@ -3,6 +3,7 @@ package capture_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -128,7 +129,7 @@ func TestJoinedHostsSplitEachWaitWhateverTheirClocks(t *testing.T) {
 							t.Fatalf("send %d waited %s, %s of that at the server, as seen on %q", i, got.waits[i], r.ServerTime, r.Host)
 						}
 					}
-					warnings := strings.Join(report.Warnings(), "\n")
+					warnings := fmt.Sprint(report.Warnings())
 					if strings.Contains(warnings, "the clock of") != (far.lead != 0) || strings.Contains(warnings, "timed wrongly") {
 						t.Errorf("the warnings are:\n%s", warnings)
 					}
@@ -159,7 +160,7 @@ func TestHostThatGoesAwayIsNamedAndItsSilenceAccusesNobody(t *testing.T) {
 		if len(got.settled) != 1 || got.settled[0].Outcome != record.Pending || got.settled[0].Host != "app-2" {
 			t.Errorf("the request that was open: %+v", got.settled)
 		}
-		if !slices.Equal(report.Warnings()[:2], []string{"app-3 cannot be reached", "app-2 went away"}) || report.Capture.HasAllOfGroup("billing") {
+		if fmt.Sprint(report.Warnings()[:2]) != "[app-3 cannot be reached app-2 went away]" || report.Capture.HasAllOfGroup("billing") {
 			t.Errorf("got %+v", report.Capture)
 		}
 	})

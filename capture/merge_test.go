@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/testkit/wiretest"
 )
 
@@ -95,7 +96,7 @@ func TestFolderStandsForItsCaptures(t *testing.T) {
 	r := read(t, capture.Input{Name: folder}, capture.Input{Name: filepath.Join(folder, "b.pcap4")})
 	r.expectPackets(t, p[:len(p)-1])
 	want := []string{"notes.txt: not a pcap", "b.pcap2: empty", "b.pcap3: cut short", "b.pcap1 is cut short"}
-	if !slices.EqualFunc(r.stats.Warnings, want, strings.Contains) {
+	if !slices.EqualFunc(r.stats.Warnings, want, func(w prose.Text, part string) bool { return strings.Contains(w.String(), part) }) {
 		t.Errorf("got %q", r.stats.Warnings)
 	}
 }

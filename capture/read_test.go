@@ -76,7 +76,7 @@ func (r result) expectPackets(t *testing.T, want []capture.Packet) {
 
 func (r result) expectWarning(t *testing.T, words string) {
 	t.Helper()
-	if w := r.stats.Warnings; len(w) != 1 || !strings.Contains(w[0], words) {
+	if w := r.stats.Warnings; len(w) != 1 || !strings.Contains(w[0].String(), words) {
 		t.Errorf("got the warnings %q, want one with %q", w, words)
 	}
 }

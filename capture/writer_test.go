@@ -106,7 +106,7 @@ func TestSavedTimesAreAsCapturedOrTheFileSaysSo(t *testing.T) {
 	for _, which := range []string{"the copy", "the copy of the copy"} {
 		var stats capture.Stats
 		packets, stats = packetsOf(t, write(t, capture.Pcapng, packets))
-		if len(stats.Warnings) != 1 || !strings.Contains(stats.Warnings[0], "repaired") || packets[2].Time != repaired[2].Time {
+		if len(stats.Warnings) != 1 || !strings.Contains(stats.Warnings[0].String(), "repaired") || packets[2].Time != repaired[2].Time {
 			t.Errorf("%s: got %v, %q", which, packets[2].Time, stats.Warnings)
 		}
 	}

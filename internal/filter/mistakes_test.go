@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"rmqsniff/internal/filter/field"
+	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
 )
@@ -64,7 +65,7 @@ func TestMistakeIsMarkedAndExplained(t *testing.T) {
 		{"tcp port 10911", "tcp", "capture filter"},
 		{"host 10.0.0.1", "host", "capture filter"},
 	} {
-		if e := mistake(t, c[0]); e.Text[e.Start:e.End] != c[1] || !strings.Contains(e.Message, c[2]) {
+		if e := mistake(t, c[0]); e.Text[e.Start:e.End] != c[1] || !strings.Contains(e.Error(), c[2]) {
 			t.Errorf("%s: at %q, %s; want at %q, %s", c[0], e.Text[e.Start:e.End], e.Message, c[1], c[2])
 		}
 	}
@@ -85,7 +86,7 @@ func TestNestingAndLengthAreLimited(t *testing.T) {
 		nested(maxNesting): "nested more than 100", strings.Repeat("!", 60_000) + "send": "nested more than 100", nested(maxLength): "longer than 64 KiB",
 	} {
 		e := mistake(t, text)
-		if expression, _ := e.Caret(); !strings.Contains(e.Message, want) || len(expression) > 400 {
+		if expression, _ := e.Caret(); !strings.Contains(e.Error(), want) || len(expression) > 400 {
 			t.Errorf("got %q over %d bytes, want %q", e.Message, len(expression), want)
 		}
 	}
@@ -98,7 +99,7 @@ func TestHintSaysHowADoubtfulFilterWasRead(t *testing.T) {
 		"host == 10.0.0.1": "is ip", "header.topc == a": "no known header", "ext.AccessKey == a": "--show-secrets", "body contains a": "message.body",
 		"topic == orders && header.queueId == 1": "", "order-1042": "",
 	} {
-		if got := strings.Join(compile(t, text).Hints(), "; "); !strings.Contains(got, want) || want == "" && got != "" {
+		if got := strings.Join(words.Strings(compile(t, text).Hints()), "; "); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%s: got %q, want %q", text, got, want)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"rmqsniff/internal/filter/field"
+	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
 )
@@ -65,7 +66,7 @@ func TestFrameContainsSearchesTheBytes(t *testing.T) {
 		"frame contains": "expected a value", `frame matches "("`: "not a regular expression",
 		"port contains orders": "is a number", "frame.number contains a": "is a number",
 	} {
-		if got := mistake(t, text).Message; !strings.Contains(got, want) {
+		if got := mistake(t, text).Message; !strings.Contains(got.String(), want) {
 			t.Errorf("%s: got %q", text, got)
 		}
 	}
@@ -85,7 +86,7 @@ func TestNameWithoutItsNamespaceIsToldTheFullName(t *testing.T) {
 	} {
 		f := compile(t, text)
 		found := selected(t, f, "shop%parcels", "%RETRY%shop%billing", "orders")
-		got := strings.Join(f.nearNames(), "; ")
+		got := strings.Join(words.Strings(f.Notes()), "; ")
 		if !strings.HasSuffix(got, want) || want == "" && got != "" || want != "" && len(found) > 0 {
 			t.Errorf("%s: selected %q and said %q, want %q", text, found, got, want)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"rmqsniff/codec"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/testkit/wiretest"
 	"rmqsniff/reassembly"
 )
@@ -37,7 +38,7 @@ func TestPacketsThatAMirrorCutAreNamedThoughNoHeaderIsWhole(t *testing.T) {
 		p.Length = int32(len(p.Data))
 	}
 	report := collect(t, Options{}, c.Input()).report
-	said := strings.Join(append(report.Warnings(), report.NoTrafficHint()), "; ")
+	said := strings.Join(append(words.Strings(report.Warnings()), report.NoTrafficHint().String()), "; ")
 	if !strings.Contains(said, "1 packet reached the capture already cut short") || !strings.Contains(said, "no readable RocketMQ") {
 		t.Errorf("got %q", said)
 	}
@@ -162,13 +163,13 @@ func TestWarningsNameTheDamageAndItsRemedy(t *testing.T) {
 
 func TestCaptureWithoutFramesSaysWhatItHeld(t *testing.T) {
 	c := wiretest.New()
-	if got := collect(t, Options{}, c.Input()).report; !strings.Contains(got.NoTrafficHint(), "no packets") {
-		t.Errorf("got %q", got.NoTrafficHint())
+	if got := collect(t, Options{}, c.Input()).report; !strings.Contains(got.NoTrafficHint().String(), "no packets") {
+		t.Errorf("got %q", got.NoTrafficHint().String())
 	}
 	c.Dial(wiretest.Client, elsewhere).Client.Write([]byte(clientHello))
 	c.Idle(0)
-	if got := collect(t, Options{}, c.Input()).report; !strings.Contains(got.NoTrafficHint(), "6 packets: 5 TCP, 0 UDP, 1 other; connections: 1 tls") {
-		t.Errorf("got %q", got.NoTrafficHint())
+	if got := collect(t, Options{}, c.Input()).report; !strings.Contains(got.NoTrafficHint().String(), "6 packets: 5 TCP, 0 UDP, 1 other; connections: 1 tls") {
+		t.Errorf("got %q", got.NoTrafficHint().String())
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"rmqsniff/capture"
 	"rmqsniff/codec"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/testkit/wiretest"
 )
 
@@ -73,8 +74,8 @@ func TestSamplesDecodeAsRocketMQDecodesThem(t *testing.T) {
 				}
 				seen++
 			}), capture.Input{Name: wiretest.Sample(name)})
-			if report.Frames != int64(len(want)) || len(report.Warnings()) > 0 {
-				t.Errorf("got %d frames, want %d; warnings: %q", report.Frames, len(want), report.Warnings())
+			if report.Frames != int64(len(want)) || len(words.Strings(report.Warnings())) > 0 {
+				t.Errorf("got %d frames, want %d; warnings: %q", report.Frames, len(want), words.Strings(report.Warnings()))
 			}
 		})
 	}

@@ -134,8 +134,8 @@ var refusals = []struct{ expr, want string }{
 	{"tcp and", "but the expression ends"},
 	{strings.Repeat("(", 101) + "tcp" + strings.Repeat(")", 101), "nested more than 100 deep"},
 	{strings.Repeat("!", 101) + "tcp", "nested more than 100 deep"},
-	{list("host fd00::%d", 300), "the limit is 4000"},
-	{strings.Repeat("x", 65537), "longer than 65536 bytes"},
+	{list("host fd00::%d", 300), "the limit is 4,000"},
+	{strings.Repeat("x", 65537), "longer than 65,536 bytes"},
 }
 
 func TestRefusesWithReasonAndHint(t *testing.T) {

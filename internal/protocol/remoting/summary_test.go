@@ -4,10 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"rmqsniff/internal/record/words"
-
 	"rmqsniff/codec"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
 )
@@ -48,7 +47,7 @@ func TestSummarySaysWhatAnOperatorAsksFirst(t *testing.T) {
 		191: "0A1401014BE84E0E2F2A7F4F55DD0007 retry when the broker chooses",
 		381: "1 message from q0 @1, lag 0, retry 2: order-1007",
 	} {
-		if got := string(records[number-1].AppendSummary(nil)); got != want {
+		if got := records[number-1].Summary(); got != want {
 			t.Errorf("record %d: got %q, want %q", number, got, want)
 		}
 	}
@@ -73,7 +72,7 @@ func TestSummaryOfTheUnusual(t *testing.T) {
 		"b (no master), 4 queues to read, 2 to write, perm: read": {route, wiretest.WithBody(wiretest.Response(codec.Success, 1),
 			`{"brokerDatas":[{"brokerName":"b","brokerAddrs":{1:"h:1"}}],"queueDatas":[{"brokerName":"b","readQueueNums":4,"writeQueueNums":2,"perm":4}]}`)},
 	} {
-		if got := string(last(t, frames...).AppendSummary(nil)); got != want {
+		if got := last(t, frames...).Summary(); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
