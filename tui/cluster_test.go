@@ -48,7 +48,7 @@ func TestLagObeysTheFilter(t *testing.T) {
 func TestAQueueThatNobodyReadsShowsAtOnce(t *testing.T) {
 	path := wiretest.External(t, "trials/reported/read-queues-short.pcap.gz")
 	d := open(t, capture.Input{Name: path}, 80, 24).press("6").selects("✗", "refund-worker", "nobody reads")
-	d.press("1", "b", "b", "b").shows(" lag ").lacks("not seen")
+	d.press("1", "p", "p", "p").shows(" lag ").lacks("not seen")
 }
 
 func TestLaddersOfAConnectionAndOfAGroup(t *testing.T) {

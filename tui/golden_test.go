@@ -38,7 +38,7 @@ var scenes = []struct {
 	{"groupladder", []string{"6", "f", "shipping", "enter", "L"}},
 	{"choosing", []string{"}", "[", "[", "r", "]", "]", "]", "]"}},
 	{"range", []string{"}", "[", "[", "r", "]", "]", "]", "]", "r", "}", "m", "z"}},
-	{"lag", []string{"b", "b", "b", "}"}},
+	{"lag", []string{"p", "p", "p", "}"}},
 	{"checked", []string{"5", "G"}},
 	{"findings", []string{"5"}},
 	{"promises", []string{"7"}},
@@ -63,7 +63,7 @@ func eachScene(t *testing.T, width, height int, visit func(t *testing.T, name st
 			}
 			d := newDriver(t, nil, width, height)
 			d.start = start.New([]start.Offer{
-				start.Demo,
+				start.Demo(),
 				{File: "broker-a.pcap", About: "2026-03-01 03:12  1.20 GB"},
 				{Interface: "any", About: "all interfaces"},
 				{Interface: "eth0", About: "10.0.0.21"},

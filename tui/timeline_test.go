@@ -55,7 +55,7 @@ func TestTheTimelineLeadsToPeaksAndErrors(t *testing.T) {
 
 	refusal := d.column(axis, "✗")
 	d.mouse(tea.MouseButtonLeft, refusal, axis).selects("SYSTEM_BUSY")
-	d.press("g", "b").shows("errors", "max 1").press("{").selects("SYSTEM_BUSY")
+	d.press("g", "p").shows("errors", "max 1").press("{").selects("SYSTEM_BUSY")
 	d.filter("status == ok").shows("none").press("}").shows("no peak of errors")
 }
 

@@ -47,7 +47,7 @@ func CommonCell(traits []audit.Trait) table.Cell {
 		list = append(list, '}')
 		sentences = append(sentences, trait.String())
 	}
-	return table.Cell{Text: strings.Join(sentences, " "), Literal: string(list) + "]"}
+	return table.Cell{Text: prose.Join(sentences...), Literal: string(list) + "]"}
 }
 
 // Observations words what bad cases have in common, and the event before the first of them, with a paragraph for each.
@@ -57,7 +57,7 @@ func Observations(common []audit.Trait, before events.Event, first capture.Time)
 		paragraphs = append(paragraphs, CommonCell(common).Text)
 	}
 	if before.Summary != "" && before.Time < first {
-		paragraphs = append(paragraphs, prose.Sprintf("This happened %s before it began, in frame %d: %s", first.Sub(before.Time), before.Frame, before.Summary))
+		paragraphs = append(paragraphs, prose.Sprintf("This happened %s before it began, in frame %s: %s", first.Sub(before.Time), before.Frame, before.Summary))
 	}
 	return paragraphs
 }

@@ -6,6 +6,7 @@ import (
 	"rmqsniff/capture"
 	"rmqsniff/internal/insight/events"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/present/terms"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/internal/timefmt"
@@ -36,7 +37,7 @@ type Log struct {
 func (p *Printer) NewLog(clock *timefmt.Clock, isLive bool) *Log {
 	out := table.NewTable(p.Out, p.Format, p.Colour, eventColumns)
 	if isLive {
-		out.Reserve(0, len("10000000"), len(events.SubscriptionChanged))
+		out.Reserve(0, len("10000000"), textfmt.Width(terms.Event(events.SubscriptionChanged).String()))
 	}
 	return &Log{printer: p, clock: clock, isLive: isLive, out: out}
 }
@@ -71,7 +72,7 @@ func (l *Log) write(event events.Event, origin capture.Time) {
 	l.out.Write(textfmt.Plain,
 		table.Time(event.Time, origin, l.clock),
 		table.Int(event.Frame),
-		table.String(string(event.Kind)),
+		table.Words(terms.Event(event.Kind)),
 		SubjectCell(event.Subject),
 		table.String(event.Summary),
 	)

@@ -5,6 +5,7 @@ import (
 
 	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/present/terms"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 )
@@ -30,7 +31,7 @@ func (p *Printer) Promises(rows []audit.Row) {
 	for _, row := range rows {
 		out.Write(tones[row.State],
 			table.String(row.Promise.String()),
-			table.String(string(row.State)),
+			table.Words(terms.State(row.State)),
 			SubjectCell(row.Subject),
 			table.Int(row.Good),
 			table.Int(row.Bad),
@@ -54,7 +55,7 @@ func (p *Printer) explain(row *audit.Row) {
 	fmt.Fprintf(p.Out, "\n%s\n", textfmt.Bad.Paint(textfmt.Escape(heading), p.Colour))
 	table.WriteParagraph(p.Out, "  ", row.Summary)
 	for _, observation := range Observations(row.Common, row.Before, row.Evidence.First) {
-		table.WriteParagraph(p.Out, "  Observed: ", observation)
+		table.WriteParagraph(p.Out, table.Label("Observed:"), observation)
 	}
-	fmt.Fprintf(p.Out, "  Show:     %s\n", ShowOption(row.Filter))
+	fmt.Fprintln(p.Out, table.Label("Show:")+ShowOption(row.Filter))
 }

@@ -10,6 +10,7 @@ import (
 
 	"rmqsniff/internal/files"
 	"rmqsniff/internal/filter/field"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -50,7 +51,7 @@ func Create(path string) (*Folder, error) {
 func refuseExisting(path string) error {
 	_, err := os.Lstat(path)
 	if err == nil {
-		return fmt.Errorf("%s exists already; save the messages to another folder", path)
+		return prose.Errorf("%s exists already; save the messages to another folder", path)
 	}
 	return nil
 }

@@ -31,7 +31,7 @@ const (
 func WriteText(out *bufio.Writer, result *latency.Result, clock timefmt.Clock, colour bool) {
 	writePairs(out, result.Pairs, colour)
 	if len(result.Slowest) > 0 {
-		out.WriteString("\nThe slowest exchanges:\n")
+		fmt.Fprintf(out, "\n%s\n", prose.Sprintf("The slowest exchanges:"))
 		writeSlowest(out, result.Slowest, &clock, colour)
 	}
 	if len(result.Notes) > 0 {
@@ -79,7 +79,7 @@ func writePairs(out *bufio.Writer, pairs []latency.Pair, colour bool) {
 	for _, p := range pairs[:min(len(pairs), mostPairs)] {
 		cells := table.Strings(clientText(p.Ends), p.Process, serverText(p.Ends))
 		if p.Other {
-			cells = table.Strings("other", "", "other")
+			cells = []table.Cell{table.Words("other"), {}, table.Words("other")}
 		}
 		cells = append(cells, table.Int(p.Count), unlessZero(p.Unanswered), unlessZero(p.Retransmitted))
 		cells = append(cells, spreadCells(p.InClient)...)
@@ -94,7 +94,7 @@ func writePairs(out *bufio.Writer, pairs []latency.Pair, colour bool) {
 	rows.Flush()
 	rows.WriteOmitted()
 	if len(pairs) > mostPairs {
-		fmt.Fprintf(out, "and %s more with shorter times, which -T csv lists\n", textfmt.Commas(len(pairs)-mostPairs))
+		fmt.Fprintln(out, prose.Sprintf("and %d more with shorter times, which -T csv lists", len(pairs)-mostPairs))
 	}
 }
 
@@ -143,7 +143,7 @@ func writeSlowest(out *bufio.Writer, slowest []latency.Exchange, clock *timefmt.
 		figure("Network", 0),
 		figure("In server", 0),
 		{Heading: legend, Spare: 5},
-		{Heading: "About", Spare: 4},
+		{Heading: "{#exchange}About", Spare: 4},
 	}
 	rows := table.NewTable(out, table.Text, colour, columns)
 	rows.ClipLast()
@@ -177,7 +177,7 @@ func about(e *latency.Exchange) string {
 		text = textfmt.Head(text, longest) + "…"
 	}
 	if e.Retransmissions > 0 {
-		text += fmt.Sprintf(" (retransmissions: %d)", e.Retransmissions)
+		return prose.Sprintf("%s (retransmissions: %d)", text, e.Retransmissions)
 	}
 	return text
 }

@@ -8,6 +8,7 @@ import (
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/overview"
 	"rmqsniff/internal/model"
+	"rmqsniff/internal/present/terms"
 	"rmqsniff/internal/prose"
 )
 
@@ -46,7 +47,7 @@ func CaptureLine(report *doctor.Report, zone *time.Location) string {
 	vantage := report.Overview.Vantage
 	switch vantage.Place {
 	case model.AtServer:
-		return prose.Sprintf("%s, at %s %s", line, prose.Format(vantage.Role), vantage.Host)
+		return prose.Sprintf("%s, at %s %s", line, terms.Role(vantage.Role), vantage.Host)
 	case model.AtClient:
 		return prose.Sprintf("%s, at client %s", line, vantage.Host)
 	}
@@ -148,12 +149,12 @@ func serverRows(seen *overview.Overview) [][]string {
 		}
 		name := seen.HostNames[server.Address.Addr()]
 		if name != server.Name {
-			address = joinGiven(" ", name, address)
+			address = spaced(name, address)
 		}
-		rows = append(rows, []string{joinGiven(" ", string(server.Role), server.Name), address, joinGiven(", ", notes...)})
+		rows = append(rows, []string{spaced(terms.Role(server.Role).String(), server.Name), address, prose.Series(given(notes)...).String()})
 	}
 	for _, replica := range unlisted {
-		rows = append(rows, []string{string(model.BrokerRole), replica.Slave.String(), prose.Sprintf("slave of %s, %s", replica.Master, progress(replica))})
+		rows = append(rows, []string{terms.Role(model.BrokerRole).String(), replica.Slave.String(), prose.Sprintf("slave of %s, %s", replica.Master, progress(replica))})
 	}
 	return rows
 }
@@ -162,15 +163,29 @@ func progress(replica overview.Replica) string {
 	if replica.ConfirmedAt == 0 {
 		return prose.Sprintf("has confirmed nothing")
 	}
-	return prose.Sprintf("confirmed offset %d, %s behind", replica.Confirmed, prose.Size(replica.Behind))
+	return prose.Sprintf("confirmed offset %s, %s behind", replica.Confirmed, prose.Size(replica.Behind))
 }
 
 func clientRows(seen *overview.Overview) [][]string {
 	var rows [][]string
 	for _, client := range seen.Clients {
-		roles := joinGiven("; ", ifAny("sends as %s", client.Produces), ifAny("reads as %s", client.Consumes))
-		host := joinGiven(" ", seen.HostNames[client.Host], client.Host.String())
-		rows = append(rows, []string{host, joinGiven(" ", client.Language, client.Release), roles})
+
+		host := spaced(seen.HostNames[client.Host], client.Host.String())
+		rows = append(rows, []string{host, spaced(client.Language, client.Release), roles(&client)})
 	}
 	return rows
+}
+
+func roles(client *overview.Client) string {
+	produces := prose.ListOf(client.Produces...)
+	consumes := prose.ListOf(client.Consumes...)
+	switch {
+	case produces.IsEmpty() && consumes.IsEmpty():
+		return ""
+	case consumes.IsEmpty():
+		return prose.Sprintf("sends as %s", produces)
+	case produces.IsEmpty():
+		return prose.Sprintf("reads as %s", consumes)
+	}
+	return prose.Sprintf("sends as %s; reads as %s", produces, consumes)
 }

@@ -10,6 +10,8 @@ import (
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/present/accounts"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/present/terms"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/internal/timefmt"
 )
@@ -37,47 +39,47 @@ func (p *Printer) Finding(f *doctor.Finding, origin capture.Time) {
 		p.Out.Write(append(line, '\n'))
 		return
 	}
-	severity := tones[f.Severity].Paint(strings.ToUpper(f.Severity.String()), p.Colour)
+	severity := tones[f.Severity].Paint(strings.ToUpper(terms.Severity(f.Severity).String()), p.Colour)
 	fmt.Fprintf(p.Out, "\n%s  %s  %s\n", severity, p.bold(f.Rule), p.period(f, origin))
 	table.WriteParagraph(p.Out, "  ", f.Summary)
 	for _, observation := range Observations(f) {
-		table.WriteParagraph(p.Out, "  Observed: ", observation)
+		table.WriteParagraph(p.Out, table.Label("Observed:"), observation)
 	}
 	for _, effect := range Effects(f) {
-		table.WriteParagraph(p.Out, "  Effect:   ", effect)
+		table.WriteParagraph(p.Out, table.Label("Effect:"), effect)
 	}
 	p.advice(f)
 	if len(f.Evidence) > 0 {
-		table.WriteParagraph(p.Out, "  Evidence: ", frameList(f.Evidence))
-		fmt.Fprintf(p.Out, "  Show:     %s\n", accounts.ShowOption(f.Filter))
+		table.WriteParagraph(p.Out, table.Label("Evidence:"), frameList(f.Evidence))
+		fmt.Fprintln(p.Out, table.Label("Show:")+accounts.ShowOption(f.Filter))
 	}
 }
 
 // advice gives each command a line of its own, so that it can be copied whole.
 func (p *Printer) advice(f *doctor.Finding) {
-	label := "  Advice:   "
+	label := table.Label("Advice:")
 	for _, step := range f.Advice {
 		if step.IsCommand {
 			fmt.Fprintf(p.Out, "%s  %s\n", label, textfmt.Escape(step.Text))
 		} else {
 			table.WriteParagraph(p.Out, label, step.Text)
 		}
-		label = strings.Repeat(" ", len(label))
+		label = strings.Repeat(" ", textfmt.Width(label))
 	}
 }
 
 // Explain writes what a rule means.
 func (p *Printer) Explain(rule *doctor.Rule) {
-	fmt.Fprintf(p.Out, "%s (%s)\n", p.bold(rule.ID), rule.Severity)
+	fmt.Fprintln(p.Out, prose.Sprintf("%s (%s)", p.bold(rule.ID), terms.Severity(rule.Severity)))
 	table.WriteParagraph(p.Out, "  ", rule.Meaning.String())
-	table.WriteParagraph(p.Out, "  Fires:    ", rule.Fires.String())
+	table.WriteParagraph(p.Out, table.Label("Fires:"), rule.Fires.String())
 	if rule.Quiet != "" {
-		table.WriteParagraph(p.Out, "  Quiet on: ", rule.Quiet.String())
+		table.WriteParagraph(p.Out, table.Label("Quiet on:"), rule.Quiet.String())
 	}
 	if len(rule.Explains) > 0 {
-		table.WriteParagraph(p.Out, "  Explains: ", strings.Join(rule.Effects(), ", "))
+		table.WriteParagraph(p.Out, table.Label("Explains:"), prose.Series(rule.Effects()...).String())
 	}
-	table.WriteParagraph(p.Out, "  Advice:   ", rule.Advice.String())
+	table.WriteParagraph(p.Out, table.Label("Advice:"), rule.Advice.String())
 }
 
 func (p *Printer) bold(text string) string { return textfmt.Bold.Paint(text, p.Colour) }

@@ -28,7 +28,7 @@ func (p *Printer) Report(report *doctor.Report) {
 	if report.Verdict.Detail != "" {
 		table.WriteParagraph(p.Out, "", report.Verdict.Detail)
 	}
-	table.WriteParagraph(p.Out, "Capture: ", CaptureLine(report, p.Time.Zone()))
+	table.WriteParagraph(p.Out, prose.Sprintf("Capture: "), CaptureLine(report, p.Time.Zone()))
 	p.Findings(report.Findings, origin)
 	for _, part := range Overview(report) {
 		p.table(part)
@@ -47,7 +47,7 @@ func (p *Printer) Findings(findings []doctor.Finding, origin capture.Time) {
 	for _, entry := range doctor.Fold(findings) {
 		p.Finding(&entry.Finding, origin)
 		if len(entry.Alike) > 0 {
-			table.WriteParagraph(p.Out, "  Alike:    ", prose.Sprintf("%s -T json lists them all.", Alike(&entry)))
+			table.WriteParagraph(p.Out, table.Label("Alike:"), prose.Sprintf("%s -T json lists them all.", Alike(&entry)))
 		}
 	}
 }
@@ -81,11 +81,11 @@ func (p *Printer) checks(coverage *doctor.Coverage) {
 	held := coverage.ChecksIn(audit.Held)
 	notVisible := coverage.ChecksIn(audit.NotVisible)
 	if len(held) > 0 {
-		p.heading("Checked, no problem")
+		p.heading(prose.Sprintf("Checked, no problem"))
 		p.checkLines(held)
 	}
 	if len(notVisible) > 0 || len(coverage.Unjudged) > 0 {
-		p.heading("What this capture cannot show")
+		p.heading(prose.Sprintf("What this capture cannot show"))
 		p.checkLines(notVisible)
 	}
 	for _, text := range coverage.Unjudged {

@@ -12,11 +12,12 @@ import (
 	"rmqsniff/internal/prose"
 )
 
-// joinGiven joins the parts that are not empty.
-func joinGiven(separator string, parts ...string) string {
-	given := slices.DeleteFunc(parts, func(part string) bool { return part == "" })
-	return strings.Join(given, separator)
+// given returns the parts that are not empty.
+func given(parts []string) []string {
+	return slices.DeleteFunc(parts, func(part string) bool { return part == "" })
 }
+
+func spaced(parts ...string) string { return strings.Join(given(parts), " ") }
 
 func frameList(frames []int64) string {
 	numbers := strings.Trim(fmt.Sprint(frames), "[]")
@@ -44,16 +45,16 @@ func fromTo(from, to string) string {
 	if from == to {
 		return from
 	}
-	return prose.Sprintf("%s to %s", from, to)
+	return prose.Sprintf("{#time}%s to %s", from, to)
 }
 
 // Effects says what a finding leads to, with a paragraph for each effect. Many of one kind share one.
 func Effects(f *doctor.Finding) []string {
 	var paragraphs []string
 	for _, entry := range doctor.Fold(f.Effects) {
-		text := entry.Rule + ": " + entry.Summary
+		text := prose.Sprintf("%s: %s", entry.Rule, entry.Summary)
 		if len(entry.Alike) > 0 {
-			text += " " + Alike(&entry)
+			text = prose.Join(text, Alike(&entry))
 		}
 		paragraphs = append(paragraphs, text)
 	}
@@ -63,12 +64,4 @@ func Effects(f *doctor.Finding) []string {
 // Observations says what the bad cases of a finding have in common, and what changed just before. Neither need be its cause.
 func Observations(f *doctor.Finding) []string {
 	return accounts.Observations(f.Common, f.Before, f.First)
-}
-
-// ifAny fills a list into a format, or writes nothing if it is empty.
-func ifAny(format prose.Format, names []string) string {
-	if len(names) == 0 {
-		return ""
-	}
-	return prose.Sprintf(format, prose.ListOf(names...))
 }

@@ -116,7 +116,7 @@ func (p *Printer) addSilenceBefore(period *stats.Period) {
 func (p *Printer) totalLine(period *stats.Period, groups []*stats.Group) line {
 	l := p.line(period, period.Total(groups))
 	clear(l.cells[:len(p.By)])
-	l.cells[0].Text = "total"
+	l.cells[0] = table.Words("total")
 	l.tone = textfmt.Bold
 	return l
 }
@@ -226,7 +226,7 @@ func (p *Printer) Flush() {
 			l.cells = append(l.cells, table.String(p.bar(l.count)))
 		}
 		if l.incomplete {
-			l.cells = append(l.cells, table.String("may be too low; raise --memory"))
+			l.cells = append(l.cells, table.Words("may be too low; raise --memory"))
 		}
 		p.table.Write(l.tone, l.cells...)
 	}

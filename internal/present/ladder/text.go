@@ -10,25 +10,26 @@ import (
 
 	"rmqsniff/internal/insight/trace"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/internal/timefmt"
 )
 
 // UnseenHeading introduces the notes at the end of a story.
-const UnseenHeading = "The capture does not show:"
+const UnseenHeading prose.Format = "The capture does not show:"
 
 // Title names a story's message in a line.
 func Title(s *trace.Story) string {
-	title := cmp.Or(s.Keys, "A message without keys")
-	add := func(label, value string) {
+	title := cmp.Or(s.Keys, prose.Sprintf("A message without keys"))
+	add := func(part prose.Format, value string) {
 		if value != "" {
-			title += "  " + label + " " + value
+			title += "  " + prose.Sprintf(part, value)
 		}
 	}
-	add("topic", s.Topic)
-	add("tag", s.Tags)
-	add("id", s.ID)
-	add("trace", s.TraceID)
+	add("topic %s", s.Topic)
+	add("tag %s", s.Tags)
+	add("id %s", s.ID)
+	add("trace %s", s.TraceID)
 	return title
 }
 
@@ -46,7 +47,7 @@ func Rung(s *trace.Step) (client, arrow, server string) {
 	client = strings.TrimSpace(host + " " + s.Group)
 	server = cmp.Or(s.Broker, s.ServerName, s.Server.String())
 	if s.ToProxy {
-		server = cmp.Or(s.ServerName, s.Server.String()) + " (proxy)"
+		server = prose.Sprintf("%s (proxy)", cmp.Or(s.ServerName, s.Server.String()))
 	}
 	return client, arrow, server
 }
@@ -73,7 +74,9 @@ func WriteText(out *bufio.Writer, stories []trace.Story, unseen []string, clock 
 func writeSteps(out *bufio.Writer, steps []trace.Step, clock *timefmt.Clock, colour bool) {
 	columns := table.NewColumns(out, "rrrllll", colour)
 	row := table.Row{Tone: textfmt.Dim}
-	row.Add("Time", "After", "No", "Client", "", "Broker", "")
+	for _, heading := range []prose.Format{"Time", "After", "No", "Client", "", "Broker", ""} {
+		row.Add(heading.String())
+	}
 	columns.Write(&row)
 	for i := range steps {
 		step := &steps[i]
@@ -93,7 +96,7 @@ func writeNotes(out *bufio.Writer, notes []string) {
 	if len(notes) == 0 {
 		return
 	}
-	out.WriteString("\n" + UnseenHeading + "\n")
+	out.WriteString("\n" + UnseenHeading.String() + "\n")
 	for _, note := range notes {
 		table.WriteLine(out, "  - ", note)
 	}

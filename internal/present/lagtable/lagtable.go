@@ -4,6 +4,7 @@ package lagtable
 import (
 	"bufio"
 	"cmp"
+	"fmt"
 	"iter"
 	"slices"
 	"strconv"
@@ -58,9 +59,9 @@ var (
 		{Name: "topic", Heading: "Topic"},
 		{Name: "broker", Heading: "Broker"},
 		{Name: "queue_id", Heading: "Queue", Right: true},
-		{Name: "committed", Heading: "Committed", Right: true, Spare: 2},
-		{Name: "pulled", Heading: "Pulled", Right: true, Spare: 4},
-		{Name: "newest", Heading: "Newest", Right: true, Spare: 3},
+		{Name: "committed", Heading: "{#offset}Committed", Right: true, Spare: 2},
+		{Name: "pulled", Heading: "{#offset}Pulled", Right: true, Spare: 4},
+		{Name: "newest", Heading: "{#offset}Newest", Right: true, Spare: 3},
 		{Name: "lag", Heading: "Lag", Right: true},
 	}, trendColumns, []table.Column{
 		{Name: "client", Heading: "Client", Spare: 1},
@@ -97,7 +98,7 @@ func (p *Printer) Preview(out *bufio.Writer, queues iter.Seq[lag.QueueLag], at M
 	preview.Out = out
 	preview.write(slices.Values(shown), at, false)
 	if rest > 0 {
-		out.WriteString("and " + textfmt.Commas(rest) + " more, which Ctrl-C prints\n")
+		fmt.Fprintln(out, prose.Sprintf("and %d more, which Ctrl-C prints", rest))
 	}
 }
 
@@ -144,7 +145,7 @@ func (p *Printer) begin() {
 
 func (p *Printer) timeCell(at Moment) table.Cell {
 	if p.Format == table.JSON {
-		return table.String(string(timefmt.AppendRFC3339(nil, at.Now)))
+		return table.Time(at.Now, at.Origin, nil)
 	}
 	clock := timefmt.Clock{Format: p.Time, Dated: p.Format != table.Text}
 	text := string(clock.Append(nil, at.Now, at.Origin))
@@ -191,7 +192,7 @@ func (p *Printer) queue(id int32) table.Cell {
 	case id != model.AllQueues:
 		return table.Int(int64(id))
 	case p.Format == table.Text:
-		return table.String(prose.Sprintf("all"))
+		return table.Words("all")
 	}
 	return table.Cell{}
 }

@@ -2,13 +2,13 @@ package lagtable
 
 import (
 	"cmp"
-	"fmt"
 	"iter"
 	"slices"
 	"strings"
 
 	"rmqsniff/internal/insight/lag"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 )
 
 // Key is something that lag can be summed by.
@@ -45,7 +45,7 @@ func KeysNamed(names []string) ([]Key, error) {
 		}
 		i := slices.Index(KeyNames(), name)
 		if i < 0 {
-			return nil, fmt.Errorf("lag cannot be summed by %q; --by takes any of: %s", name, strings.Join(KeyNames(), ", "))
+			return nil, prose.Errorf("lag cannot be summed by %q; --by takes any of: %s", name, strings.Join(KeyNames(), ", "))
 		}
 		if !isTaken[i] {
 			isTaken[i] = true

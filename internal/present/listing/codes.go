@@ -8,6 +8,7 @@ import (
 	"rmqsniff/codec"
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 )
 
 // Codes lists the request and response codes of both protocols.
@@ -22,17 +23,17 @@ var Codes = &Listing{
 		{Name: "note", Heading: "Note"},
 	},
 	Words: func() []string { return slices.Concat(field.Families(), field.Named("name").Values) },
-	what:  "code",
+	what:  "{#listing}code",
 	rows:  codeRows,
 }
 
 // code is a request's or a response's.
 type code struct {
-	kind                    string
+	kind                    prose.Format
 	number                  int32
 	name, family, direction string
 	since, until            string
-	note                    string
+	note                    table.Cell
 	// meant is set if the word stands for it in another way than by its number or its name.
 	meant bool
 }
@@ -77,15 +78,15 @@ func requestCodes(word string) []code {
 	return codes
 }
 
-func requestNote(op *codec.Op) string {
+func requestNote(op *codec.Op) table.Cell {
 	cut := int32(int16(op.Code))
 	switch {
 	case cut != op.Code:
-		return strconv.Itoa(int(cut)) + " in a binary header"
+		return table.Words("%s in a binary header", cut)
 	case op.FormerName != "":
-		return "formerly " + op.FormerName
+		return table.Words("formerly %s", op.FormerName)
 	}
-	return ""
+	return table.Cell{}
 }
 
 func responseCodes() []code {
@@ -93,7 +94,7 @@ func responseCodes() []code {
 	for _, result := range codec.Results() {
 		c := code{kind: "response", number: result.Code, name: result.Name, since: result.Since, until: result.Until}
 		if result.OnlyFor != 0 {
-			c.note = "in answer to " + strconv.Itoa(int(result.OnlyFor))
+			c.note = table.Words("in answer to %s", result.OnlyFor)
 		}
 		codes = append(codes, c)
 	}
@@ -112,31 +113,38 @@ func grpcCodes(word string) []code {
 			number: op.Code,
 			name:   op.Name,
 			family: op.Family,
-			note:   "gRPC; the number is rmqsniff's own, as gRPC has none",
+			note:   table.Words("gRPC; the number is rmqsniff's own, as gRPC has none"),
 			meant:  slices.Contains(named, op.Code),
 		})
 	}
 	for _, result := range field.Results {
 		if result.GRPC {
-			codes = append(codes, code{kind: "response", number: result.Code, name: result.Name, note: "gRPC"})
+			codes = append(codes, code{kind: "response", number: result.Code, name: result.Name, note: table.String("gRPC")})
 		}
 	}
 	return codes
 }
 
 func (c *code) cells() []table.Cell {
-	releases := ""
-	if c.since != "" {
-		releases = c.since + " to " + strings.Replace(c.until, "current", "now", 1)
-	}
+
 	number := strconv.Itoa(int(c.number))
 	return []table.Cell{
-		table.String(c.kind),
+		table.Words(c.kind),
 		{Text: number, Literal: number},
 		table.String(c.name),
 		table.String(c.family),
 		table.String(c.direction),
-		table.String(releases),
-		table.String(c.note),
+		c.releases(),
+		c.note,
 	}
+}
+
+func (c *code) releases() table.Cell {
+	switch {
+	case c.since == "":
+		return table.Cell{}
+	case c.until == "current":
+		return table.Words("%s to now", c.since)
+	}
+	return table.Words("{#time}%s to %s", c.since, c.until)
 }

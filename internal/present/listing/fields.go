@@ -12,7 +12,7 @@ var Fields = &Listing{
 	Columns: []table.Column{
 		{Name: "name", Heading: "Name"},
 		{Name: "type", Heading: "Type"},
-		{Name: "help", Heading: "Help"},
+		{Name: "help", Heading: "{#field}Help"},
 	},
 	Words: field.Names,
 	what:  "field",
@@ -23,13 +23,13 @@ func fieldRows(word string) [][]table.Cell {
 	var rows [][]table.Cell
 	for _, f := range field.All() {
 		if strings.Contains(strings.ToLower(f.Name), word) {
-			rows = append(rows, table.Strings(f.Name, f.Kind.String(), helpWithValues(f)))
+			rows = append(rows, fieldRow(f.Name, f.Kind, helpWithValues(f)))
 		}
 	}
 	if strings.HasPrefix(word, "header.") {
 		for _, name := range field.HeaderNames() {
 			if strings.HasPrefix(strings.ToLower(name), word) {
-				rows = append(rows, table.Strings(name, field.Loose.String(), "An extField"))
+				rows = append(rows, fieldRow(name, field.Loose, table.Words("An extField")))
 			}
 		}
 	}
@@ -40,13 +40,17 @@ func fieldRows(word string) [][]table.Cell {
 	if err != nil {
 		return nil
 	}
-	return append(rows, table.Strings(f.Name, f.Kind.String(), f.Help.String()))
+	return append(rows, fieldRow(f.Name, f.Kind, table.Words("%s", f.Help)))
 }
 
-func helpWithValues(f *field.Field) string {
+func fieldRow(name string, kind field.Kind, help table.Cell) []table.Cell {
+	return []table.Cell{table.String(name), table.String(kind.String()), help}
+}
+
+func helpWithValues(f *field.Field) table.Cell {
 	const fewEnoughToList = 16
 	if len(f.Values) == 0 || len(f.Values) > fewEnoughToList {
-		return f.Help.String()
+		return table.Words("%s", f.Help)
 	}
-	return f.Help.String() + ": " + strings.Join(f.Values, ", ")
+	return table.Words("%s: %s", f.Help, strings.Join(f.Values, ", "))
 }

@@ -3,11 +3,11 @@ package listing
 
 import (
 	"bufio"
-	"fmt"
 	"io"
 	"strings"
 
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/internal/textfmt/spelling"
 )
@@ -18,7 +18,7 @@ type Listing struct {
 	// Words lists those that pick a row.
 	Words func() []string
 
-	what string
+	what prose.Format
 	// rows returns those that a word in lower case picks. The empty word picks all.
 	rows func(word string) [][]table.Cell
 }
@@ -42,9 +42,9 @@ func (l *Listing) Pick(words []string) ([][]table.Cell, error) {
 func (l *Listing) notFound(word string) error {
 	nearest := spelling.Nearest(word, l.Words())
 	if nearest == "" {
-		return fmt.Errorf("no %s matches %q", l.what, word)
+		return prose.Errorf("no %s matches %q", l.what, word)
 	}
-	return fmt.Errorf("no %s matches %q; did you mean %s?", l.what, word, nearest)
+	return prose.Errorf("no %s matches %q; did you mean %s?", l.what, word, nearest)
 }
 
 // Write prints rows as a whole table.

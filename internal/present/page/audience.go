@@ -2,7 +2,6 @@ package page
 
 import (
 	"cmp"
-	"errors"
 	"hash/maphash"
 	"net/netip"
 	"slices"
@@ -10,17 +9,18 @@ import (
 
 	"rmqsniff/codec"
 	"rmqsniff/internal/model"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 )
 
 const (
 	// otherName stands in a text for a name that the page must not have.
-	otherName = "(other)"
+	otherName prose.Format = "(other)"
 	// maxNames bounds the names and addresses that are told apart, at about 20 bytes each.
 	maxNames = 1 << 20
 )
 
-var errTooManyNames = errors.New("the capture has over a million topics, groups and clients, too many to keep them all out of a filtered page; " +
+var errTooManyNames = prose.Errorf("the capture has over a million topics, groups and clients, too many to keep them all out of a filtered page; " +
 	"save what matches with -Y and -w, and make the page from that file")
 
 // audience knows which topics, groups and clients a filtered page may name: those that occur in a record
@@ -153,7 +153,7 @@ func (a *audience) conceal(text string) string {
 		if isOwn {
 			shown.WriteString(text[at:end])
 		} else {
-			shown.WriteString(otherName)
+			shown.WriteString(otherName.String())
 		}
 		at = end
 	}

@@ -7,6 +7,7 @@ import (
 	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/events"
 	"rmqsniff/internal/present/describe"
+	"rmqsniff/internal/prose"
 )
 
 // maxEvents is how many are listed. The timeline has a tick for each.
@@ -74,9 +75,9 @@ type promiseView struct {
 func (v *view) addPromises(checks []audit.Check) {
 	for _, check := range checks {
 		bar := stacked(narrowestInPromise, []segment{
-			{Kind: "finished", Words: "good", count: check.Good},
-			{Kind: "skipped", Words: "bad", count: check.Bad},
-			{Kind: "not_visible", Words: "not visible", count: check.NotVisible},
+			{Kind: "finished", Words: prose.Sprintf("good"), count: check.Good},
+			{Kind: "skipped", Words: prose.Sprintf("bad"), count: check.Bad},
+			{Kind: "not_visible", Words: prose.Sprintf("not visible"), count: check.NotVisible},
 		})
 		v.Promises = append(v.Promises, promiseView{
 			Check:     check,

@@ -10,6 +10,7 @@ import (
 	"rmqsniff/capture"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/timeline"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -42,9 +43,10 @@ type mark struct {
 }
 
 type strip struct {
-	Title, Peak string
-	Kind        string // a class of the style sheet
-	Path        string // in SVG's notation
+	Title prose.Format
+	Peak  string
+	Kind  string // a class of the style sheet
+	Path  string // in SVG's notation
 }
 
 // newChart returns nil if there is nothing to draw.
@@ -102,13 +104,13 @@ func newStrips(t timeline.Timeline) []strip {
 	}
 	perSecond := func(n int64) string { return rateText(n, t.Width) }
 	strips := []strip{
-		newStrip("Requests", "traffic", requests, perSecond),
+		newStrip("{#count}Requests", "traffic", requests, perSecond),
 		newStrip("Slowest answer", "latency", slowest, func(n int64) string { return textfmt.Duration(time.Duration(n)) }),
-		newStrip("Errors", "errors", errors, func(n int64) string { return textfmt.Commas(n) + " in one bar" }),
-		newStrip("Lag of all groups", "lag", lag, func(n int64) string { return textfmt.Commas(n) + " waiting" }),
+		newStrip("Errors", "errors", errors, func(n int64) string { return prose.Sprintf("%d in one bar", n) }),
+		newStrip("Lag of all groups", "lag", lag, func(n int64) string { return prose.Sprintf("{#lag}%d waiting", n) }),
 	}
 	if !lagIsKnown {
-		strips[len(strips)-1].Peak = "not visible from here"
+		strips[len(strips)-1].Peak = prose.Sprintf("not visible from here")
 	}
 	return strips
 }
@@ -117,15 +119,15 @@ func newStrips(t timeline.Timeline) []strip {
 func rateText(count int64, span time.Duration) string {
 	rate := float64(count) / span.Seconds()
 	if rate < 1 {
-		return textfmt.Commas(count) + " in one bar"
+		return prose.Sprintf("%d in one bar", count)
 	}
-	return textfmt.Commas(int64(math.Round(rate))) + " a second"
+	return prose.Sprintf("%d a second", int64(math.Round(rate)))
 }
 
-func newStrip(title, kind string, values []int64, inWords func(int64) string) strip {
+func newStrip(title prose.Format, kind string, values []int64, inWords func(int64) string) strip {
 	peak := slices.Max(values)
 	if peak <= 0 {
-		return strip{Title: title, Kind: kind, Peak: "none"}
+		return strip{Title: title, Kind: kind, Peak: prose.Sprintf("none")}
 	}
 	var path strings.Builder
 	for i, value := range values {
@@ -134,5 +136,5 @@ func newStrip(title, kind string, values []int64, inWords func(int64) string) st
 			fmt.Fprintf(&path, "M%d %dv-%.1fh.85V%dz", i, stripHeight, height, stripHeight)
 		}
 	}
-	return strip{Title: title, Kind: kind, Peak: "up to " + inWords(peak), Path: path.String()}
+	return strip{Title: title, Kind: kind, Peak: prose.Sprintf("up to %s", inWords(peak)), Path: path.String()}
 }

@@ -3,9 +3,11 @@ package page
 import (
 	"cmp"
 	_ "embed"
+	"fmt"
 	"html/template"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"rmqsniff/capture"
@@ -15,6 +17,8 @@ import (
 	"rmqsniff/internal/insight/latency"
 	"rmqsniff/internal/present/diagnosis"
 	"rmqsniff/internal/present/ladder"
+	"rmqsniff/internal/present/terms"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -45,6 +49,11 @@ func Write(w io.Writer, contents *Contents) error {
 		"duration": textfmt.Duration,
 		"commas":   textfmt.Commas[int],
 		"count":    textfmt.Commas[int64],
+		"say":      say,
+		"sayWith":  sayWith,
+		"severity": terms.Severity,
+		"event":    terms.Event,
+		"join":     func(sentences []string) string { return prose.Join(sentences...) },
 	}
 	return template.Must(template.New("page").Funcs(functions).Parse(pageText)).Execute(w, newView(contents))
 }
@@ -52,6 +61,7 @@ func Write(w io.Writer, contents *Contents) error {
 // view is the contents, in the form in which the template reads them.
 type view struct {
 	*Contents
+	Language     string
 	Style        template.CSS
 	Capture      string
 	Findings     []findingView
@@ -75,8 +85,10 @@ type findingView struct {
 	Number       int
 	EffectTexts  []string
 	Observations []string
-	Period       string
-	AlikeText    string
+	// Frames has the numbers of its evidence.
+	Frames    string
+	Period    string
+	AlikeText string
 	// Story is the number of its message's story, or 0.
 	Story int
 }
@@ -98,6 +110,7 @@ func newView(c *Contents) *view {
 	entries := doctor.Fold(report.Findings)
 	v := &view{
 		Contents:     c,
+		Language:     prose.Results().Tag,
 		Style:        template.CSS(styleText),
 		Capture:      diagnosis.CaptureLine(report, c.zone()),
 		Chart:        newChart(c.timeline, entries),
@@ -128,6 +141,7 @@ func (v *view) addFindings(entries []doctor.Entry) {
 	for i, entry := range entries {
 		f := findingView{Entry: entry, Number: i + 1, EffectTexts: diagnosis.Effects(&entry.Finding)}
 		f.Observations = diagnosis.Observations(&entry.Finding)
+		f.Frames = strings.Trim(fmt.Sprint(entry.Evidence), "[]")
 		f.Period = diagnosis.Period(&entry.Finding, v.layout(), v.zone())
 		if v.audience.hides(entry.Filter) { // with a name taken out it would show something else
 			f.Filter = ""

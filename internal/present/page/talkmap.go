@@ -9,6 +9,8 @@ import (
 
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/latency"
+	"rmqsniff/internal/present/terms"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -80,7 +82,7 @@ func newTalkMap(pairs []latency.Pair, report *doctor.Report, reader *audience) *
 		share := float64(requests(pair)) / float64(max(1, requests(busiest)))
 		m.Lines = append(m.Lines, line{
 			Path:     curve(from, to),
-			Title:    fmt.Sprintf("%s to %s: %s answered, %s unanswered", client, server, textfmt.Commas(pair.Count), textfmt.Commas(pair.Unanswered)),
+			Title:    prose.Sprintf("%s to %s: %d answered, %d unanswered", client, server, pair.Count, pair.Unanswered),
 			Width:    1 + (widestLine-1)*math.Sqrt(share),
 			Troubled: pair.Unanswered > 0 || pair.Retransmitted > 0,
 		})
@@ -134,14 +136,14 @@ func clientName(report *doctor.Report, host string) string {
 			return serverName(report, server.Address.String())
 		}
 	}
-	return cmp.Or(strings.Join(groups, ", "), "client")
+	return cmp.Or(strings.Join(groups, ", "), prose.Sprintf("client"))
 }
 
 func serverName(report *doctor.Report, address string) string {
 	for _, server := range report.Overview.Servers {
 		if server.Address.String() == address {
-			return cmp.Or(server.Name, string(server.Role))
+			return cmp.Or(server.Name, terms.Role(server.Role).String())
 		}
 	}
-	return "server"
+	return prose.Sprintf("server")
 }

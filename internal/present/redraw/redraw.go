@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
 )
@@ -67,7 +68,7 @@ func (t *Table) draw(report *record.Report) {
 	out.Flush()
 	lines := strings.Split(strings.TrimSuffix(text.String(), "\n"), "\n")
 	if len(lines) > room {
-		rest := fmt.Sprintf("and %d more lines, which Ctrl-C prints", len(lines)-room)
+		rest := prose.Sprintf("and %d more {line|lines}, which Ctrl-C prints", len(lines)-room)
 		lines = append(lines[:room], rest)
 	}
 

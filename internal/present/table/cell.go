@@ -1,11 +1,13 @@
 package table
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/internal/timefmt"
 )
@@ -15,10 +17,17 @@ type Cell struct {
 	Text string // for people, not yet escaped
 	// Literal is the value in JSON. If it is empty, that is Text as a string.
 	Literal string
+	// English is what programs get in place of a Text that is translated.
+	English string
 }
 
 // String returns a cell of text.
 func String(s string) Cell { return Cell{Text: s} }
+
+// Words returns a cell of our own words, which people get in their language and programs in English.
+func Words(format prose.Format, args ...any) Cell {
+	return Cell{Text: prose.Sprintf(format, args...), English: prose.English.Sprintf(format, args...)}
+}
 
 // Strings returns a cell of text for each string.
 func Strings(texts ...string) []Cell {
@@ -63,6 +72,8 @@ func Bool(set bool) Cell {
 	text := strconv.FormatBool(set)
 	return Cell{Text: text, Literal: text}
 }
+
+func (c Cell) forPrograms() string { return cmp.Or(c.English, c.Text) }
 
 // isBare reports whether the cell is a number or a boolean, which needs no quotes in any format.
 func (c Cell) isBare() bool {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -39,6 +40,12 @@ func Wrap(label, text string) string {
 
 // WriteLine writes what Wrap returns, and ends the line.
 func WriteLine(out *bufio.Writer, label, text string) { out.WriteString(Wrap(label, text) + "\n") }
+
+// Label begins a paragraph about a finding or a promise. All labels come out as wide as the widest.
+func Label(label prose.Format) string {
+	const widest prose.Format = "Observed:"
+	return "  " + Pad(label.String(), textfmt.Width(widest.String())) + " "
+}
 
 // Pad returns escaped text with spaces after it, up to a width on the screen.
 func Pad(text string, width int) string {

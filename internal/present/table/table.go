@@ -24,7 +24,7 @@ type Column struct {
 // NoHeading is the Heading of a column of text that needs none.
 const NoHeading = " "
 
-// Verbatim returns the Heading for a name that people type, which is the same in every language.
+// Verbatim returns a heading that is not our words, such as a field's name, and so is the same in every language.
 func Verbatim(name string) prose.Format {
 	return prose.Format("{#verbatim}" + strings.NewReplacer("%", "%%", "{", "%{").Replace(name))
 }
@@ -129,7 +129,7 @@ func (t *Table) writeObject(cells []Cell) {
 		if cell.Literal != "" {
 			line = append(line, cell.Literal...)
 		} else {
-			line = textfmt.AppendJSON(line, cell.Text)
+			line = textfmt.AppendJSON(line, cell.forPrograms())
 		}
 	}
 	t.out.Write(append(line, "}\n"...))
@@ -144,9 +144,9 @@ func (t *Table) writeSeparated(cells []Cell) {
 		case cell.isBare():
 			line = append(line, cell.Literal...)
 		case t.format.IsCSV():
-			line = AppendCSV(line, cell.Text)
+			line = AppendCSV(line, cell.forPrograms())
 		default:
-			line = textfmt.AppendEscaped(line, cell.Text)
+			line = textfmt.AppendEscaped(line, cell.forPrograms())
 		}
 		line = append(line, t.format.Separator())
 	}

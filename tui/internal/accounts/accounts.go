@@ -11,6 +11,7 @@ import (
 	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/keys"
 	"rmqsniff/tui/internal/layout"
 	"rmqsniff/tui/internal/table"
@@ -28,10 +29,10 @@ type source struct {
 // part is one of the tables.
 type part struct {
 	title string
-	// noun names a row, and leadsTo what Enter shows.
-	noun, leadsTo string
+	// unit counts the rows, and name is what the footer calls them. leadsTo is what Enter shows.
+	unit, name, leadsTo prose.Format
 	// ifEmpty stands in place of a table without rows.
-	ifEmpty string
+	ifEmpty prose.Format
 	rows    func(source) []row
 	table   *table.Model[row]
 }
@@ -62,23 +63,23 @@ func (m *Model) shown() *part {
 }
 
 // Title implements view.View.
-func (m *Model) Title() string { return "Audit" }
+func (m *Model) Title() string { return prose.Sprintf("{#view}Audit") }
 
 // Leave implements view.View. The audit works whatever is shown.
 func (m *Model) Leave() {}
 
 // Tally implements view.View.
 func (m *Model) Tally() view.Tally {
-	return view.Tally{Shown: m.shown().table.Len(), Noun: m.shown().noun, Percent: 100}
+	return view.Tally{Shown: m.shown().table.Len(), Unit: m.shown().unit, Percent: 100}
 }
 
 // Export implements view.View.
 func (m *Model) Export() view.Export { return view.Export{Sheet: m.shown().table.Sheet()} }
 
 // BackHint implements view.Nested.
-func (m *Model) BackHint() string {
+func (m *Model) BackHint() prose.Format {
 	if m.subjects != nil {
-		return "up"
+		return "{#level}up"
 	}
 	return ""
 }
@@ -105,7 +106,7 @@ func (m *Model) keys() keyMap {
 func (m *Model) ShortHelp() []key.Binding {
 	k := m.keys()
 	next := m.parts[(m.current+1)%len(m.parts)]
-	return k.Hints(m.shown().leadsTo, keys.Hint(k.NextPart, next.noun+"s"), keys.Hint(k.NextTrouble, "next trouble"))
+	return k.Hints(m.shown().leadsTo, keys.Hint(k.NextPart, next.name), keys.Hint(k.NextTrouble, "next trouble"))
 }
 
 // FullHelp implements view.View.
@@ -206,7 +207,7 @@ func (m *Model) View() string {
 	p := m.shown()
 	strip := text.Spread(text.Join(m.titles()...), text.New(text.Dim, p.table.More()+" "), m.strip.Width)
 	if p.table.Len() == 0 {
-		return layout.Stack(layout.Lines(m.strip, strip), layout.Lines(p.table.Area(), nil, text.New(text.Dim, "   "+p.ifEmpty)), layout.Lines(m.below))
+		return layout.Stack(layout.Lines(m.strip, strip), layout.Lines(p.table.Area(), nil, text.Indented(3, text.Dim, p.ifEmpty)), layout.Lines(m.below))
 	}
 	title := layout.Title{Text: text.New(text.Bold, p.table.Selected().title)}
 	return layout.Stack(layout.Lines(m.strip, strip), p.table.View(), layout.Pane(m.below, title, layout.Lines(m.below.Inside(), m.explanation...)))

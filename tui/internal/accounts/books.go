@@ -9,6 +9,7 @@ import (
 	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/present/describe"
 	cells "rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/grid"
 	"rmqsniff/tui/internal/text"
@@ -63,8 +64,9 @@ func bar(shares []describe.Share, total int64) string {
 func booksPart() *part {
 	picture := grid.Column{Least: barWidth, Most: barWidth, Rank: 7, Paint: paintBar}
 	return &part{
-		title:   "Books",
-		noun:    "book",
+		title:   prose.Sprintf("Books"),
+		unit:    "%d {book|books}",
+		name:    "books",
 		leadsTo: "frames",
 		ifEmpty: "No message was seen to be stored or delivered.",
 		rows:    bookRows,
@@ -82,11 +84,11 @@ func bookRows(from source) []row {
 
 func bookRow(book *audit.Book) row {
 	shares := describe.Shares(book)
-	r := row{id: book.Topic + " " + book.Group, title: book.Topic + ", with no group seen"}
+	r := row{id: book.Topic + " " + book.Group, title: prose.Sprintf("%s, with no group seen", book.Topic)}
 	r.frames = view.ShowFrames{Filter: filter.Equal("topic", book.Topic)}
 	if book.Group != "" {
-		r.title = book.Topic + " for group " + book.Group
-		r.frames.Filter += " && (send || " + filter.Equal("group", book.Group) + ")"
+		r.title = prose.Sprintf("%s for group %s", book.Topic, book.Group)
+		r.frames.Filter += " && " + view.SendsOrOf(book.Group)
 	}
 	var places []string
 	for _, share := range slices.Backward(shares) { // the finished come last, because a narrow screen cuts off the end
@@ -101,7 +103,7 @@ func bookRow(book *audit.Book) row {
 		cells.String(book.Group),
 		cells.Int(book.Stored),
 		cells.String(bar(shares, book.Stored)),
-		cells.String(cmp.Or(strings.Join(places, ", "), strings.Join(r.text, " "))),
+		cells.String(cmp.Or(prose.Series(places...).String(), prose.Join(r.text...))),
 	}
 	if book.In[audit.Skipped]+book.In[audit.DeadLettered] > 0 {
 		r.tone = textfmt.Warn

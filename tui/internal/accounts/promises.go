@@ -8,6 +8,7 @@ import (
 	wording "rmqsniff/internal/present/accounts"
 	"rmqsniff/internal/present/describe"
 	cells "rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/grid"
 	"rmqsniff/tui/internal/table"
@@ -17,7 +18,7 @@ import (
 
 var stateTones = map[audit.State]textfmt.Tone{audit.Broken: textfmt.Bad, audit.NotVisible: textfmt.Dim}
 
-func promiseTable(first, last string) *table.Model[row] {
+func promiseTable(first, last prose.Format) *table.Model[row] {
 	held := func(cell string) text.Line { return text.New(text.Sent, cell) } // the other states have a tone
 	state := grid.Column{Title: "State", Least: 11, Most: 11, Rank: grid.TopRank, Paint: held}
 	return newTable(name(first), state, figure("Good", 9), figure("Bad", 9), figure("Not visible", 4), sentence(last))
@@ -36,8 +37,9 @@ func promiseCells(name string, state audit.State, counts audit.Counts, words str
 
 func promisesPart() *part {
 	return &part{
-		title:   "Promises",
-		noun:    "promise",
+		title:   prose.Sprintf("Promises"),
+		unit:    "%d {promise|promises}",
+		name:    "promises",
 		leadsTo: "subjects",
 		ifEmpty: "Nothing has been measured yet.",
 		rows:    checkRows,
@@ -54,7 +56,7 @@ func checkRows(from source) []row {
 			id:      check.Promise.String(),
 			cells:   promiseCells(check.Promise.String(), check.State, check.Counts, meaning),
 			tone:    stateTones[check.State],
-			title:   check.Promise.String() + ": " + meaning,
+			title:   prose.Sprintf("%s: %s", check.Promise, meaning),
 			promise: check.Promise,
 		}
 		if check.State != audit.Broken {
@@ -75,8 +77,9 @@ func checkRows(from source) []row {
 
 func subjectsPart(promise audit.Promise) *part {
 	return &part{
-		title:   "Promise " + promise.String(),
-		noun:    "subject",
+		title: prose.Sprintf("Promise %s", promise),
+		unit:  "%d {subject|subjects}",
+
 		leadsTo: "frames",
 		ifEmpty: "The capture has no case of this promise.",
 		rows:    func(from source) []row { return subjectRows(from, promise) },

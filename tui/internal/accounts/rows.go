@@ -7,6 +7,8 @@ import (
 	"rmqsniff/internal/insight/events"
 	"rmqsniff/internal/present/describe"
 	cells "rmqsniff/internal/present/table"
+	"rmqsniff/internal/present/terms"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/grid"
 	"rmqsniff/tui/internal/table"
@@ -43,21 +45,22 @@ func newTable(headings ...grid.Column) *table.Model[row] {
 	})
 }
 
-func name(title string) grid.Column {
+func name(title prose.Format) grid.Column {
 	return grid.Column{Title: title, Least: 18, Most: 40, Rank: grid.TopRank, Shorten: describe.ShortName}
 }
 
-func figure(title string, rank int) grid.Column {
+func figure(title prose.Format, rank int) grid.Column {
 	return grid.Column{Title: title, Least: 13, Most: 13, Rank: rank, Right: true}
 }
 
-func sentence(title string) grid.Column { return grid.Column{Title: title, Least: 14, Rank: 8} }
+func sentence(title prose.Format) grid.Column { return grid.Column{Title: title, Least: 14, Rank: 8} }
 
 func eventsPart() *part {
 	return &part{
-		title:   "Events",
-		noun:    "event",
-		leadsTo: "frame",
+		title:   prose.Sprintf("Events"),
+		unit:    "%d {event|events}",
+		name:    "events",
+		leadsTo: "{#key}frame",
 		ifEmpty: "No member, queue, route or server was seen to change.",
 		rows:    eventRows,
 		table: newTable(
@@ -74,8 +77,8 @@ func eventRows(from source) []row {
 	for _, event := range from.report.Events {
 		r := row{
 			id:     fmt.Sprint(event.Frame, event.Summary),
-			cells:  []cells.Cell{cells.String(from.clock.Time(event.Time)), table.Number(event.Frame), cells.String(string(event.Kind)), cells.String(event.Summary)},
-			title:  fmt.Sprint(event.Kind, " in frame ", event.Frame),
+			cells:  []cells.Cell{cells.String(from.clock.Time(event.Time)), table.Number(event.Frame), cells.Words(terms.Event(event.Kind)), cells.String(event.Summary)},
+			title:  prose.Sprintf("%s in frame %s", terms.Event(event.Kind), event.Frame),
 			text:   []string{event.Summary},
 			frames: view.ShowFrames{Record: event.Frame},
 		}

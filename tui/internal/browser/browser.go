@@ -241,7 +241,7 @@ func (m *Model) do(action view.Action) {
 func (m *Model) setFilter(expression string) {
 	err := m.bar.Set(expression)
 	if err != nil {
-		m.notice = text.New(text.Bad, "✗ "+err.Error())
+		m.notice = text.Failure(err)
 	}
 }
 

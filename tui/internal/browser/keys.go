@@ -3,11 +3,11 @@ package browser
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/helppage"
 	"rmqsniff/tui/internal/keys"
 	"rmqsniff/tui/internal/picker"
@@ -36,8 +36,8 @@ func (m *Model) keys() keyMap {
 		Help:   keys.New("this help", "?", "f1"),
 		Quit:   keys.New("go back; from the first view, quit", "q"),
 	}
-	for i, tab := range m.tabs {
-		k.Tabs = append(k.Tabs, keys.New("the "+strings.ToLower(tab.Title()), strconv.Itoa(i+1)))
+	for i := range m.tabs {
+		k.Tabs = append(k.Tabs, keys.New("", strconv.Itoa(i+1)))
 	}
 	return k
 }
@@ -99,17 +99,17 @@ func (m *Model) footer() string {
 	}
 
 	k := m.keys()
-	pause := "pause"
+	var pause prose.Format = "pause"
 	if m.pausedAt != 0 {
 		pause = "resume"
 	}
 	inPane := m.current == m.commands && m.commands.InPane() // its own keys need the room
 	early := []key.Binding{
 		keys.Hint(k.Back, m.wayBack().hint),
-		keys.When(!inPane, keys.Hint(k.Filter, "filter")),
+		keys.When(!inPane, keys.Hint(k.Filter, "{#key}filter")),
 		keys.Hint(k.Pause, pause),
 	}
-	hints := slices.Concat(early, m.current.ShortHelp(), []key.Binding{keys.Hint(k.Codes, "codes")})
+	hints := slices.Concat(early, m.current.ShortHelp(), []key.Binding{keys.Hint(k.Codes, "{#key}codes")})
 	quit := keys.When(!m.wayBack().isInside, keys.Hint(k.Quit, "quit"))
 	return keys.Footer(width, hints, keys.Hint(k.Save, "save"), keys.Hint(k.Help, "help"), quit)
 }

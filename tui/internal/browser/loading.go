@@ -55,5 +55,5 @@ func (m *Model) noteLoading() {
 
 // SayKeysWait tells the user, until the next key is taken, that keys are being held.
 func (m *Model) SayKeysWait() {
-	m.status.Notice = text.New(text.Warn, "your keys wait until this has loaded; Esc drops them")
+	m.status.Notice = text.Words(text.Warn, "your keys wait until this has loaded; Esc drops them")
 }

@@ -1,12 +1,13 @@
 package browser
 
 import (
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/timefmt"
 	"rmqsniff/tui/internal/text"
 	"rmqsniff/tui/internal/view"
 )
 
-var timeFormatMeanings = map[timefmt.Format]string{
+var timeFormatMeanings = map[timefmt.Format]prose.Format{
 	timefmt.Local:    "local time",
 	timefmt.UTC:      "time in UTC",
 	timefmt.Relative: "seconds since the capture began",

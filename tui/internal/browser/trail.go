@@ -5,7 +5,7 @@ import (
 
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/history/query"
-	"rmqsniff/internal/record"
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/accounts"
 	"rmqsniff/tui/internal/comparison"
 	"rmqsniff/tui/internal/keys"
@@ -57,7 +57,7 @@ func (m *Model) back() {
 // step is what Esc does at the moment. The zero value is for where it does nothing.
 type step struct {
 	// hint says it in a word or two.
-	hint string
+	hint prose.Format
 	take func()
 	// isInside says that the user is inside something, or came by a jump. Then q takes this step too, and does not quit.
 	isInside bool
@@ -99,7 +99,7 @@ func (m *Model) leave(exit view.Exit) {
 		return
 	}
 	m.do(view.Confirm{
-		Question: "Discard this live capture of " + record.Count(status.Frames, "frame") + "?",
+		Question: prose.Sprintf("Discard this live capture of %d {frame|frames}?", status.Frames),
 		Answers: []view.Answer{
 			{Key: keys.New("discard", "y", "Y"), Do: func() view.Action { return exit }},
 			{Key: keys.New("save it first", "w"), Do: func() view.Action { return view.SaveAll{} }},

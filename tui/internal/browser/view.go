@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"rmqsniff/internal/history/query"
+	"rmqsniff/internal/prose"
+	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/accounts"
 	"rmqsniff/tui/internal/findings"
 	"rmqsniff/tui/internal/layout"
@@ -70,6 +72,7 @@ func (m *Model) cover(body string, row int, lines []text.Line) string {
 // tabLabels returns the program's name and a label for each tab. On a narrow screen they are shorter.
 func (m *Model) tabLabels() (name text.Line, labels []text.Line) {
 	const roomForTitles, roomForGaps, roomForName = 80, 88, 100
+	const shortTitle = 4
 	width := m.areas.tabs.Width
 	if width >= roomForName {
 		name = text.New(text.Bold, " rmqsniff ")
@@ -79,11 +82,11 @@ func (m *Model) tabLabels() (name text.Line, labels []text.Line) {
 		gap = text.Blank(1)
 	}
 	for i, tab := range m.tabs {
-		format := " %d %s"
+		title := tab.Title()
 		if width < roomForTitles && tab != m.current {
-			format = " %d %.4s"
+			title, _ = textfmt.Cut(title, shortTitle)
 		}
-		label := text.Join(text.New(text.Plain, fmt.Sprintf(format, i+1, tab.Title())), gap)
+		label := text.Join(text.New(text.Plain, fmt.Sprintf(" %d %s", i+1, title)), gap)
 		if badge := findings.Badge(m.ctx.Diagnosis.Findings); tab == m.findings && badge != nil {
 			label = text.Join(label, badge, gap)
 		}
@@ -128,14 +131,14 @@ func (m *Model) barLine() text.Line {
 	if tally.Percent < 100 {
 		right = text.Join(text.Blank(2), view.Meter(tally.Percent), right)
 	}
-	left := text.New(text.Dim, "   the whole capture")
+	left := text.Indented(3, text.Dim, "the whole capture")
 	_, isStory := m.current.(*story.Model)
 	_, isAudit := m.current.(*accounts.Model)
 	rangeApplies := m.span != query.Range{} && !isStory && !isAudit
 	if rangeApplies {
-		span := " " + m.ctx.Clock.Short(m.span.From) + " to " + m.ctx.Clock.Short(m.span.To) + " "
+		span := " " + prose.Sprintf("{#time}%s to %s", m.ctx.Clock.Short(m.span.From), m.ctx.Clock.Short(m.span.To)) + " "
 		right = text.Join(text.Blank(1), text.New(text.Accent|text.Reverse, span), right)
-		left = text.New(text.Dim, "   all traffic in the range")
+		left = text.Indented(3, text.Dim, "all traffic in the range")
 	}
 	if m.filterApplies() {
 		left = m.bar.Line(m.areas.bar.Width - right.Width())

@@ -10,6 +10,7 @@ import (
 
 	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/insight/traffic"
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/keys"
 	"rmqsniff/tui/internal/table"
 	"rmqsniff/tui/internal/text"
@@ -33,7 +34,7 @@ func New(session *query.Session) *Model {
 func (m *Model) level() *level { return m.levels[len(m.levels)-1] }
 
 // Title implements view.View.
-func (m *Model) Title() string { return "Cluster" }
+func (m *Model) Title() string { return prose.Sprintf("{#view}Cluster") }
 
 // Leave implements view.View.
 func (m *Model) Leave() { m.cluster.Leave(m.ctx.Growing()) }
@@ -41,16 +42,16 @@ func (m *Model) Leave() { m.cluster.Leave(m.ctx.Growing()) }
 // Tally implements view.View.
 func (m *Model) Tally() view.Tally {
 	p := m.level().focused()
-	return view.Tally{Shown: p.table.Len(), Noun: p.noun, Percent: m.cluster.Percent}
+	return view.Tally{Shown: p.table.Len(), Unit: p.unit, Percent: m.cluster.Percent}
 }
 
 // Export implements view.View.
 func (m *Model) Export() view.Export { return view.Export{Sheet: m.level().focused().table.Sheet()} }
 
 // BackHint implements view.Nested.
-func (m *Model) BackHint() string {
+func (m *Model) BackHint() prose.Format {
 	if len(m.levels) > 1 {
-		return "up"
+		return "{#level}up"
 	}
 	return ""
 }
@@ -85,8 +86,8 @@ func (m *Model) ShortHelp() []key.Binding {
 	next := l.panes[(l.focus+1)%len(l.panes)]
 	leadsTo := l.focused().leadsTo
 	return k.Hints(leadsTo,
-		keys.Hint(k.NextPane, next.noun+"s"),
-		keys.When(leadsTo != "frames", keys.Hint(k.Frames, "frames")),
+		keys.Hint(k.NextPane, next.name),
+		keys.When(leadsTo != toFrames, keys.Hint(k.Frames, "frames")),
 		keys.Hint(k.Ladder, "ladder"),
 	)
 }

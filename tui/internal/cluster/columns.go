@@ -6,18 +6,19 @@ import (
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/present/describe"
 	cells "rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/grid"
 	"rmqsniff/tui/internal/table"
 )
 
-func figure(title string, rank int, cell func(*row) cells.Cell) table.Column[row] {
+func figure(title prose.Format, rank int, cell func(*row) cells.Cell) table.Column[row] {
 	return table.Column[row]{
 		Column: grid.Column{Title: title, Least: 13, Most: 13, Rank: rank, Right: true},
 		Cell:   cell,
 	}
 }
 
-func words(title string, least, rank int, cell func(*row) string) table.Column[row] {
+func words(title prose.Format, least, rank int, cell func(*row) string) table.Column[row] {
 	const most = 40
 	return table.Column[row]{
 		Column: grid.Column{Title: title, Least: least, Most: most, Rank: rank, Shorten: describe.ShortName},
@@ -26,8 +27,8 @@ func words(title string, least, rank int, cell func(*row) string) table.Column[r
 }
 
 var (
-	inColumn      = figure("In", 8, func(r *row) cells.Cell { return cells.Int(r.Stored) })
-	outColumn     = figure("Out", 8, func(r *row) cells.Cell { return cells.Int(r.Delivered) })
+	inColumn      = figure("{#messages}In", 8, func(r *row) cells.Cell { return cells.Int(r.Stored) })
+	outColumn     = figure("{#messages}Out", 8, func(r *row) cells.Cell { return cells.Int(r.Delivered) })
 	errorsColumn  = figure("Errors", 7, func(r *row) cells.Cell { return cells.Int(r.Errors) })
 	membersColumn = figure("Members", 8, func(r *row) cells.Cell { return cells.Int(int64(r.count)) })
 	queuesColumn  = figure("Queues", 8, func(r *row) cells.Cell { return cells.Int(int64(r.count)) })
@@ -55,15 +56,15 @@ func p99Column() table.Column[row] {
 	return column
 }
 
-func noteColumn(title string) table.Column[row] {
-	column := words(title, 10, 7, func(r *row) string { return r.note })
-	column.Most = 0
-	column.Shorten = nil
-	return column
+func noteColumn(title prose.Format) table.Column[row] {
+	return table.Column[row]{
+		Column: grid.Column{Title: title, Least: 10, Rank: 7},
+		Cell:   func(r *row) cells.Cell { return cells.Words("%s", r.note) },
+	}
 }
 
 // partColumns returns the columns that every part has, with some of its own before the note.
-func partColumns(title string, own ...table.Column[row]) []table.Column[row] {
+func partColumns(title prose.Format, own ...table.Column[row]) []table.Column[row] {
 	name := words(title, 18, grid.TopRank, func(r *row) string { return r.name })
 	common := []table.Column[row]{name, inColumn, outColumn, p99Column(), errorsColumn}
 	return slices.Concat(common, own, []table.Column[row]{noteColumn("Note")})
@@ -99,8 +100,8 @@ func queueColumns(of scope) []table.Column[row] {
 	return append(columns,
 		inColumn,
 		outColumn,
-		figure("Committed", 4, func(r *row) cells.Cell { return offsetCell(r.queue.Committed) }),
-		figure("Newest", 3, func(r *row) cells.Cell { return offsetCell(r.queue.Newest) }),
+		figure("{#offset}Committed", 4, func(r *row) cells.Cell { return offsetCell(r.queue.Committed) }),
+		figure("{#offset}Newest", 3, func(r *row) cells.Cell { return offsetCell(r.queue.Newest) }),
 		lagColumn,
 		noteColumn("Trend"),
 	)
@@ -108,8 +109,8 @@ func queueColumns(of scope) []table.Column[row] {
 
 // queueCell says "all" for a group that pops, whose lag is known only for a whole broker.
 func queueCell(r *row) cells.Cell {
-	if r.queue.Queue < 0 {
-		return cells.String("all")
+	if r.queue.Queue == model.AllQueues {
+		return cells.Words("all")
 	}
 	return table.Number(int64(r.queue.Queue))
 }

@@ -7,6 +7,7 @@ import (
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/overview"
 	"rmqsniff/internal/insight/traffic"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/layout"
 	"rmqsniff/tui/internal/table"
@@ -43,16 +44,16 @@ func findingsBySubject(ctx view.Context) map[string][]*doctor.Finding {
 // pane is one table of a level.
 type pane struct {
 	title string
-	// noun names a row, and leadsTo what Enter shows.
-	noun, leadsTo string
+	// unit counts the rows, and name is what the footer calls them. leadsTo is what Enter shows.
+	unit, name, leadsTo prose.Format
 	// ifEmpty stands in place of a table without rows, and ifHidden does so under a filter or a range.
-	ifEmpty, ifHidden string
+	ifEmpty, ifHidden prose.Format
 	rows              func(source) []row
 	table             *table.Model[row]
 	area              layout.Rect
 }
 
-func newTable(columns []table.Column[row], sortedBy string) *table.Model[row] {
+func newTable(columns []table.Column[row], sortedBy prose.Format) *table.Model[row] {
 	return table.New(table.Config[row]{
 		Columns:     columns,
 		ID:          func(r *row) string { return r.filter() },
@@ -186,7 +187,7 @@ func (l *level) viewOf(p *pane) string {
 		if l.narrowed {
 			why = p.ifHidden
 		}
-		return layout.Pane(p.area, title, layout.Lines(p.area.Inside(), text.New(text.Dim, "   "+why)))
+		return layout.Pane(p.area, title, layout.Lines(p.area.Inside(), text.Indented(3, text.Dim, why)))
 	}
 	return layout.Pane(p.area, title, p.table.View())
 }

@@ -1,37 +1,46 @@
 package cluster
 
-import "rmqsniff/internal/insight/traffic"
+import (
+	"rmqsniff/internal/insight/traffic"
+	"rmqsniff/internal/prose"
+)
+
+const toFrames prose.Format = "frames"
 
 // topLevel is the first level.
 func topLevel() *level {
 	return &level{
 		pairs: true,
 		panes: []*pane{{
-			title:    "Consumer groups",
-			noun:     "group",
+			title:    prose.Sprintf("Consumer groups"),
+			unit:     "%d {group|groups}",
+			name:     "groups",
 			leadsTo:  "members",
 			ifEmpty:  "No consumer was seen.",
 			ifHidden: "The filter or the range hides any consumers.",
 			rows:     groupRows,
 			table:    newTable(partColumns("Group", membersColumn, lagColumn), "Lag"),
 		}, {
-			title:    "Topics",
-			noun:     "topic",
+			title:    prose.Sprintf("Topics"),
+			unit:     "%d {topic|topics}",
+			name:     "topics",
 			leadsTo:  "queues",
 			ifEmpty:  "No request names a topic.",
 			ifHidden: "The filter or the range hides any topics.",
 			rows:     topicRows,
-			table:    newTable(partColumns("Topic", lagColumn), "In"),
+			table:    newTable(partColumns("Topic", lagColumn), inColumn.Title),
 		}, {
-			title:   "Brokers and name servers",
-			noun:    "server",
+			title:   prose.Sprintf("Brokers and name servers"),
+			unit:    "%d {server|servers}",
+			name:    "servers",
 			leadsTo: "queues",
 			rows:    serverRows,
 			table:   newTable(partColumns("Server"), ""),
 		}, {
-			title:    "Clients",
-			noun:     "client",
-			leadsTo:  "frames",
+			title:    prose.Sprintf("Clients"),
+			unit:     "%d {client|clients}",
+			name:     "clients",
+			leadsTo:  toFrames,
 			ifEmpty:  "No client was seen.",
 			ifHidden: "The filter or the range hides any clients.",
 			rows:     clientRows,
@@ -43,15 +52,16 @@ func topLevel() *level {
 // groupLevel has a group's members, and all its queues.
 func groupLevel(group string) *level {
 	members := &pane{
-		title:    "Members of " + group,
-		noun:     "member",
+		title:    prose.Sprintf("Members of %s", group),
+		unit:     "%d {member|members}",
+		name:     "members",
 		leadsTo:  "queues",
 		ifEmpty:  "No member was seen.",
 		ifHidden: "The filter or the range hides any members.",
 		rows:     func(from source) []row { return memberRows(from, group) },
 		table:    newTable(memberColumns(), "Lag"),
 	}
-	queues := queuePane("Queues of "+group, ofGroup, func(q *traffic.Queue) bool { return q.Group == group })
+	queues := queuePane(prose.Sprintf("Queues of %s", group), ofGroup, func(q *traffic.Queue) bool { return q.Group == group })
 	return &level{panes: []*pane{members, queues}}
 }
 
@@ -63,8 +73,9 @@ func queueLevel(title string, of scope, test func(*traffic.Queue) bool) *level {
 func queuePane(title string, of scope, test func(*traffic.Queue) bool) *pane {
 	return &pane{
 		title:    title,
-		noun:     "queue",
-		leadsTo:  "frames",
+		unit:     "%d {queue|queues}",
+		name:     "queues",
+		leadsTo:  toFrames,
 		ifEmpty:  "No queue was seen to be written or read.",
 		ifHidden: "The filter or the range hides any queues.",
 		rows:     func(from source) []row { return queueRows(from, test) },

@@ -2,46 +2,48 @@ package cluster
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/lag"
 	"rmqsniff/internal/insight/traffic"
 	"rmqsniff/internal/model"
-	"rmqsniff/internal/record"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/view"
 )
 
 // remark adds to the note, and raises the tone to at least that of the remark.
-func (r *row) remark(tone textfmt.Tone, words string) {
-	if words != "" && r.note != "" {
-		r.note += "; "
-	}
-	r.note += words
+func (r *row) remark(tone textfmt.Tone, words prose.Text) {
+	r.note = view.Clauses(r.note, words)
 	r.tone = max(r.tone, tone)
 }
 
-// trendOf says what is notable about some queues' lag, or returns "".
-func trendOf(b lag.Sum) string {
+// mention adds a name to the note, unless it is empty.
+func (r *row) mention(tone textfmt.Tone, name string) {
+	if name != "" {
+		r.remark(tone, prose.Textf("%s", name))
+	}
+}
+
+// trendOf says what is notable about some queues' lag, if anything is.
+func trendOf(b lag.Sum) prose.Text {
 	outlook, _ := b.Outlook()
 	switch b.Trend {
 	case model.Unread:
-		return "nobody reads " + record.Count(b.Unread, "queue")
+		return prose.Textf("nobody reads %d {queue|queues}", b.Unread)
 	case model.Stuck:
-		return "a queue is stuck"
+		return prose.Textf("a queue is stuck")
 	case model.Gone, model.Refused, model.Silent:
-		return outlook
+		return prose.Textf("%s", outlook)
 	case model.Rising:
-		return "lag " + outlook
+		return prose.Textf("{#trend}lag %s", outlook)
 	case model.Falling:
 		if b.Lag.Value > 0 {
-			return "lag " + outlook
+			return prose.Textf("{#trend}lag %s", outlook)
 		}
 	}
-	return ""
+	return prose.Text{}
 }
 
 // noteReadTwice says how many of some queues two members read side by side.
@@ -53,7 +55,7 @@ func (r *row) noteReadTwice(from source, test func(*traffic.Queue) bool) {
 		}
 	}
 	if count > 0 {
-		r.remark(textfmt.Bad, record.Count(count, "queue")+" read twice")
+		r.remark(textfmt.Bad, prose.Textf("%d {queue|queues} read twice", count))
 	}
 }
 
@@ -83,22 +85,22 @@ func secondReader(cluster *traffic.Cluster, q *traffic.Queue) string {
 	return ""
 }
 
-// replicationOf says what a server does in replication: it is a slave, or a master's port for its slaves. Otherwise it returns "".
-func replicationOf(from source, s *traffic.Server) string {
+// replicationOf says what a server does in replication: it is a slave, or a master's port for its slaves. Otherwise it is empty.
+func replicationOf(from source, s *traffic.Server) prose.Text {
 	for _, link := range from.replicas {
 		isSlave := s.Slave && link.Slave == s.Address.Addr()
 		switch {
 		case isSlave && link.ConfirmedAt == 0:
-			return "copies " + link.Master + ", no confirmation seen"
+			return prose.Textf("copies %s, no confirmation seen", link.Master)
 		case isSlave && link.Behind > 0:
-			return "copies " + link.Master + ", now " + textfmt.Size(link.Behind) + " behind"
+			return prose.Textf("copies %s, now %s behind", link.Master, prose.Size(link.Behind))
 		case isSlave:
-			return "copies " + link.Master + ", now up to date"
+			return prose.Textf("copies %s, now up to date", link.Master)
 		case link.Port == s.Address:
-			return "replicates " + link.Master + " to " + link.Slave.String()
+			return prose.Textf("replicates %s to %s", link.Master, link.Slave)
 		}
 	}
-	return ""
+	return prose.Text{}
 }
 
 // cite names the rules of the findings about the row.
@@ -107,19 +109,19 @@ func (r *row) cite(findings []*doctor.Finding) {
 	for _, f := range findings {
 		if !slices.Contains(cited, f.Rule) {
 			cited = append(cited, f.Rule)
-			r.remark(view.ToneOf(f.Severity), f.Rule)
+			r.mention(view.ToneOf(f.Severity), f.Rule)
 		}
 	}
 }
 
-// listed joins the first few of some names, after a word.
-func listed(word string, names []string) string {
+// listed fills the first few of some names into a format. Without names it is empty.
+func listed(format prose.Format, names []string) prose.Text {
 	const most = 6
 	switch {
 	case len(names) == 0:
-		return ""
+		return prose.Text{}
 	case len(names) > most:
-		return fmt.Sprintf("%s %s and %d more", word, strings.Join(names[:most], ", "), len(names)-most)
+		return prose.Textf(format, prose.Textf("%s and %d more", prose.Series(names[:most]...), len(names)-most))
 	}
-	return word + " " + strings.Join(names, ", ")
+	return prose.Textf(format, prose.Series(names...))
 }

@@ -10,6 +10,8 @@ import (
 	"rmqsniff/internal/insight/lag"
 	"rmqsniff/internal/insight/traffic"
 	"rmqsniff/internal/model"
+	"rmqsniff/internal/present/terms"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/view"
 )
@@ -23,7 +25,7 @@ type row struct {
 	hasLag, atLeast bool
 	lag             model.Offset
 	// note begins with what is wrong, because a narrow screen cuts off its end.
-	note string
+	note prose.Text
 	tone textfmt.Tone
 	// frames is a filter for the row's frames. A queue's row has queue in its place.
 	frames string
@@ -44,13 +46,13 @@ func (r *row) filter() string {
 		broker = filter.Equal("server", address.String())
 	}
 	queue := fmt.Sprintf("%s && queue_id == %d && %s", filter.Equal("topic", q.Topic), q.Queue, broker)
-	if q.Queue < 0 {
+	if q.Queue == model.AllQueues {
 		queue = filter.And(filter.Equal("topic", q.Topic), broker)
 	}
 	if q.Group == "" {
 		return queue
 	}
-	return "(send || " + filter.Equal("group", q.Group) + ") && " + queue
+	return view.SendsOrOf(q.Group) + " && " + queue
 }
 
 func newRow(from source, name string, figures traffic.Traffic, frames string) row {
@@ -68,7 +70,7 @@ func (r *row) setBacklog(b lag.Sum) {
 	r.lag = b.Lag
 	r.atLeast = b.AtLeast
 	words := trendOf(b)
-	if words != "" {
+	if !words.IsEmpty() {
 		_, tone := b.Outlook() // as the lag command colours it
 		r.remark(tone, words)
 	}
@@ -83,13 +85,13 @@ func groupRows(from source) []row {
 		r.noteReadTwice(from, func(q *traffic.Queue) bool { return q.Group == g.Name })
 		r.cite(from.findings["group "+g.Name])
 		r.count = g.Members
-		verb := "reads"
+		var reads prose.Format = "reads %s"
 		if g.Pops {
-			verb = "pops"
+			reads = "pops %s"
 		} else if g.Broadcast {
-			verb = "broadcast of"
+			reads = "broadcast of %s"
 		}
-		r.remark(textfmt.Plain, listed(verb, g.Topics))
+		r.remark(textfmt.Plain, listed(reads, g.Topics))
 		rows = append(rows, r)
 	}
 	return rows
@@ -100,14 +102,14 @@ func topicRows(from source) []row {
 	for _, t := range from.cluster.Topics {
 		r := newRow(from, t.Name, t.Traffic, filter.Equal("topic", t.Name))
 		r.below = func() *level {
-			return queueLevel("Queues of topic "+t.Name, ofTopic, func(q *traffic.Queue) bool { return q.Topic == t.Name })
+			return queueLevel(prose.Sprintf("Queues of topic %s", t.Name), ofTopic, func(q *traffic.Queue) bool { return q.Topic == t.Name })
 		}
 		r.setBacklog(t.Backlog)
 		r.noteReadTwice(from, func(q *traffic.Queue) bool { return q.Topic == t.Name })
 		r.cite(from.findings["topic "+t.Name])
-		r.remark(textfmt.Plain, listed("read by", t.Readers))
+		r.remark(textfmt.Plain, listed("read by %s", t.Readers))
 		if len(t.Readers) == 0 && t.Stored > 0 && t.Delivered == 0 {
-			r.remark(textfmt.Plain, "no reader seen")
+			r.remark(textfmt.Plain, prose.Textf("no reader seen"))
 		}
 		rows = append(rows, r)
 	}
@@ -124,7 +126,7 @@ func serverRows(from source) []row {
 		}
 		if s.Stored+s.Delivered > 0 {
 			r.below = func() *level {
-				return queueLevel("Queues on "+s.Label, ofBroker, func(q *traffic.Queue) bool { return q.Broker == s.Broker })
+				return queueLevel(prose.Sprintf("Queues on %s", s.Label), ofBroker, func(q *traffic.Queue) bool { return q.Broker == s.Broker })
 			}
 		}
 		r.cite(from.findings["address "+s.Address.String()])
@@ -133,26 +135,36 @@ func serverRows(from source) []row {
 		}
 		replication := replicationOf(from, &s)
 		switch {
-		case replication != "":
+		case !replication.IsEmpty():
 			r.remark(textfmt.Plain, replication)
 		case s.Records == 0:
-			r.remark(textfmt.Dim, "no traffic seen")
+			r.remark(textfmt.Dim, prose.Textf("no traffic seen"))
 		case !s.Answered:
-			r.remark(textfmt.Plain, "not seen to answer")
+			r.remark(textfmt.Plain, prose.Textf("not seen to answer"))
 		}
-		role := string(s.Role)
-		if s.Slave {
-			role = "slave"
-		}
-		about := []string{role, s.Release}
-		if s.Label != s.Address.String() {
-			about = append(about, s.Address.String())
-		}
-		about = slices.DeleteFunc(about, func(part string) bool { return part == "" })
-		r.remark(textfmt.Plain, strings.Join(about, " "))
+		r.remark(textfmt.Plain, aboutServer(&s))
 		rows = append(rows, r)
 	}
 	return rows
+}
+
+// aboutServer has its role and its release, and its address unless that is its label.
+func aboutServer(s *traffic.Server) prose.Text {
+	role := terms.Role(s.Role)
+	if s.Slave {
+		role = "slave"
+	}
+	details := s.Release
+	if s.Label != s.Address.String() {
+		details = strings.TrimSpace(details + " " + s.Address.String())
+	}
+	switch {
+	case details == "":
+		return prose.Textf(role)
+	case role == "":
+		return prose.Textf("%s", details)
+	}
+	return prose.Textf("%s %s", role, details)
 }
 
 func clientRows(from source) []row {
@@ -167,12 +179,12 @@ func clientRows(from source) []row {
 		r := newRow(from, name, c.Traffic, frames)
 		r.cite(from.findings["address "+c.Host.String()])
 		if name != c.Host.String() {
-			r.remark(textfmt.Plain, c.Host.String())
+			r.mention(textfmt.Plain, c.Host.String())
 		}
 		for _, program := range c.Programs {
-			r.remark(textfmt.Plain, listed("sends as", program.Produces))
-			r.remark(textfmt.Plain, listed("reads as", program.Consumes))
-			r.remark(textfmt.Plain, strings.TrimSpace(program.Language+" "+program.Release))
+			r.remark(textfmt.Plain, listed("sends as %s", program.Produces))
+			r.remark(textfmt.Plain, listed("reads as %s", program.Consumes))
+			r.mention(textfmt.Plain, strings.TrimSpace(program.Language+" "+program.Release))
 		}
 		rows = append(rows, r)
 	}
@@ -202,7 +214,7 @@ func memberRow(from source, group string, m traffic.Member) row {
 	}
 	if r.count > 0 {
 		r.below = func() *level {
-			return queueLevel("Queues of "+m.Name+" in "+group, ofMember, func(q *traffic.Queue) bool {
+			return queueLevel(prose.Sprintf("Queues of %s in %s", m.Name, group), ofMember, func(q *traffic.Queue) bool {
 				return q.Group == group && isReadBy(q, m.Name)
 			})
 		}
@@ -210,14 +222,14 @@ func memberRow(from source, group string, m traffic.Member) row {
 	r.setBacklog(m.Backlog)
 	r.noteReadTwice(from, func(q *traffic.Queue) bool { return q.Group == group && isReadBy(q, m.Name) })
 	if m.Left != 0 {
-		r.remark(textfmt.Dim, "left at "+from.clock.Short(m.Left))
+		r.remark(textfmt.Dim, prose.Textf("left at %s", from.clock.Short(m.Left)))
 	}
-	r.remark(textfmt.Plain, m.Label)
+	r.mention(textfmt.Plain, m.Label)
 	var subscriptions []string
 	for _, s := range m.Subscriptions {
 		subscriptions = append(subscriptions, s.Topic+" ["+s.Filter+"]")
 	}
-	r.remark(textfmt.Plain, listed("subscribes to", subscriptions))
+	r.remark(textfmt.Plain, listed("subscribes to %s", subscriptions))
 	return r
 }
 
@@ -232,12 +244,13 @@ func queueRows(from source, test func(*traffic.Queue) bool) []row {
 		r.hasLag = q.Lag.Known || q.Client != ""
 		switch {
 		case r.hasLag || q.Trend != model.NoTrend:
-			r.note, r.tone = q.Outlook(from.cluster.Now)
+			outlook, tone := q.Outlook(from.cluster.Now)
+			r.remark(tone, prose.Textf("%s", outlook))
 		case q.Delivered == 0:
-			r.note = "no reader seen"
+			r.note = prose.Textf("no reader seen")
 		}
 		if second := secondReader(from.cluster, q); second != "" {
-			r.note = "read twice, also by " + second
+			r.note = prose.Textf("read twice, also by %s", second)
 			r.tone = textfmt.Bad
 		}
 		rows = append(rows, r)

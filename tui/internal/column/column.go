@@ -3,7 +3,6 @@
 package column
 
 import (
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/history/query"
 	cells "rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/grid"
@@ -101,7 +101,7 @@ func (s Set) Parse(typed string) ([]Column, error) {
 		}
 	}
 	if len(columns) == 0 {
-		return nil, errors.New("name at least one column, such as " + s.Standard)
+		return nil, prose.Errorf("name at least one column, such as %s", s.Standard)
 	}
 	return columns, nil
 }
@@ -147,7 +147,7 @@ func Insert(columns []Column, c Column) []Column {
 func ofField(f *field.Field) Column {
 	isNumber := slices.Contains([]field.Kind{field.Number, field.Size, field.Duration, field.Millis}, f.Kind)
 	c := Column{
-		Column: grid.Column{Title: f.Name, Least: 16, Most: 40, Reserved: 1, Rank: grid.TopRank, Right: isNumber},
+		Column: grid.Column{Title: cells.Verbatim(f.Name), Least: 16, Most: 40, Reserved: 1, Rank: grid.TopRank, Right: isNumber},
 		Name:   f.Name,
 		Order:  query.Order(f.Name),
 		Deep:   f.Is(field.Deep),

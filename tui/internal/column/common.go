@@ -13,6 +13,9 @@ import (
 	"rmqsniff/tui/internal/text"
 )
 
+// heldWidth is that of a latency such as "held 10.0 s".
+const heldWidth = 11
+
 // The columns that more than one list has.
 var (
 	Number = Column{
@@ -44,7 +47,7 @@ var (
 		Cell:   func(r *Row) cells.Cell { return cells.String(r.Group) },
 	}
 	Latency = Column{
-		Column: grid.Column{Title: "Latency", Least: 13, Most: 13, Reserved: len("held 10.0 s"), Rank: 9, Right: true},
+		Column: grid.Column{Title: "Latency", Least: 13, Most: 13, Reserved: heldWidth, Rank: 9, Right: true},
 		Name:   "latency",
 		Order:  query.ByLatency,
 		Unit:   "_ms",
@@ -78,7 +81,7 @@ func latencyCell(r *Row) cells.Cell {
 	case !isWaiting:
 		return cells.Cell{}
 	case last.Poll:
-		return cells.String("held " + textfmt.Duration(waited))
+		return cells.Words("held %s", waited)
 	}
 	return cells.String("> " + textfmt.Duration(waited))
 }

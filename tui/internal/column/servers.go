@@ -6,6 +6,7 @@ import (
 	"rmqsniff/internal/insight/overview"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/names"
+	"rmqsniff/internal/present/terms"
 	"rmqsniff/internal/record"
 )
 
@@ -28,7 +29,7 @@ func LabelServers(servers []overview.Server) ServerLabels {
 	for _, s := range servers {
 		switch {
 		case s.Role == model.NameServerRole && nameServers == 1:
-			labels[s.Address] = "name server"
+			labels[s.Address] = terms.Role(s.Role).String()
 		case s.Role == model.NameServerRole && s.Address.Port() == names.NameServerPort:
 			labels[s.Address] = "namesrv " + s.Address.Addr().String()
 		case s.Role == model.NameServerRole:

@@ -6,6 +6,7 @@ import (
 	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/present/describe"
 	cells "rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/tui/internal/column"
 	"rmqsniff/tui/internal/grid"
@@ -13,7 +14,7 @@ import (
 )
 
 // waiting is the result of a request that may yet be answered.
-const waiting = "waiting"
+const waiting prose.Format = "waiting"
 
 // Columns are those of the view.
 var Columns = column.Set{
@@ -26,7 +27,7 @@ var Columns = column.Set{
 		column.Group,
 		column.Latency,
 		{
-			Column: grid.Column{Title: "  Server", Least: 13, Most: 32, Rank: 7, Shorten: describe.ShortName, Yields: true},
+			Column: grid.Column{Title: "Server", Least: 13, Most: 32, Rank: 7, Shorten: describe.ShortName, Yields: true},
 			Name:   "server",
 			Order:  "server",
 			Cell:   func(r *column.Row) cells.Cell { return cells.String(column.ServerOf(r.Conn)) },
@@ -34,7 +35,7 @@ var Columns = column.Set{
 			Sign:   direction,
 		},
 		{
-			Column: grid.Column{Title: "  Request", Least: 16, Most: 24, Reserved: 17, Rank: 10, Shorten: describe.ShortRequest, Spills: true},
+			Column: grid.Column{Title: "Request", Least: 16, Most: 24, Reserved: 17, Rank: 10, Shorten: describe.ShortRequest, Spills: true},
 			Name:   "request",
 			Order:  "request_name",
 			Cell:   request,
@@ -79,7 +80,7 @@ func direction(r *column.Row) string {
 
 func request(r *column.Row) cells.Cell {
 	if r.IsFrame() && !r.HasRequest() {
-		return cells.String("(not captured)")
+		return cells.Words("(not captured)")
 	}
 	return cells.String(r.RequestTitle())
 }
@@ -87,7 +88,7 @@ func request(r *column.Row) cells.Cell {
 func result(r *column.Row) cells.Cell {
 	last := r.Last()
 	if last.Type == record.Request && last.Outcome == record.Open {
-		return cells.String(waiting)
+		return cells.Words(waiting)
 	}
 	return cells.String(describe.Result(last))
 }
@@ -104,7 +105,7 @@ func always(string) bool { return true }
 
 // isNews reports whether a result says more than the row's latency does.
 func isNews(result string) bool {
-	return !slices.Contains([]string{"SUCCESS", "OK", "one-way", waiting}, result)
+	return !slices.Contains([]string{"SUCCESS", "OK", prose.Sprintf("one-way"), waiting.String()}, result)
 }
 
 func size(r *column.Row) cells.Cell {

@@ -7,6 +7,7 @@ import (
 
 	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/history/store"
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/column"
 	"rmqsniff/tui/internal/explorer"
 	"rmqsniff/tui/internal/keys"
@@ -66,7 +67,7 @@ func (m *Model) SelectedGroup() (number int64, group string) {
 }
 
 // Title implements view.View.
-func (m *Model) Title() string { return "Commands" }
+func (m *Model) Title() string { return prose.Sprintf("{#view}Commands") }
 
 // Leave implements view.View.
 func (m *Model) Leave() { m.explorer.Leave() }
@@ -74,16 +75,16 @@ func (m *Model) Leave() { m.explorer.Leave() }
 // Tally implements view.View.
 func (m *Model) Tally() view.Tally {
 	if m.list.Unit() == query.Frames {
-		return m.list.Tally("frame")
+		return m.list.Tally("%d {frame|frames}")
 	}
-	return m.list.Tally("exchange")
+	return m.list.Tally("%d {exchange|exchanges}")
 }
 
 // Awaits implements view.Loader.
 func (m *Model) Awaits(msg tea.KeyMsg) bool { return m.explorer.Awaits(msg) }
 
 // BackHint implements view.Nested.
-func (m *Model) BackHint() string { return m.explorer.BackHint() }
+func (m *Model) BackHint() prose.Format { return m.explorer.BackHint() }
 
 // Back implements view.Nested.
 func (m *Model) Back() { m.explorer.Back() }
@@ -123,11 +124,11 @@ func (m *Model) keys() keyMap {
 // ShortHelp implements view.View.
 func (m *Model) ShortHelp() []key.Binding {
 	k := m.keys()
-	otherUnit := "frames"
+	var otherUnit prose.Format = "frames"
 	if m.list.Unit() == query.Frames {
 		otherUnit = "exchanges"
 	}
-	hints := m.explorer.Hints(keys.Hint(k.Open, "open"), keys.When(m.selected.carrier != 0, keys.Hint(k.Trace, "trace")))
+	hints := m.explorer.Hints(keys.Hint(k.Open, "{#key}open"), keys.When(m.selected.carrier != 0, keys.Hint(k.Trace, "trace")))
 	return append(hints, keys.Hint(k.Unit, otherUnit))
 }
 

@@ -6,8 +6,8 @@ import (
 
 	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/present/describe"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
-	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/outline"
 	"rmqsniff/tui/internal/text"
 	"rmqsniff/tui/internal/tree"
@@ -24,29 +24,34 @@ func (m *Model) subjects(row query.Key) []tree.Subject {
 	case first.Type == record.Response:
 		return []tree.Subject{absent(text.Dim, "The request is not in the capture"), m.subjectOf(first)}
 	case first.Type == record.Request:
-		why := "No response: " + cmp.Or(describe.Result(first), "still waiting")
-		if waited, isWaiting := query.Waited(first, m.ctx.Status.Now); isWaiting {
-			why += " after " + textfmt.Duration(waited)
-		}
-		return []tree.Subject{m.subjectOf(first), absent(text.OfTone(m.ctx.Tone(first)), why)}
+		return []tree.Subject{m.subjectOf(first), m.missingResponse(first)}
 	case first.Type == record.Oneway:
 		return []tree.Subject{m.subjectOf(first), absent(text.Dim, "One-way: no response is expected")}
 	}
 	return []tree.Subject{m.subjectOf(first)}
 }
 
-func absent(style text.Style, why string) tree.Subject {
-	return tree.Subject{Title: text.New(style, why)}
+func (m *Model) missingResponse(request *record.Record) tree.Subject {
+	style := text.OfTone(m.ctx.Tone(request))
+	waited, isWaiting := query.Waited(request, m.ctx.Status.Now)
+	if isWaiting {
+		return absent(style, "No response: still waiting after %s", waited)
+	}
+	return absent(style, "No response: %s", cmp.Or(describe.Result(request), waiting.String()))
+}
+
+func absent(style text.Style, why prose.Format, args ...any) tree.Subject {
+	return tree.Subject{Title: text.Words(style, why, args...)}
 }
 
 func (m *Model) subjectOf(r *record.Record) tree.Subject {
-	caption := "Record"
+	var caption prose.Format = "Record %s"
 	colour := text.Plain
 	switch r.Type {
 	case record.Request, record.Oneway:
-		caption = "Request"
+		caption = "Request %s"
 	case record.Response:
-		caption = "Response"
+		caption = "Response %s"
 		colour = text.OfTone(m.ctx.Tone(r)).Colour()
 	}
 	name := r.Title()
@@ -56,7 +61,7 @@ func (m *Model) subjectOf(r *record.Record) tree.Subject {
 	}
 	return tree.Subject{
 		Source: outline.Source{Number: r.Number, Outcome: r.Outcome, Message: outline.WholeRecord, Slow: m.ctx.Slow},
-		Title:  text.Join(text.New(text.Bold, fmt.Sprintf("%s %d  ", caption, r.Number)), text.New(text.Bold|colour, name)),
+		Title:  text.Join(text.New(text.Bold, prose.Sprintf(caption, r.Number)+"  "), text.New(text.Bold|colour, name)),
 		Route:  r.Src().Addr().String() + " → " + r.Dst().String(),
 	}
 }

@@ -2,7 +2,6 @@
 package comparison
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,7 +11,7 @@ import (
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/history/query"
 	cells "rmqsniff/internal/present/table"
-	"rmqsniff/internal/record"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/grid"
 	"rmqsniff/tui/internal/layout"
@@ -22,7 +21,9 @@ import (
 )
 
 // absent stands for the value of a field that a row lacks.
-const absent = "(none)"
+const absent prose.Format = "(none)"
+
+const fieldUnit prose.Format = "%d {field|fields}"
 
 // Model is the view.
 type Model struct {
@@ -90,12 +91,12 @@ func narrowToMessage(s *field.Subject, row query.Key) {
 	}
 }
 
-func (m *Model) rowName(side int) string {
+func (m *Model) rowName(side int) prose.Text {
 	row := m.rows.Keys[side]
 	if row.Index() > 0 {
-		return fmt.Sprintf("No %d, message %d", row.Number(), row.Index()+1)
+		return prose.Textf("No %s, message %d", row.Number(), row.Index()+1)
 	}
-	return fmt.Sprint("No ", row.Number())
+	return prose.Textf("No %s", row.Number())
 }
 
 func (m *Model) columns() []table.Column[line] {
@@ -105,12 +106,18 @@ func (m *Model) columns() []table.Column[line] {
 	valueWidth := max(12, (m.area.Width-fieldWidth-others)/2)
 	value := func(side int) table.Column[line] {
 		return table.Column[line]{
-			Column: grid.Column{Title: m.rowName(side), Least: valueWidth, Most: valueWidth, Rank: 10},
-			Cell:   func(l *line) cells.Cell { return cells.String(textfmt.Head(l.shown(side), longest)) },
+			Column: grid.Column{Title: cells.Verbatim(m.rowName(side).String()), Least: valueWidth, Most: valueWidth, Rank: 10},
+			Name:   table.NameOf(m.rowName(side).In(prose.English)),
+			Cell: func(l *line) cells.Cell {
+				if !l.has[side] {
+					return cells.Words(absent)
+				}
+				return cells.String(textfmt.Head(l.values[side], longest))
+			},
 		}
 	}
 	return []table.Column[line]{{
-		Column: grid.Column{Title: "In", Least: 8, Most: 10, Rank: 8, Quiet: true},
+		Column: grid.Column{Title: "{#part}In", Least: 8, Most: 10, Rank: 8, Quiet: true},
 		Cell:   func(l *line) cells.Cell { return cells.String(l.part) },
 	}, {
 		Column: grid.Column{Title: "Field", Least: fieldWidth, Most: fieldWidth, Rank: 10},
@@ -124,13 +131,13 @@ func (m *Model) columns() []table.Column[line] {
 
 func (l *line) shown(side int) string {
 	if !l.has[side] {
-		return absent
+		return absent.String()
 	}
 	return l.values[side]
 }
 
 // Title implements view.View.
-func (m *Model) Title() string { return "Comparison" }
+func (m *Model) Title() string { return prose.Sprintf("{#view}Comparison") }
 
 // Leave implements view.View.
 func (m *Model) Leave() {}
@@ -138,9 +145,9 @@ func (m *Model) Leave() {}
 // Tally implements view.View.
 func (m *Model) Tally() view.Tally {
 	if m.result == nil {
-		return view.Tally{Noun: "field"}
+		return view.Tally{Unit: fieldUnit}
 	}
-	return view.Tally{Shown: len(m.result.lines), Noun: "field", Percent: 100}
+	return view.Tally{Shown: len(m.result.lines), Unit: fieldUnit, Percent: 100}
 }
 
 // Export implements view.View.
@@ -183,9 +190,9 @@ func (m *Model) Refresh(ctx view.Context) view.Action {
 func (m *Model) View() string {
 	switch {
 	case m.result == nil:
-		return layout.Sentences(m.area, text.Dim, "Looking…")
+		return layout.Sentences(m.area, text.Dim, prose.Sprintf("Looking…"))
 	case m.result.isGone:
-		return layout.Sentences(m.area, text.Plain, "One of the two rows has left the history.")
+		return layout.Sentences(m.area, text.Plain, prose.Sprintf("One of the two rows has left the history."))
 	}
 	title := layout.Title{Text: text.New(text.Bold, m.summary()), Note: m.table.More(), Focused: true}
 	return layout.Stack(layout.Pane(m.above, title, m.table.View()), m.selectedValues())
@@ -196,14 +203,14 @@ func (m *Model) summary() string {
 	for _, l := range m.result.lines {
 		counts[l.verdict]++
 	}
-	summary := fmt.Sprintf("%s (!=), and %s in times, ids and sizes (~)", record.Count(counts[differs], "difference"), textfmt.Commas(counts[differsAnyway]))
+	summary := prose.Textf("%d {difference|differences} (!=), and %d in times, ids and sizes (~)", counts[differs], counts[differsAnyway])
 	if counts[masked] > 0 {
-		summary += "; --show-secrets compares what is masked (?)"
+		summary = view.Clauses(summary, prose.Textf("--show-secrets compares what is masked (?)"))
 	}
 	if m.result.isCut {
-		return fmt.Sprintf("In the first %s fields: %s", textfmt.Commas(maxFields), summary)
+		return prose.Sprintf("In the first %d fields: %s", maxFields, summary)
 	}
-	return summary
+	return summary.String()
 }
 
 // selectedValues draws the two values of the selected field, which the table may have to cut.
@@ -216,7 +223,7 @@ func (m *Model) selectedValues() string {
 	inside := m.below.Inside()
 	rowsEach := max(1, inside.Height/2)
 	skipped := sharedStart(selected.values[0], selected.values[1], inside.Width*rowsEach/3)
-	captionWidth := max(len(m.rowName(0)), len(m.rowName(1))) + 2
+	captionWidth := max(text.Width(m.rowName(0).String()), text.Width(m.rowName(1).String())) + 3
 
 	var lines []text.Line
 	for side := range selected.values {
@@ -224,7 +231,7 @@ func (m *Model) selectedValues() string {
 		if skipped > 0 {
 			value = "…" + value
 		}
-		caption := text.New(text.Accent, fmt.Sprintf(" %-*s", captionWidth, m.rowName(side)))
+		caption := text.Indented(1, text.Accent, "%s", m.rowName(side)).Fit(captionWidth)
 		wrapped := text.Paragraph(caption, text.Plain, strings.ReplaceAll(value, "\n", `\n`), inside.Width)
 		lines = slices.Concat(lines, wrapped[:min(len(wrapped), rowsEach)])
 	}

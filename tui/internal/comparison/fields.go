@@ -9,6 +9,7 @@ import (
 	"rmqsniff/codec"
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/payload"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -132,7 +133,7 @@ func (f *fields) addParts(path string, v *codec.Value, embedded int) {
 	if isInBody && embedded < payload.MaxEmbedded {
 		inner := payload.Embedded(v)
 		if inner != nil {
-			f.add(path, "(JSON in a string)")
+			f.add(path, prose.Sprintf("(JSON in a string)"))
 			v = inner
 			embedded++
 		}
@@ -166,6 +167,8 @@ const (
 )
 
 // fleeting has the last words, in lower case, of the fields in which any two exchanges differ.
+//
+//prose:verbatim these are names of fields
 var fleeting = strings.Fields(`frame time conn client opaque stream length body_length latency_ms ack_ms server_ms network_ms age_ms
 	borntimestamp born_time store_time uniq_key sent_id trace_id offset_id msgid transactionid queue_offset queueoffset commitoffset
 	nextbeginoffset minoffset maxoffset min_offset max_offset properties

@@ -9,6 +9,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"rmqsniff/internal/history/query"
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/keys"
 	"rmqsniff/tui/internal/layout"
 	"rmqsniff/tui/internal/pager"
@@ -38,14 +39,14 @@ func New(session *query.Session) *Model {
 }
 
 // Title implements view.View.
-func (m *Model) Title() string { return "Connections" }
+func (m *Model) Title() string { return prose.Sprintf("{#view}Connections") }
 
 // Leave implements view.View.
 func (m *Model) Leave() { m.found.Leave(m.ctx.Growing()) }
 
 // Tally implements view.View.
 func (m *Model) Tally() view.Tally {
-	return view.Tally{Shown: m.table.Len(), Noun: "connection", Percent: m.found.Percent}
+	return view.Tally{Shown: m.table.Len(), Unit: "%d {connection|connections}", Percent: m.found.Percent}
 }
 
 // Export implements view.View.
@@ -107,7 +108,7 @@ func (m *Model) Refresh(ctx view.Context) view.Action {
 	m.table.Show(above, true)
 	c := m.table.Selected()
 	if c != nil {
-		title := fmt.Sprintf("Connection %d  %s → %s %s", c.Number, c.Client, c.Server, c.ServerName)
+		title := prose.Sprintf("Connection %s", c.Number) + fmt.Sprintf("  %s → %s %s", c.Client, c.Server, c.ServerName)
 		m.facts.Show(below, text.New(text.Bold, title), text.Render(facts(c, ctx.Clock, below.Width)))
 	}
 	return nil

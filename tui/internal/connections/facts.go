@@ -2,13 +2,11 @@ package connections
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"rmqsniff/internal/history/query"
-	"rmqsniff/internal/record"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/prose"
 	"rmqsniff/reassembly"
 	"rmqsniff/tui/internal/text"
 	"rmqsniff/tui/internal/view"
@@ -16,9 +14,10 @@ import (
 
 // facts puts into words what is known of a connection.
 func facts(c *query.Connection, clock view.Clock, width int) []text.Line {
-	fact := func(label, words string) []text.Line {
-		caption := text.New(text.Accent, "  "+label).Fit(len("  server sent  "))
-		return text.Paragraph(caption, text.Plain, words, width)
+	const widestLabel prose.Format = "server sent"
+	fact := func(label prose.Format, words prose.Text) []text.Line {
+		caption := text.Indented(2, text.Accent, label).Fit(text.Width(widestLabel.String()) + 4)
+		return text.Paragraph(caption, text.Plain, words.String(), width)
 	}
 	return slices.Concat(
 		fact("client", client(c)),
@@ -29,68 +28,68 @@ func facts(c *query.Connection, clock view.Clock, width int) []text.Line {
 	)
 }
 
-func client(c *query.Connection) string {
-	words := cmp.Or(c.ClientID, "no heartbeat seen")
+func client(c *query.Connection) prose.Text {
+	var parts []string
 	local := strings.TrimSpace(c.ClientName + " " + c.Process)
 	if local != "" {
-		words = local + ", " + words
+		parts = append(parts, local)
 	}
+	parts = append(parts, cmp.Or(c.ClientID, prose.Sprintf("no heartbeat seen")))
 	if c.Release != "" {
-		words += ", release " + c.Release
+		parts = append(parts, prose.Sprintf("release %s", c.Release))
 	}
 	if c.ProxyClient.IsValid() {
-		words += ", really at " + c.ProxyClient.String()
+		parts = append(parts, prose.Sprintf("really at %s", c.ProxyClient))
 	}
-	role := strings.TrimSpace(c.Role() + " " + strings.Join(c.Groups, ", "))
-	if role != "" {
-		words += "; " + role
+	role := strings.TrimSpace(prose.Sprintf("%s %s", c.Role(), prose.Series(c.Groups...)))
+	if role == "" {
+		return prose.Series(parts...)
 	}
-	return words
+	return view.Clauses(prose.Series(parts...), prose.Textf("%s", role))
 }
 
-func requests(c *query.Connection) string {
-	words := fmt.Sprintf("%s; %s, %s unanswered",
-		textfmt.Commas(c.Requests), record.Count(c.Errors, "error"), textfmt.Commas(c.Unanswered))
+func requests(c *query.Connection) prose.Text {
 	if c.Slowest > 0 {
-		words += ", the slowest " + textfmt.Duration(c.Slowest)
+		return prose.Textf("%d; %d {error|errors}, %d unanswered, the slowest %s", c.Requests, c.Errors, c.Unanswered, c.Slowest)
 	}
-	return words
+	return prose.Textf("%d; %d {error|errors}, %d unanswered", c.Requests, c.Errors, c.Unanswered)
 }
 
-func life(c *query.Connection, clock view.Clock) string {
-	start := "already open at " + clock.Time(c.First)
-	if c.Dialled {
-		start = "dialled at " + clock.Time(c.First)
+func life(c *query.Connection, clock view.Clock) prose.Text {
+	start := opening(c, clock)
+	lasted := c.ClosedAt.Sub(c.First)
+	switch {
+	case c.Unreached:
+		return prose.Textf("%s: %s", start, c.Failure)
+	case c.ClosedAt == 0:
+		return prose.Textf("%s, and still open", start)
+	case c.WasReset && c.ClosedByClient:
+		return prose.Textf("%s, reset by the client %s later", start, lasted)
+	case c.WasReset:
+		return prose.Textf("%s, reset by the server %s later", start, lasted)
+	case c.ClosedByClient:
+		return prose.Textf("%s, closed by the client %s later", start, lasted)
 	}
-	if c.Dialled && c.Handshake > 0 {
-		start += " in " + textfmt.Duration(c.Handshake)
-	}
-	if c.Unreached {
-		return start + ": " + c.Failure
-	}
-	if c.ClosedAt == 0 {
-		return start + ", and still open"
-	}
-
-	how := "closed"
-	if c.WasReset {
-		how = "reset"
-	}
-	by := "server"
-	if c.ClosedByClient {
-		by = "client"
-	}
-	return fmt.Sprintf("%s, %s by the %s %s later", start, how, by, textfmt.Duration(c.ClosedAt.Sub(c.First)))
+	return prose.Textf("%s, closed by the server %s later", start, lasted)
 }
 
-func tcpFigures(h reassembly.Health) string {
-	words := fmt.Sprintf("%s in %s, %s",
-		textfmt.Size(h.Bytes), record.Count(h.Packets, "packet"), record.Count(h.Retransmissions, "retransmission"))
+func opening(c *query.Connection, clock view.Clock) prose.Text {
+	switch {
+	case !c.Dialled:
+		return prose.Textf("already open at %s", clock.Time(c.First))
+	case c.Handshake > 0:
+		return prose.Textf("dialled at %s in %s", clock.Time(c.First), c.Handshake)
+	}
+	return prose.Textf("dialled at %s", clock.Time(c.First))
+}
+
+func tcpFigures(h reassembly.Health) prose.Text {
+	words := prose.Textf("%s in %d {packet|packets}, %d {retransmission|retransmissions}", prose.Size(h.Bytes), h.Packets, h.Retransmissions)
 	if h.ZeroWindows > 0 {
-		words += fmt.Sprintf(", %s (longest %s)", record.Count(h.ZeroWindows, "zero window"), textfmt.Duration(h.LongestStall))
+		words = prose.Textf("%s, %d zero {window|windows} (longest %s)", words, h.ZeroWindows, h.LongestStall)
 	}
 	if h.LostBytes > 0 {
-		words += "; the capture missed " + textfmt.Size(h.LostBytes)
+		words = view.Clauses(words, prose.Textf("the capture missed %s", prose.Size(h.LostBytes)))
 	}
 	return words
 }

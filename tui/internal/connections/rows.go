@@ -5,7 +5,7 @@ import (
 
 	"rmqsniff/internal/history/query"
 	cells "rmqsniff/internal/present/table"
-	"rmqsniff/internal/record"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/grid"
 	"rmqsniff/tui/internal/table"
@@ -33,7 +33,7 @@ func columns() []table.Column[query.Connection] {
 		Cell:   func(c *query.Connection) cells.Cell { return cells.String(c.ServerName) },
 	}, {
 		Column: grid.Column{Title: "Role", Least: 8, Most: 17, Rank: 7},
-		Cell:   func(c *query.Connection) cells.Cell { return cells.String(c.Role()) },
+		Cell:   func(c *query.Connection) cells.Cell { return cells.Words("%s", c.Role()) },
 	}, {
 		Column: grid.Column{Title: "Groups", Least: 12, Most: 24, Rank: 1},
 		Cell:   func(c *query.Connection) cells.Cell { return cells.String(strings.Join(c.Groups, " ")) },
@@ -41,7 +41,7 @@ func columns() []table.Column[query.Connection] {
 		Column: grid.Column{Title: "Client id", Least: 16, Most: 40, Rank: 4},
 		Cell:   func(c *query.Connection) cells.Cell { return cells.String(c.ClientID) },
 	}, {
-		Column: grid.Column{Title: "Requests", Least: 10, Most: 10, Rank: 8, Right: true},
+		Column: grid.Column{Title: "{#count}Requests", Least: 10, Most: 10, Rank: 8, Right: true},
 		Cell:   func(c *query.Connection) cells.Cell { return cells.Int(c.Requests) },
 	}, {
 		Column: grid.Column{Title: "Failed", Least: 9, Most: 9, Rank: 8, Right: true},
@@ -52,7 +52,7 @@ func columns() []table.Column[query.Connection] {
 		Cell:   func(c *query.Connection) cells.Cell { return table.Latency(c.Slowest) },
 	}, {
 		Column: grid.Column{Title: "TCP", Least: 6, Rank: 9},
-		Cell:   func(c *query.Connection) cells.Cell { return cells.String(tcpSummary(c)) },
+		Cell:   func(c *query.Connection) cells.Cell { return cells.Words("%s", tcpSummary(c)) },
 	}}
 }
 
@@ -71,33 +71,33 @@ func (m *Model) tone(c *query.Connection) textfmt.Tone {
 }
 
 // tcpSummary puts what is wrong first, because a narrow screen cuts off the rest.
-func tcpSummary(c *query.Connection) string {
+func tcpSummary(c *query.Connection) prose.Text {
 	zeroWindows := c.FromClient.ZeroWindows + c.FromServer.ZeroWindows
 	resent := c.FromClient.Retransmissions + c.FromServer.Retransmissions
 	missed := c.FromClient.LostBytes + c.FromServer.LostBytes
 
-	var parts []string
+	var parts []prose.Text
 	if c.Failure != "" {
-		parts = append(parts, c.Failure)
+		parts = append(parts, prose.Textf("%s", c.Failure))
 	}
 	if zeroWindows > 0 {
-		parts = append(parts, record.Count(zeroWindows, "zero window"))
+		parts = append(parts, prose.Textf("%d zero {window|windows}", zeroWindows))
 	}
 	if resent > 0 {
-		parts = append(parts, textfmt.Commas(resent)+" resent")
+		parts = append(parts, prose.Textf("%d resent", resent))
 	}
 	if missed > 0 {
-		parts = append(parts, textfmt.Size(missed)+" missed")
+		parts = append(parts, prose.Textf("%s missed", prose.Size(missed)))
 	}
 	switch {
 	case c.Failure != "":
 	case c.WasReset:
-		parts = append(parts, "reset")
+		parts = append(parts, prose.Textf("{#tcp}reset"))
 	case c.ClosedAt != 0:
-		parts = append(parts, "closed")
+		parts = append(parts, prose.Textf("{#tcp}closed"))
 	}
 	if len(parts) == 0 {
-		return "ok"
+		return prose.Textf("{#tcp}ok")
 	}
-	return strings.Join(parts, ", ")
+	return prose.Series(parts...)
 }

@@ -2,11 +2,10 @@
 package cursor
 
 import (
-	"fmt"
-
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/keys"
 )
 
@@ -23,8 +22,8 @@ type KeyMap struct {
 // Keys returns the keys that move every cursor.
 func Keys() KeyMap {
 	return KeyMap{
-		Down:     keys.New("down", "down", "j"),
-		Up:       keys.New("up", "up", "k"),
+		Down:     keys.New("{#key}down", "down", "j"),
+		Up:       keys.New("{#key}up", "up", "k"),
 		PageDown: keys.New("a page down", "pgdown", "ctrl+f"),
 		PageUp:   keys.New("a page up", "pgup", "ctrl+b"),
 		First:    keys.New("the first row", "g", "home"),
@@ -139,11 +138,14 @@ func (m *Model) scroll(rows int) {
 }
 
 // More says how many rows lie below the window, or returns "".
-func (m *Model) More() string { return more(m.count-m.top-m.height, m.height) }
+func (m *Model) More() string { return more(m.Below(), m.height) }
+
+// Below counts the rows under the window.
+func (m *Model) Below() int { return max(0, m.count-m.top-m.height) }
 
 func more(below, height int) string {
 	if below <= 0 || height <= 0 {
 		return ""
 	}
-	return fmt.Sprintf("↓ %d more", below)
+	return prose.Sprintf("↓ %d more", below)
 }

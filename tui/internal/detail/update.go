@@ -6,6 +6,7 @@ import (
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/keys"
 	"rmqsniff/tui/internal/view"
 )
@@ -52,7 +53,7 @@ func (m *Model) AllKeys() []key.Binding {
 }
 
 // BackHint implements view.Nested.
-func (m *Model) BackHint() string {
+func (m *Model) BackHint() prose.Format {
 	switch {
 	case m.zoomed:
 		return "unzoom"

@@ -3,9 +3,8 @@
 package explorer
 
 import (
-	"fmt"
-
 	"rmqsniff/internal/history/query"
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/detail"
 	"rmqsniff/tui/internal/layout"
 	"rmqsniff/tui/internal/list"
@@ -98,7 +97,7 @@ func (m *Model) split() (chartArea, listArea layout.Rect) {
 }
 
 // View draws the explorer. rows names the rows, in case there are none.
-func (m *Model) View(rows string) string {
+func (m *Model) View(rows prose.Format) string {
 	if m.List.Empty() {
 		return m.ctx.Empty(m.ctx.Area, rows, m.List.Done())
 	}
@@ -116,6 +115,6 @@ func (m *Model) wholeText() string {
 	}
 	lines := text.Paragraph(text.Blank(3), text.Plain, cells[len(cells)-1], m.below.Width)
 	selected, _ := m.List.Selected()
-	title := layout.Title{Text: text.New(text.Bold, fmt.Sprint("Row ", selected.Number()))}
+	title := layout.Title{Text: text.Words(text.Bold, "Row %s", selected.Number())}
 	return layout.Pane(m.below, title, layout.Lines(m.below.Inside(), lines...))
 }

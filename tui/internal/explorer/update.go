@@ -7,6 +7,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"rmqsniff/internal/history/store"
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/keys"
 	"rmqsniff/tui/internal/view"
 )
@@ -43,7 +44,7 @@ func (m *Model) Hints(own ...key.Binding) []key.Binding {
 			keys.When(onList, keys.Hint(chart.NextPeak, "peak")),
 			keys.Hint(k.Follow, "follow"),
 			keys.When(onList && !m.timeline.Choosing(), keys.Hint(chart.Range, "range")),
-			keys.When(onList, keys.Hint(chart.Measure, "bars")),
+			keys.When(onList, keys.Hint(chart.Measure, "plot")),
 			keys.Hint(k.Ladder, "ladder"),
 		),
 	)
@@ -60,7 +61,7 @@ func (m *Model) Help(own ...key.Binding) [][]key.Binding {
 }
 
 // BackHint implements view.Nested.
-func (m *Model) BackHint() string {
+func (m *Model) BackHint() prose.Format {
 	switch {
 	case m.List.Empty():
 		return ""

@@ -105,7 +105,7 @@ func (m *Model) keys() keyMap {
 	return keyMap{
 		Complete:     keys.When(hasCandidates, keys.New("complete", "tab")),
 		CompleteBack: keys.When(hasCandidates, keys.New("the candidate before", "shift+tab")),
-		Earlier:      keys.When(hasHistory, keys.New("history", "up")),
+		Earlier:      keys.When(hasHistory, keys.New("{#key}history", "up")),
 		Later:        keys.When(hasHistory, keys.New("a later filter", "down")),
 		Clear:        keys.When(m.edit.input.Value() != "", keys.New("clear", "ctrl+u")),
 		Accept:       keys.New("done", "enter"),
@@ -201,7 +201,7 @@ func (m *Model) accept() view.Action {
 		m.history.add(m.text)
 		m.finish()
 	case len(e.completion.candidates) > 0: // they stand where the message would
-		return view.Say(text.Bad, "✗ "+e.mistake.Message.String())
+		return view.Notice{Line: text.New(text.Bad, "✗ "+e.mistake.Message.String())}
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package filterbar
 import (
 	"cmp"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/text"
 )
 
@@ -13,7 +14,7 @@ func (m *Model) Line(width int) text.Line {
 	e := m.edit
 	switch {
 	case e == nil && m.text == "":
-		return text.Join(slash, text.New(text.Dim, "filter: 310, send, a key, topic == orders…"))
+		return text.Join(slash, text.Words(text.Dim, "filter: 310, send, a key, topic == orders…"))
 	case e == nil:
 		return text.Join(slash, text.New(text.Bold, m.text), m.note())
 	case e.untouched:
@@ -44,9 +45,9 @@ func (m *Model) Advice(width int) []text.Line {
 	case e.mistake != nil:
 		return text.Paragraph(text.New(text.Bad, " ✗ "), text.Bad, e.mistake.Message.String(), width)
 	case e.untouched:
-		return []text.Line{text.New(text.Dim, "   type a new filter, or space to add to this one; arrows and backspace edit it")}
+		return []text.Line{text.Indented(3, text.Dim, "type a new filter, or space to add to this one; arrows and backspace edit it")}
 	case e.input.Value() == "":
-		return []text.Line{text.New(text.Dim, "   such as  send  10,310  order-1042  status == error  latency > 100ms  unanswered")}
+		return []text.Line{text.Indented(3, text.Dim, "such as  send  10,310  order-1042  status == error  latency > 100ms  unanswered")}
 	}
 	return nil
 }
@@ -60,5 +61,5 @@ func (m *Model) Status() text.Line {
 	case len(e.completion.candidates) > 0:
 		return text.New(text.Dim, e.mistake.Message.String())
 	}
-	return text.New(text.Dim, "still showing: "+cmp.Or(m.text, "everything"))
+	return text.Words(text.Dim, "still showing: %s", cmp.Or(m.text, prose.Sprintf("everything")))
 }

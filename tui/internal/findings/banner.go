@@ -2,6 +2,8 @@ package findings
 
 import (
 	"rmqsniff/internal/insight/doctor"
+	"rmqsniff/internal/present/terms"
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/grid"
 	"rmqsniff/tui/internal/text"
 	"rmqsniff/tui/internal/view"
@@ -11,22 +13,22 @@ import (
 func Banner(ctx view.Context, key string, width int) text.Line {
 	report := ctx.Diagnosis
 	severity := report.Verdict.Severity
-	headline := report.Verdict.Headline + "."
+	headline := prose.Sprintf("%s.", report.Verdict.Headline)
 	var verdict text.Line
 	switch {
 	case severity == doctor.Info && !sourceOf(ctx).isFinal:
-		verdict = text.New(text.Dim, "   No fault so far.")
+		verdict = text.Indented(3, text.Dim, "No fault so far.")
 	case severity == doctor.Info:
 		verdict = text.New(text.Bold, "   "+headline)
 	case text.Width(headline) > width/3: // the finding needs the room
-		verdict = text.New(styleOf(severity), " "+grid.Sign(view.ToneOf(severity))+" "+severity.String()+":")
+		verdict = text.New(styleOf(severity), " "+grid.Sign(view.ToneOf(severity))+" "+prose.Sprintf("%s:", terms.Severity(severity)))
 	default:
 		verdict = text.New(styleOf(severity), " "+grid.Sign(view.ToneOf(severity))+" "+headline)
 	}
-	opens := " for details "
+	var opens prose.Format = "for details"
 	if len(report.Findings) > 0 {
 		verdict = text.Join(verdict, text.New(text.Plain, " "+report.Findings[0].Summary))
-		opens = " opens it "
+		opens = "opens it"
 	}
-	return text.Spread(verdict, text.Join(text.New(text.Accent|text.Bold, " "+key), text.New(text.Plain, opens)), width)
+	return text.Spread(verdict, text.Join(text.New(text.Accent|text.Bold, " "+key), text.New(text.Plain, " "+opens.String()+" ")), width)
 }

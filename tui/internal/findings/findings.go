@@ -3,14 +3,14 @@ package findings
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
 	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/insight/doctor"
-	"rmqsniff/internal/present/diagnosis"
+	"rmqsniff/internal/present/terms"
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/keys"
 	"rmqsniff/tui/internal/layout"
 	"rmqsniff/tui/internal/pager"
@@ -44,14 +44,14 @@ func Badge(all []doctor.Finding) text.Line {
 }
 
 // Title implements view.View.
-func (m *Model) Title() string { return "Findings" }
+func (m *Model) Title() string { return prose.Sprintf("{#view}Findings") }
 
 // Leave implements view.View. The doctor works whatever is shown.
 func (m *Model) Leave() {}
 
 // Tally implements view.View.
 func (m *Model) Tally() view.Tally {
-	return view.Tally{Shown: max(0, m.table.Len()-1), Noun: "finding", Percent: 100}
+	return view.Tally{Shown: max(0, m.table.Len()-1), Unit: "%d {finding|findings}", Percent: 100}
 }
 
 // Export implements view.View.
@@ -85,7 +85,7 @@ func (m *Model) keys() keyMap {
 // ShortHelp implements view.View.
 func (m *Model) ShortHelp() []key.Binding {
 	k := m.keys()
-	other := "scroll text"
+	var other prose.Format = "scroll text"
 	if m.report.Focused {
 		other = "list"
 	}
@@ -109,8 +109,7 @@ func (m *Model) Update(msg tea.Msg) view.Action {
 	case keys.Pressed(msg, k.Open):
 		return m.showEvidence(m.table.Selected())
 	case keys.Pressed(msg, k.Copy):
-		f := m.selected()
-		return view.Copy{Text: fmt.Sprintf("%s %s: %s\nAdvice: %s\nFilter: %s\n", f.Severity, f.Rule, strings.Join(append([]string{f.Summary}, diagnosis.Effects(f)...), "\nEffect: "), f.AdviceText(), f.Filter)}
+		return view.Copy{Text: written(m.selected())}
 	case m.table.Area().Clicked(msg):
 		m.report.Focused = false
 	}
@@ -154,10 +153,10 @@ func (m *Model) Refresh(ctx view.Context) view.Action {
 	width := min(below.Width-1, widestProse)
 	f := selected.finding
 	if f != nil {
-		title := text.New(styleOf(f.Severity), f.Severity.String()+": "+f.Rule)
+		title := text.Words(styleOf(f.Severity), "%s: %s", terms.Severity(f.Severity), f.Rule)
 		m.report.Show(below, title, text.Render(m.explain(f, width)))
 	} else {
-		m.report.Show(below, text.New(text.Bold, "What was checked"), text.Render(m.coverage(width)))
+		m.report.Show(below, text.Words(text.Bold, "What was checked"), text.Render(m.coverage(width)))
 	}
 	return nil
 }

@@ -10,13 +10,17 @@ import (
 	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/present/diagnosis"
-	"rmqsniff/internal/record/words"
+	"rmqsniff/internal/present/terms"
+	"rmqsniff/internal/prose"
+"rmqsniff/internal/record/words"
 	"rmqsniff/tui/internal/text"
 )
 
 // explain returns the whole text of a finding.
 func (m *Model) explain(f *doctor.Finding, width int) []text.Line {
-	captioned := func(label, words string) []text.Line { return text.Paragraph(caption(label), text.Plain, words, width) }
+	captioned := func(label prose.Format, words string) []text.Line {
+		return text.Paragraph(caption(label), text.Plain, words, width)
+	}
 	var effects []text.Line
 	for _, effect := range diagnosis.Effects(f) {
 		effects = append(effects, captioned("Effect", effect)...)
@@ -34,14 +38,27 @@ func (m *Model) explain(f *doctor.Finding, width int) []text.Line {
 	)
 }
 
-func caption(label string) text.Line {
-	return text.New(text.Accent, "  "+label).Fit(len("  Evidence  "))
+// written returns a finding for the clipboard.
+func written(f *doctor.Finding) string {
+	lines := prose.Sentences{}
+	lines.Add("%s %s: %s", terms.Severity(f.Severity), f.Rule, f.Summary)
+	for _, effect := range diagnosis.Effects(f) {
+		lines.Add("Effect: %s", effect)
+	}
+	lines.Add("Advice: %s", f.AdviceText())
+	lines.Add("Filter: %s", f.Filter)
+	return strings.Join(lines, "\n") + "\n"
+}
+
+func caption(label prose.Format) text.Line {
+	const width = 12
+	return text.Indented(2, text.Accent, label).Fit(width)
 }
 
 // advice sets each command on a line of its own, from where it can be copied.
 func advice(f *doctor.Finding, width int) []text.Line {
 	var lines []text.Line
-	label := "Advice"
+	var label prose.Format = "Advice"
 	for _, step := range f.Advice {
 		style := text.Plain
 		if step.IsCommand {
@@ -56,7 +73,7 @@ func advice(f *doctor.Finding, width int) []text.Line {
 func (m *Model) evidence(f *doctor.Finding) string {
 	words := m.ctx.Clock.Time(f.First)
 	if f.Last != f.First {
-		words += " to " + m.ctx.Clock.After(f.Last, f.First)
+		words = prose.Sprintf("{#time}%s to %s", words, m.ctx.Clock.After(f.Last, f.First))
 	}
 	var rows []string
 	for _, number := range f.Evidence {
@@ -67,7 +84,7 @@ func (m *Model) evidence(f *doctor.Finding) string {
 	}
 	const mostCited = 8
 	if len(rows) > 0 {
-		words += ", as in frames " + strings.Join(rows[:min(len(rows), mostCited)], " ")
+		return prose.Sprintf("%s, as in frames %s", words, strings.Join(rows[:min(len(rows), mostCited)], " "))
 	}
 	return words
 }
@@ -75,7 +92,7 @@ func (m *Model) evidence(f *doctor.Finding) string {
 // coverage returns the text about the capture as a whole: what was checked, and what could not be.
 func (m *Model) coverage(width int) []text.Line {
 	report := m.ctx.Diagnosis
-	opening := diagnosis.CaptureLine(report, m.ctx.Clock.Format.Zone()) + "."
+	opening := prose.Sprintf("%s.", diagnosis.CaptureLine(report, m.ctx.Clock.Format.Zone()))
 	return slices.Concat(
 		text.Paragraph(text.Blank(2), text.Plain, opening, width),
 		checks(report.Coverage.Checks, width),
@@ -86,6 +103,7 @@ func (m *Model) coverage(width int) []text.Line {
 
 // checks lists those that held, then those that did not, then those that the capture cannot show.
 func checks(all []audit.Check, width int) []text.Line {
+	held := text.Words(text.Sent, "{#promise}ok")
 	widest := 0
 	for _, check := range all {
 		widest = max(widest, text.Width(check.Promise.String()))
@@ -97,28 +115,28 @@ func checks(all []audit.Check, width int) []text.Line {
 
 	var lines []text.Line
 	for _, check := range all {
-		state := text.New(text.Sent, "ok")
+		state := held
 		style := text.Plain
 		summary := check.Summary
 		switch check.State {
 		case audit.Broken:
 			state = text.New(text.Bad, "✗")
-			summary = "See the findings."
+			summary = prose.Sprintf("See the findings.")
 		case audit.NotVisible:
 			state = text.New(text.Dim, "?")
 			style = text.Dim
 		}
-		caption := text.Join(text.Blank(2), state.Fit(4), text.New(text.Bold, check.Promise.String()).Fit(widest+2))
+		caption := text.Join(text.Blank(2), state.Fit(held.Width()+2), text.New(text.Bold, check.Promise.String()).Fit(widest+2))
 		lines = append(lines, text.Paragraph(caption, style, summary, width)...)
 	}
 	return lines
 }
 
-func section(heading string, items []string, width int) []text.Line {
+func section(heading prose.Format, items []string, width int) []text.Line {
 	if len(items) == 0 {
 		return nil
 	}
-	lines := []text.Line{nil, text.New(text.Bold, "  "+heading)}
+	lines := []text.Line{nil, text.Indented(2, text.Bold, heading)}
 	for _, item := range items {
 		lines = append(lines, text.Paragraph(text.New(text.Dim, "  - "), text.Plain, item, width)...)
 	}

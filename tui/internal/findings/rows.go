@@ -4,7 +4,7 @@ import (
 	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/insight/doctor"
 	cells "rmqsniff/internal/present/table"
-	"rmqsniff/internal/record"
+	"rmqsniff/internal/present/terms"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/grid"
 	"rmqsniff/tui/internal/table"
@@ -45,7 +45,7 @@ func newTable() *table.Model[row] {
 		Column: grid.Column{Title: "Rule", Least: 22, Most: 24, Rank: 10},
 		Cell:   func(r *row) cells.Cell { return r.rule },
 	}, {
-		Column: grid.Column{Title: "First", Least: 14, Most: 14, Rank: 3, Quiet: true},
+		Column: grid.Column{Title: "{#time}First", Least: 14, Most: 14, Rank: 3, Quiet: true},
 		Cell:   func(r *row) cells.Cell { return r.first },
 	}, {
 		Column: grid.Column{Title: "Count", Least: 9, Most: 9, Rank: 4, Right: true},
@@ -90,27 +90,27 @@ func (from source) rows() []row {
 		}
 		rows = append(rows, row{
 			finding:  f,
-			severity: cells.String(f.Severity.String()),
+			severity: cells.Words(terms.Severity(f.Severity)),
 			rule:     cells.String(f.Rule),
 			first:    cells.String(from.clock.Time(f.First)),
 			count:    cells.Int(f.Count),
 			summary:  cells.String(f.Summary),
 		})
 	}
-	return append(rows, row{summary: cells.String(from.lastSummary(len(rows)))})
+	return append(rows, row{summary: from.lastSummary(len(rows))})
 }
 
 // lastSummary returns the words of the last row, under so many findings.
-func (from source) lastSummary(shown int) string {
+func (from source) lastSummary(shown int) cells.Cell {
 	outside := len(from.report.Findings) - shown
 	foundFault := from.report.Verdict.Severity >= doctor.Warning
 	switch {
 	case outside > 0:
-		return record.Count(outside, "finding") + " outside this range of time"
+		return cells.Words("%d {finding|findings} outside this range of time", outside)
 	case from.isFinal && !foundFault: // the verdict says how far to trust that
-		return from.report.Verdict.Headline + "."
+		return cells.Words("%s.", from.report.Verdict.Headline)
 	case shown == 0:
-		return "No finding so far."
+		return cells.Words("No finding so far.")
 	}
-	return "What was checked, and what could not be judged"
+	return cells.Words("What was checked, and what could not be judged")
 }

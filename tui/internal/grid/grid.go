@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/cursor"
 	"rmqsniff/tui/internal/keys"
@@ -18,7 +19,10 @@ import (
 
 // Column describes one column.
 type Column struct {
-	Title string
+	Title prose.Format
+	// Indented moves the title past the signs that begin the cells, and Arrow follows it while the rows are sorted by it.
+	Indented bool
+	Arrow    string
 	// Least is the width from which the column is worth showing, and Most the widest that
 	// it gets. With a Most of 0, the last column takes all the room that is left.
 	Least, Most int
@@ -41,6 +45,14 @@ type Column struct {
 	Yields bool
 	// Folds, if set, picks the cells that lead the last column while their own is left out.
 	Folds func(cell string) bool
+}
+
+func (c Column) heading() string {
+	heading := c.Title.String() + c.Arrow
+	if c.Indented {
+		return "  " + heading
+	}
+	return heading
 }
 
 // Row is the cells of one row, not yet escaped.

@@ -16,7 +16,7 @@ func (m *Model) View() string {
 	sizes := m.sizes()
 	heading := Row{Tone: textfmt.Bold}
 	for _, column := range m.columns {
-		heading.Cells = append(heading.Cells, column.Title)
+		heading.Cells = append(heading.Cells, column.heading())
 	}
 
 	scrolled := " "

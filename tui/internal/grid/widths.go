@@ -78,7 +78,7 @@ func (s *sharing) rank(i int) int {
 }
 
 func (s *sharing) wanted(i int) int {
-	width := max(s.measures[i].widest, text.Width(s.columns[i].Title))
+	width := max(s.measures[i].widest, text.Width(s.columns[i].heading()))
 	if s.columns[i].Most == 0 {
 		width++ // sentences may be indented
 	}

@@ -1,10 +1,19 @@
 package helppage
 
-import "github.com/charmbracelet/bubbles/key"
+import (
+	"strings"
+
+	"github.com/charmbracelet/bubbles/key"
+
+	"rmqsniff/internal/prose"
+)
+
+//prose:verbatim the user types it
+const searchExample = `order-1042   "no route"`
 
 // entry is a line of the page that is not made from one key's binding.
-func entry(subject, meaning string) key.Binding {
-	return key.NewBinding(key.WithKeys(subject), key.WithHelp(subject, meaning))
+func entry(subject string, meaning prose.Format) key.Binding {
+	return key.NewBinding(key.WithKeys(subject), key.WithHelp(subject, meaning.String()))
 }
 
 // basics are the ten things that matter most. They fit on the smallest screen, with the first filter examples.
@@ -27,7 +36,7 @@ func filterExamples() []key.Binding {
 	return []key.Binding{
 		entry("send && latency > 100ms", "slow sends; join tests with && || !"),
 		entry("topic == orders", "also != < > contains matches; tab completes"),
-		entry(`order-1042   "no route"`, "text anywhere: keys, ids, remarks, bodies"),
+		entry(searchExample, "text anywhere: keys, ids, remarks, bodies"),
 		entry("status == error", "or warning, empty, ok"),
 		entry("unanswered", "requests that got no response"),
 		entry("310   10,310   send", "codes, names or families, with their responses"),
@@ -42,9 +51,9 @@ func signs() []key.Binding {
 		entry("↑ ↓ ·", "a send, a delivery, and any other request"),
 		entry("✗", "an error, or no response"),
 		entry("!", "a warning, a slow request, or damage to the capture"),
-		entry("held", "a long poll, which waits on purpose; dim if nothing came"),
+		entry(strings.TrimSpace(prose.Sprintf("held %s", "")), "a long poll, which waits on purpose; dim if nothing came"),
 		entry("#3fa2", "marks a route: routes with other marks differ"),
 		entry("◆ ▲", "on the timeline: a finding, and the selected row"),
-		entry("mouse", "the wheel scrolls; a click selects; shift selects text"),
+		entry(prose.Sprintf("mouse"), "the wheel scrolls; a click selects; shift selects text"),
 	}
 }

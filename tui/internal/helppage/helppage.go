@@ -8,6 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/lipgloss"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/cursor"
 	"rmqsniff/tui/internal/grid"
 	"rmqsniff/tui/internal/keys"
@@ -26,16 +27,16 @@ type Model struct {
 // New returns the help of a view. groups is its FullHelp: its own keys, and for a list those of its timeline and its panes.
 func New(title string, groups [][]key.Binding, everywhere []key.Binding) *Model {
 	m := &Model{pager: pager.Model{Focused: true}}
-	m.first = []string{section("Ten things that matter", basics()), section("Filters", filterExamples())}
-	headings := []string{title, "The timeline", "In a pane"}
+	m.first = []string{section(prose.Sprintf("Ten things that matter"), basics()), section(prose.Sprintf("Filters"), filterExamples())}
+	headings := []string{title, prose.Sprintf("The timeline"), prose.Sprintf("In a pane")}
 	for i, group := range groups {
 		m.own = append(m.own, section(headings[i], group))
 	}
 	sideways := grid.Keys()
 	m.general = []string{
-		section("Signs", signs()),
-		section("Everywhere", everywhere),
-		section("Moving", append(cursor.Keys().All(), sideways.Right, sideways.Left)),
+		section(prose.Sprintf("Signs"), signs()),
+		section(prose.Sprintf("Everywhere"), everywhere),
+		section(prose.Sprintf("Moving"), append(cursor.Keys().All(), sideways.Right, sideways.Left)),
 	}
 	return m
 }
@@ -55,7 +56,7 @@ func closeKey() key.Binding { return keys.New("close", "esc", "q", "?", "enter")
 // ShortHelp lists the keys for the footer.
 func (m *Model) ShortHelp() []key.Binding {
 	return []key.Binding{
-		keys.When(m.pager.Scrolls(), keys.Hint(cursor.Keys().Down, "more")),
+		keys.When(m.pager.Scrolls(), keys.Hint(cursor.Keys().Down, "{#key}more")),
 		keys.Hint(closeKey(), "close"),
 	}
 }
@@ -74,7 +75,7 @@ func (m *Model) Refresh(area layout.Rect) {
 	if lipgloss.Width(content) > area.Width {
 		content = lipgloss.JoinVertical(lipgloss.Left, slices.Concat(m.first, m.own, m.general)...)
 	}
-	m.pager.Show(area, text.New(text.Bold, "Help"), content)
+	m.pager.Show(area, text.Words(text.Bold, "Help"), content)
 }
 
 // View draws the page.

@@ -7,6 +7,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/cursor"
 	"rmqsniff/tui/internal/layout"
@@ -61,14 +62,14 @@ func (m *Model) Update(msg tea.Msg) { m.scroll.Update(msg) }
 // View draws the pane.
 func (m *Model) View() string {
 	title := layout.Title{
-		Text:    text.New(text.Bold, fmt.Sprintf("Bytes of %d", m.content.Number)),
+		Text:    text.Words(text.Bold, "Bytes of %s", m.content.Number),
 		Note:    m.scroll.More(),
 		Focused: m.focused,
 	}
 	marked := m.content.Marked
 	if marked.End > marked.Start {
-		about := fmt.Sprintf("  %s: %s from %#x", m.content.Label, textfmt.Size(int(marked.End-marked.Start)), marked.Start)
-		title.Text = text.Join(title.Text, text.New(text.Dim, about))
+		about := text.Indented(2, text.Dim, "{#bytes}%s: %s from %s", m.content.Label, prose.Size(marked.End-marked.Start), fmt.Sprintf("%#x", marked.Start))
+		title.Text = text.Join(title.Text, about)
 	}
 
 	var lines []text.Line

@@ -13,6 +13,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/lipgloss"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/text"
 )
 
@@ -34,16 +35,16 @@ func label(name string) string {
 }
 
 // New returns a binding of some keys, with the sentence that the help page has for it.
-func New(description string, names ...string) key.Binding {
+func New(description prose.Format, names ...string) key.Binding {
 	shown := make([]string, len(names))
 	for i, name := range names {
 		shown[i] = label(name)
 	}
-	return key.NewBinding(key.WithKeys(names...), key.WithHelp(strings.Join(shown, " "), description))
+	return key.NewBinding(key.WithKeys(names...), key.WithHelp(strings.Join(shown, " "), description.String()))
 }
 
 // Pair returns one line of the help page for a key and its opposite.
-func Pair(one, other key.Binding, description string) key.Binding {
+func Pair(one, other key.Binding, description prose.Format) key.Binding {
 	return New(description, one.Keys()[0], other.Keys()[0])
 }
 
@@ -63,8 +64,14 @@ func AllWhen(works bool, bindings []key.Binding) []key.Binding {
 }
 
 // Hint returns the binding as the footer shows it: its first key, and a word or two.
-func Hint(binding key.Binding, words string) key.Binding {
-	binding.SetHelp(label(binding.Keys()[0]), words)
+func Hint(binding key.Binding, words prose.Format) key.Binding {
+	binding.SetHelp(label(binding.Keys()[0]), words.String())
+	return binding
+}
+
+// Short returns the binding with only its first key, for one whose description is a word or two already.
+func Short(binding key.Binding) key.Binding {
+	binding.SetHelp(label(binding.Keys()[0]), binding.Help().Desc)
 	return binding
 }
 

@@ -20,19 +20,19 @@ func columns(l lanes) []column.Column {
 		column.Number.Ranked(grid.TopRank),
 		column.Time,
 		{
-			Column: grid.Column{Title: "Pause", Least: 9, Most: 9, Reserved: 8, Rank: 4, Right: true, Quiet: true},
+			Column: grid.Column{Title: "{#gap}Pause", Least: 9, Most: 9, Reserved: 8, Rank: 4, Right: true, Quiet: true},
 			Name:   "pause",
 			Unit:   "_ms",
 			Cell:   pause,
 		},
 		{
-			Column:  grid.Column{Title: heading, Least: width, Most: width, Rank: 10},
+			Column:  grid.Column{Title: cells.Verbatim(heading), Least: width, Most: width, Rank: 10},
 			Picture: true,
 			Cell:    func(r *column.Row) cells.Cell { return cells.String(strings.TrimRight(l.rung(r.Record), " ")) },
 			Style:   style,
 		},
 		{
-			Column: grid.Column{Title: "  What happened", Least: 12, Reserved: 60, Rank: 9},
+			Column: grid.Column{Title: "What happened", Least: 12, Reserved: 60, Rank: 9},
 			Name:   "what",
 			Deep:   true,
 			Cell:   what,

@@ -10,6 +10,7 @@ import (
 
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/history/query"
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/commands"
 	"rmqsniff/tui/internal/keys"
 	"rmqsniff/tui/internal/text"
@@ -33,7 +34,7 @@ func New(session *query.Session, number int64) *Model {
 }
 
 // Title implements view.View.
-func (m *Model) Title() string { return "Ladder" }
+func (m *Model) Title() string { return prose.Sprintf("{#view}Ladder") }
 
 // Leave implements view.View.
 func (m *Model) Leave() {

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"rmqsniff/internal/history/query"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/column"
@@ -86,7 +87,7 @@ func limited(side []lane, most int) []lane {
 	if len(side) <= most {
 		return side
 	}
-	return append(side[:most-1], lane{name: "others"})
+	return append(side[:most-1], lane{name: prose.Sprintf("others")})
 }
 
 // placeOf returns the place of an end's lane within its side.

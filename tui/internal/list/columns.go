@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"rmqsniff/internal/history/query"
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/column"
 	"rmqsniff/tui/internal/grid"
 	"rmqsniff/tui/internal/text"
@@ -31,12 +32,13 @@ func (m *Model) applyColumns() {
 	var headings []grid.Column
 	for _, c := range columns {
 		if m.place.order != query.ByTime && sortsBy(c) {
-			c.Title += "▾"
+			c.Arrow = "▾"
 			c.Rank = grid.TopRank
 		}
 		if c.Name == column.Time.Name && m.ctx.Clock.CountsSeconds() {
 			c.Right = true
 		}
+		c.Indented = c.Sign != nil
 		headings = append(headings, c.Column)
 	}
 	m.Grid.SetColumns(headings)
@@ -48,18 +50,18 @@ func (m *Model) applyColumns() {
 func (m *Model) ToggleColumn(name string) view.Action {
 	c, err := m.set.Lookup(name)
 	if err != nil {
-		return view.Say(text.Bad, "✗ "+err.Error())
+		return view.Notice{Line: text.Failure(err)}
 	}
 	place := column.Index(m.chosen, c.Name)
 	if place < 0 {
 		m.SetColumns(column.Insert(m.chosen, c))
-		return view.Say(text.Plain, "added the column "+c.Name)
+		return view.Say(text.Plain, "added the column %s", c.Name)
 	}
 	if len(m.chosen) == 1 {
 		return view.Say(text.Warn, "the last column stays")
 	}
 	m.SetColumns(slices.Delete(slices.Clone(m.chosen), place, place+1))
-	return view.Say(text.Plain, "took away the column "+c.Name)
+	return view.Say(text.Plain, "took away the column %s", c.Name)
 }
 
 func (m *Model) completer() func(string) string {
@@ -79,7 +81,7 @@ func (m *Model) askForColumns() view.Action {
 		return nil, err
 	}
 	return view.Ask{
-		Label:   "Columns:",
+		Label:   prose.Sprintf("Columns:"),
 		Value:   strings.Join(names, ","),
 		Hint:    "any fields, such as message.keys or body.user.id; none gives the standard columns",
 		Accept:  accept,
@@ -102,5 +104,5 @@ func (m *Model) askForOrder() view.Action {
 		}
 		return nil, err
 	}
-	return view.Ask{Label: "Sort by:", Hint: "a column or any field", Accept: accept, Tab: m.completer(), TabHint: "complete"}
+	return view.Ask{Label: prose.Sprintf("Sort by:"), Hint: "a column or any field", Accept: accept, Tab: m.completer(), TabHint: "complete"}
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/keys"
 	"rmqsniff/tui/internal/view"
 )
@@ -55,7 +56,7 @@ func (k KeyMap) All() []key.Binding {
 // Hints lists the keys for the footer, with a view's own among them in the order in which they matter.
 func (k KeyMap) Hints(own ...key.Binding) []key.Binding {
 	compare := keys.When(k.hasMarks, keys.Hint(k.Compare, "compare"))
-	hints := []key.Binding{keys.Hint(k.NextHit, "next hit"), compare, keys.Hint(k.NextError, "error")}
+	hints := []key.Binding{keys.Hint(k.NextHit, "next hit"), compare, keys.Hint(k.NextError, "{#key}error")}
 	hints = append(hints, own...)
 	return append(hints, keys.Hint(k.Sort, "sort"), keys.Hint(k.Find, "find"), keys.Hint(k.Columns, "columns"), keys.Hint(k.Mark, "mark"))
 }
@@ -73,9 +74,9 @@ func (m *Model) press(msg tea.KeyMsg) view.Action {
 	case key.Matches(msg, k.PreviousHit):
 		m.seekHit(backwards)
 	case key.Matches(msg, k.Find, hitWithoutSearch):
-		return view.Ask{Label: "Find:", Hint: "text, or a filter", Accept: m.find}
+		return view.Ask{Label: prose.Sprintf("Find:"), Hint: "text, or a filter", Accept: m.find}
 	case key.Matches(msg, k.GoTo):
-		return view.Ask{Label: "Go to:", Hint: "a number, a time such as 03:12:05, or +90s from the start", Accept: m.goToTyped}
+		return view.Ask{Label: prose.Sprintf("Go to:"), Hint: "a number, a time such as 03:12:05, or +90s from the start", Accept: m.goToTyped}
 	case key.Matches(msg, k.Sort):
 		m.sortByNext()
 	case key.Matches(msg, k.SortByField):

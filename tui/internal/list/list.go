@@ -11,6 +11,7 @@ import (
 	"rmqsniff/capture"
 	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/history/store"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/column"
 	"rmqsniff/tui/internal/grid"
@@ -138,9 +139,9 @@ func (m *Model) Empty() bool { return len(m.rows.Value.Keys) == 0 }
 func (m *Model) Done() bool { return m.rows.Done() }
 
 // Tally counts the rows.
-func (m *Model) Tally(noun string) view.Tally {
+func (m *Model) Tally(unit prose.Format) view.Tally {
 	rows := m.rows.Value
-	return view.Tally{Shown: len(rows.Keys), Of: rows.Of, Noun: noun, Percent: m.rows.Percent}
+	return view.Tally{Shown: len(rows.Keys), Of: rows.Of, Unit: unit, Percent: m.rows.Percent}
 }
 
 // Selected returns the row under the cursor.

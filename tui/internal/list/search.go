@@ -1,14 +1,13 @@
 package list
 
 import (
-	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
 
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/history/query"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/timefmt"
 	"rmqsniff/tui/internal/text"
 	"rmqsniff/tui/internal/view"
@@ -31,7 +30,7 @@ type search struct {
 	// from is the row that was selected when the job began.
 	from query.Key
 	// ifNone is what to say if there is no hit.
-	ifNone string
+	ifNone prose.Text
 }
 
 func (s *search) stop() {
@@ -46,12 +45,12 @@ func (m *Model) Searching() bool { return m.search.job != nil }
 
 func (m *Model) seekError(d direction) {
 	seek := query.Seek{From: m.Grid.Cursor.At(), Backwards: d == backwards, Tone: m.ctx.Tone}
-	m.seek(seek, "no error or warning in these rows")
+	m.seek(seek, prose.Textf("no error or warning in these rows"))
 }
 
 func (m *Model) seekHit(d direction) {
 	seek := query.Seek{Filter: m.search.filter, From: m.Grid.Cursor.At(), Backwards: d == backwards}
-	m.seek(seek, "no row matches "+m.search.typed)
+	m.seek(seek, prose.Textf("no row matches %s", m.search.typed))
 }
 
 // find starts a new search, which begins with the selected row.
@@ -62,7 +61,7 @@ func (m *Model) find(typed string) (view.Action, error) {
 	}
 	m.search.typed = strings.TrimSpace(typed)
 	m.search.filter = compiled
-	m.seek(query.Seek{Filter: compiled, From: m.Grid.Cursor.At() - 1}, "no row matches "+m.search.typed)
+	m.seek(query.Seek{Filter: compiled, From: m.Grid.Cursor.At() - 1}, prose.Textf("no row matches %s", m.search.typed))
 	return nil, nil
 }
 
@@ -76,9 +75,9 @@ func (m *Model) goToTyped(typed string) (view.Action, error) {
 
 	compiled, err := filter.Compile("time >= "+filter.Quote(m.moment(typed)), m.ctx.Clock.Format.Zone())
 	if err != nil {
-		return nil, errors.New("expected a number, a time such as 03:12:05, or +90s")
+		return nil, prose.Errorf("expected a number, a time such as 03:12:05, or +90s")
 	}
-	m.seek(query.Seek{Filter: compiled, From: -1, InTime: true}, "no row is from "+typed+" or later")
+	m.seek(query.Seek{Filter: compiled, From: -1, InTime: true}, prose.Textf("no row is from %s or later", typed))
 	return nil, nil
 }
 
@@ -96,17 +95,17 @@ func (m *Model) moment(typed string) string {
 func (m *Model) goToNumber(number int64) (view.Action, error) {
 	first, last := m.session.Bounds()
 	if number < first || number > last {
-		return nil, fmt.Errorf("the records are %d to %d", first, last)
+		return nil, prose.Errorf("the records are %s to %s", first, last)
 	}
 	m.GoTo(number)
 	_, shown := m.rows.Value.Find(m.place.wanted, 0)
 	if !shown && m.rows.Done() {
-		return view.Say(text.Warn, fmt.Sprintf("record %d is not among these rows", number)), nil
+		return view.Say(text.Warn, "record %s is not among these rows", number), nil
 	}
 	return nil, nil
 }
 
-func (m *Model) seek(seek query.Seek, ifNone string) {
+func (m *Model) seek(seek query.Seek, ifNone prose.Text) {
 	m.search.stop()
 	m.Hold()
 	seek.Keys = m.rows.Value.Keys
@@ -134,7 +133,7 @@ func (m *Model) collectSearch() view.Action {
 	s.stop()
 	hit := result.Value
 	if hit.Key == 0 {
-		return view.Say(text.Warn, s.ifNone)
+		return view.Say(text.Warn, "%s", s.ifNone)
 	}
 	m.Select(hit.Key)
 	switch {

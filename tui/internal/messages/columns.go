@@ -22,7 +22,7 @@ var columns = column.Set{
 		column.Process.Ranked(2),
 		column.Latency,
 		{
-			Column: grid.Column{Title: "  Event", Least: 11, Most: 11, Reserved: 11, Rank: 9},
+			Column: grid.Column{Title: "Event", Least: 11, Most: 11, Reserved: 11, Rank: 9},
 			Name:   "event",
 			Order:  "message.event",
 			Cell:   func(r *column.Row) cells.Cell { return cells.String(r.Journey().String()) },
@@ -65,7 +65,7 @@ var columns = column.Set{
 			Cell:   ofMessage(size),
 		},
 		{
-			Column: grid.Column{Title: "Body", Least: 14, Reserved: 56, Rank: 4, Paint: text.JSON},
+			Column: grid.Column{Title: "{#message}Body", Least: 14, Reserved: 56, Rank: 4, Paint: text.JSON},
 			Name:   "body",
 			Deep:   true,
 			Cell:   ofMessage(preview),

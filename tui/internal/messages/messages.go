@@ -9,6 +9,7 @@ import (
 
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/history/query"
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/explorer"
 	"rmqsniff/tui/internal/keys"
 	"rmqsniff/tui/internal/list"
@@ -41,13 +42,13 @@ func New(session *query.Session) *Model {
 }
 
 // Title implements view.View.
-func (m *Model) Title() string { return "Messages" }
+func (m *Model) Title() string { return prose.Sprintf("{#view}Messages") }
 
 // Leave implements view.View.
 func (m *Model) Leave() { m.explorer.Leave() }
 
 // Tally implements view.View.
-func (m *Model) Tally() view.Tally { return m.list.Tally("message") }
+func (m *Model) Tally() view.Tally { return m.list.Tally("%d {message|messages}") }
 
 // Awaits implements view.Loader.
 func (m *Model) Awaits(msg tea.KeyMsg) bool {
@@ -57,7 +58,7 @@ func (m *Model) Awaits(msg tea.KeyMsg) bool {
 }
 
 // BackHint implements view.Nested.
-func (m *Model) BackHint() string { return m.explorer.BackHint() }
+func (m *Model) BackHint() prose.Format { return m.explorer.BackHint() }
 
 // Back implements view.Nested.
 func (m *Model) Back() { m.explorer.Back() }
@@ -81,7 +82,7 @@ func (m *Model) keys() keyMap {
 // ShortHelp implements view.View.
 func (m *Model) ShortHelp() []key.Binding {
 	k := m.keys()
-	return m.explorer.Hints(keys.Hint(k.Trace, "trace"), keys.Hint(k.Frames, "frames"), keys.Hint(k.Read, "read"))
+	return m.explorer.Hints(keys.Hint(k.Trace, "trace"), keys.Hint(k.Frames, "frames"), keys.Hint(k.Read, "{#key}read"))
 }
 
 // FullHelp implements view.View.
@@ -148,7 +149,7 @@ func (m *Model) subjects(row query.Key) []tree.Subject {
 	head, _ := m.session.Head(row.Number())
 	return []tree.Subject{{
 		Source: outline.Source{Number: row.Number(), Message: row.Index()},
-		Title:  text.New(text.Bold, fmt.Sprintf("Message %d of %d in record %d", row.Index()+1, head.Messages, row.Number())),
+		Title:  text.Words(text.Bold, "Message %d of %d in record %s", row.Index()+1, head.Messages, row.Number()),
 	}}
 }
 

@@ -2,6 +2,7 @@ package outline
 
 import (
 	"rmqsniff/codec"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/text"
@@ -44,7 +45,7 @@ func (o *Outline) addOpenBody(n *Node, indent int) {
 func (n *Node) asSent() *Node {
 	if n.twin == nil {
 		n.twin = &Node{Node: n.Node, Path: n.Path, Parent: n.Parent, Body: &words.Block{Binary: n.Original.Bytes}}
-		n.twin.Note = "as it was sent"
+		n.twin.Note = prose.Sprintf("as it was sent")
 		if textfmt.IsText(n.Original.Bytes) {
 			n.twin.Body = &words.Block{Text: n.Original.Bytes}
 		}
@@ -68,8 +69,13 @@ func (o *Outline) addParts(n *Node, indent int) {
 	o.limit = outerLimit
 	if len(o.Lines) > end {
 		o.Lines = o.Lines[:end]
-		o.put(n, Omission, indent+marker, text.NewPiece("… enter or z shows all "+n.Value))
+		o.put(n, Omission, indent+marker, n.omission())
 	}
+}
+
+// omission stands for the rest of a body.
+func (n *Node) omission() text.Piece {
+	return text.NewPiece(prose.Sprintf("… enter or z shows all %s", n.Value))
 }
 
 // valueStyle gives the parts of a body a colour for each type.

@@ -17,7 +17,7 @@ func withHeaderFirst(roots []*Node) []*Node {
 	header := roots[place]
 	header.Minor = true
 	header.digested = true
-	header.Path = "header of a send" // folding it leaves other headers as they are
+	header.Path = "send-header" // folding it leaves other headers as they are
 
 	roots = slices.Delete(roots, place, place+1)
 	firstMessage := slices.IndexFunc(roots, func(n *Node) bool { return n.Unfolds() })

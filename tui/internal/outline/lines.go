@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"rmqsniff/internal/present/describe"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/text"
@@ -20,7 +21,7 @@ const (
 	maxText = 8 << 20
 )
 
-const tooLong = "… too long for the screen; rmqsniff -V prints it all"
+const tooLong prose.Format = "… too long for the screen; rmqsniff -V prints it all"
 
 func (o *Outline) put(n *Node, part Part, indent int, piece text.Piece) {
 	o.Lines = append(o.Lines, Line{Node: n, Part: part, indent: int16(indent), piece: piece})
@@ -103,7 +104,7 @@ func (o *Outline) addBody(n *Node, indent int) {
 			return true
 		}
 		if !o.WholeBodies {
-			o.put(n, Omission, indent, text.NewPiece("… enter or z shows all "+n.Value))
+			o.put(n, Omission, indent, n.omission())
 		}
 		return false
 	}
@@ -113,7 +114,7 @@ func (o *Outline) addBody(n *Node, indent int) {
 		}
 	}
 	if o.WholeBodies && len(shown) < len(n.Body.Text) {
-		o.put(n, Omission, indent, text.NewPiece(tooLong))
+		o.put(n, Omission, indent, text.NewPiece(tooLong.String()))
 	}
 	for at := 0; at < len(n.Body.Binary); at += perLine {
 		dump := textfmt.AppendHexLine(nil, n.Body.Binary, at, perLine)

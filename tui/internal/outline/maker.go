@@ -4,6 +4,7 @@ import (
 	"rmqsniff/codec"
 	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/present/describe"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/text"
@@ -30,7 +31,7 @@ func (m *Maker) Make(request Request) *Outline {
 	o := &Outline{Request: request, Raw: m.raw, Summary: m.summary, limit: maxLines}
 	o.add(m.roots, 0)
 	if len(o.Lines) >= maxLines {
-		o.put(&Node{}, Omission, 0, text.NewPiece(tooLong))
+		o.put(&Node{}, Omission, 0, text.NewPiece(tooLong.String()))
 	}
 	return o
 }
@@ -51,7 +52,7 @@ func (m *Maker) load(source Source) {
 		m.raw = r.Raw()
 		m.roots = adopt(nil, describe.MessageTree(r, &r.Messages()[source.Message]))
 	default:
-		gone := words.Node{Label: "gone", Value: "its packets are no longer held", Tone: textfmt.Dim}
+		gone := words.Node{Label: prose.Sprintf("{#record}gone"), Value: prose.Sprintf("its packets are no longer held"), Tone: textfmt.Dim}
 		m.roots = adopt(nil, []words.Node{gone})
 	}
 }

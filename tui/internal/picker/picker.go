@@ -13,6 +13,7 @@ import (
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/history/query"
 	cells "rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/grid"
 	"rmqsniff/tui/internal/input"
 	"rmqsniff/tui/internal/keys"
@@ -80,7 +81,7 @@ func columns() []table.Column[row] {
 		Cell:   func(r *row) cells.Cell { return table.Number(int64(r.Number)) },
 	}, {
 		Column: grid.Column{Title: "Request", Least: 20, Most: 50, Rank: 4},
-		Cell:   func(r *row) cells.Cell { return cells.String(cmp.Or(r.Name, "unknown")) },
+		Cell:   func(r *row) cells.Cell { return cells.String(cmp.Or(r.Name, prose.Sprintf("unknown"))) },
 	}, {
 		Column: grid.Column{Title: "Count", Least: 11, Most: 11, Rank: 3, Right: true},
 		Cell:   func(r *row) cells.Cell { return cells.Int(r.Count) },
@@ -207,11 +208,11 @@ func (m *Model) Refresh(scope query.Scope, area layout.Rect) (rest layout.Rect) 
 
 // View draws the picker.
 func (m *Model) View() string {
-	narrowing := text.New(text.Dim, "type to narrow them")
+	narrowing := text.Words(text.Dim, "type to narrow them")
 	if m.typed.Value() != "" {
 		narrowing = m.typed.Line(m.area.Width / 3)
 	}
-	title := layout.Title{Text: text.Join(text.New(text.Bold, "Request codes in this capture  "), narrowing), Note: m.table.More(), Focused: true}
+	title := layout.Title{Text: text.Join(text.Words(text.Bold, "Request codes in this capture"), text.Blank(2), narrowing), Note: m.table.More(), Focused: true}
 	return layout.Pane(m.area, title, m.table.View())
 }
 

@@ -33,7 +33,7 @@ func NewText(ask view.Ask) Prompt {
 	return &textPrompt{
 		ask:   ask,
 		input: input.New(ask.Value),
-		hint:  text.New(text.Dim, ask.Hint),
+		hint:  text.Words(text.Dim, ask.Hint),
 	}
 }
 
@@ -43,7 +43,7 @@ type textKeyMap struct {
 
 func (p *textPrompt) keys() textKeyMap {
 	return textKeyMap{
-		Accept:   keys.New("ok", "enter"),
+		Accept:   keys.New("{#key}ok", "enter"),
 		Complete: keys.When(p.ask.Tab != nil, keys.New(p.ask.TabHint, "tab")),
 		Clear:    keys.When(p.ask.Value != "", keys.New("clear", "ctrl+u")),
 		Cancel:   cancelKey(),
@@ -67,7 +67,7 @@ func (p *textPrompt) Update(msg tea.KeyMsg) (Prompt, view.Action) {
 		if err == nil {
 			return nil, action
 		}
-		p.hint = text.New(text.Bad, "✗ "+err.Error())
+		p.hint = text.Failure(err)
 	case key.Matches(msg, k.Complete):
 		p.input = input.New(p.ask.Tab(p.input.Value()))
 	case key.Matches(msg, k.Clear):
@@ -99,7 +99,7 @@ func NewChoice(confirm view.Confirm) Prompt { return &choicePrompt{confirm: conf
 func (p *choicePrompt) ShortHelp() []key.Binding {
 	var hints []key.Binding
 	for _, answer := range p.confirm.Answers {
-		hints = append(hints, keys.Hint(answer.Key, answer.Key.Help().Desc))
+		hints = append(hints, keys.Short(answer.Key))
 	}
 	return append(hints, cancelKey())
 }

@@ -1,22 +1,21 @@
 package saver
 
 import (
-	"errors"
-
 	"rmqsniff/internal/files"
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/view"
 )
 
 // askForBody is Ask for the body under the cursor. Its bytes are saved whatever the name ends in.
 func (m *Model) askForBody(request Request, name string) view.Ask {
-	label := "Save this body to:"
+	label := prose.Sprintf("Save this body to:")
 	if !request.Body.IsWhole {
-		label = "Save this cut or damaged body to:"
+		label = prose.Sprintf("Save this cut or damaged body to:")
 	}
 	accept := func(typed string) (view.Action, error) {
 		path, exists, err := m.check(typed)
 		if err == nil && exists && files.HoldsCapture(path) {
-			err = errors.New("that file holds a capture; give another name")
+			err = errHoldsCapture
 		}
 		if err != nil {
 			return nil, err

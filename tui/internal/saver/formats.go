@@ -9,6 +9,7 @@ import (
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/history/query"
 	cells "rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/internal/timefmt"
 	"rmqsniff/tui/internal/view"
@@ -49,7 +50,7 @@ func (r Request) formats() []string {
 }
 
 // subject names what the first format holds.
-func (r Request) subject() string {
+func (r Request) subject() prose.Format {
 	switch {
 	case r.Report:
 		return r.reportName()

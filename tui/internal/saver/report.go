@@ -6,13 +6,14 @@ import (
 
 	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/present/page"
+	"rmqsniff/internal/prose"
 )
 
-const lacksReplication = "The capture has a replication link, which a filtered page from the browser does not cover. " +
+const lacksReplication prose.Format = "The capture has a replication link, which a filtered page from the browser does not cover. " +
 	"To have it judged, make the page with rmqsniff report -Y."
 
 // reportName says what the page is of. A range of time and a pause do not narrow it.
-func (r Request) reportName() string {
+func (r Request) reportName() prose.Format {
 	if r.ReportFilter != nil {
 		return "the report on what matches the filter"
 	}
@@ -23,7 +24,7 @@ func (r Request) reportName() string {
 func (r Request) startReport(session *query.Session, path string) *query.Job[query.Saved] {
 	isPart := session.StillReadingFile()
 	findings := session.Diagnosis()
-	return session.SaveDocument(path, r.reportName(), func(out io.Writer, replay query.Replayer) error {
+	return session.SaveDocument(path, r.reportName().String(), func(out io.Writer, replay query.Replayer) error {
 		collector := page.NewCollector(page.Options{Memory: session.Memory(), Rules: session.Rules(), Filter: r.ReportFilter})
 		replay(collector)
 		contents := collector.Contents()
@@ -31,7 +32,7 @@ func (r Request) startReport(session *query.Session, path string) *query.Job[que
 			contents.Report = findings // the session's doctor has seen the packets too, which a replay lacks
 		} else if len(findings.Overview.Replicas) > 0 {
 			coverage := &contents.Report.Coverage
-			coverage.Unjudged = append(coverage.Unjudged, lacksReplication)
+			coverage.Unjudged = append(coverage.Unjudged, lacksReplication.String())
 		}
 		contents.Source = filepath.Base(session.Name)
 		contents.Selection = r.ReportFilterText

@@ -2,8 +2,6 @@
 package saver
 
 import (
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,11 +9,14 @@ import (
 	"rmqsniff/internal/files"
 	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/history/store"
-	"rmqsniff/internal/record"
+	cells "rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/keys"
 	"rmqsniff/tui/internal/text"
 	"rmqsniff/tui/internal/view"
 )
+
+var errHoldsCapture = prose.Errorf("that file holds a capture; give another name")
 
 // Model is the state of the files that the user asked for.
 type Model struct {
@@ -38,12 +39,12 @@ func New(session *query.Session) *Model { return &Model{session: session} }
 // Ask returns the prompt for the file's name.
 func (m *Model) Ask(request Request) view.Action {
 	if m.job != nil {
-		return view.Say(text.Warn, "still saving "+m.path)
+		return view.Say(text.Warn, "still saving %s", m.path)
 	}
 	if request.Body != nil {
 		return m.askForBody(request, "body"+request.Body.Extension)
 	}
-	return m.prompt(request, "Save "+request.subject()+" to:", request.Stem+request.formats()[0])
+	return m.prompt(request, prose.Sprintf("Save %s to:", request.subject()), request.Stem+request.formats()[0])
 }
 
 func (m *Model) prompt(request Request, label, name string) view.Ask {
@@ -52,7 +53,7 @@ func (m *Model) prompt(request Request, label, name string) view.Ask {
 		Value:   name,
 		Accept:  func(typed string) (view.Action, error) { return m.accept(request, typed) },
 		Tab:     request.withNextFormat,
-		TabHint: strings.ReplaceAll(strings.Join(request.formats(), "/"), ".", ""),
+		TabHint: cells.Verbatim(strings.ReplaceAll(strings.Join(request.formats(), "/"), ".", "")),
 	}
 }
 
@@ -68,7 +69,7 @@ func (m *Model) accept(request Request, typed string) (view.Action, error) {
 		m.partial = m.session.StillReadingFile() || lacksRows
 		return nil
 	}
-	askAgain := func() view.Action { return m.prompt(request, "Save to:", typed) }
+	askAgain := func() view.Action { return m.prompt(request, prose.Sprintf("Save to:"), typed) }
 	return confirmed(path, exists, save, askAgain), nil
 }
 
@@ -78,7 +79,7 @@ func confirmed(path string, exists bool, save, askAgain func() view.Action) view
 		return save()
 	}
 	return view.Confirm{
-		Question: path + " exists. Overwrite it?",
+		Question: prose.Sprintf("%s exists. Overwrite it?", path),
 		Answers: []view.Answer{
 			{Key: keys.New("overwrite", "y", "Y"), Do: save},
 			{Key: keys.New("another name", "n", "N"), Do: askAgain},
@@ -90,10 +91,10 @@ func confirmed(path string, exists bool, save, askAgain func() view.Action) view
 func (m *Model) check(typed string) (path string, exists bool, err error) {
 	path = strings.TrimSpace(typed)
 	if path == "" {
-		return "", false, errors.New("give a file's name")
+		return "", false, prose.Errorf("give a file's name")
 	}
 	if path == files.Stdout {
-		return "", false, errors.New("the browser cannot save to standard output; give a file's name")
+		return "", false, prose.Errorf("the browser cannot save to standard output; give a file's name")
 	}
 	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
 		home, err := os.UserHomeDir()
@@ -103,7 +104,7 @@ func (m *Model) check(typed string) (path string, exists bool, err error) {
 		path = filepath.Join(home, rest)
 	}
 	if _, err := os.Stat(filepath.Dir(path)); err != nil {
-		return "", false, fmt.Errorf("there is no folder %s", filepath.Dir(path))
+		return "", false, prose.Errorf("there is no folder %s", filepath.Dir(path))
 	}
 
 	info, err := os.Stat(path)
@@ -111,11 +112,11 @@ func (m *Model) check(typed string) (path string, exists bool, err error) {
 	case err != nil:
 		return path, false, nil
 	case m.session.Source.Reads(path):
-		return "", false, errors.New("that is the capture being read")
+		return "", false, prose.Errorf("that is the capture being read")
 	case !info.Mode().IsRegular():
-		return "", false, errors.New("that is not a file")
+		return "", false, prose.Errorf("that is not a file")
 	case formatOf(path) != packets && files.HoldsCapture(path):
-		return "", false, errors.New("that file holds a capture; give another name")
+		return "", false, errHoldsCapture
 	}
 	return path, true, nil
 }
@@ -127,35 +128,35 @@ func (m *Model) Refresh() view.Action {
 	}
 	result := m.job.Result()
 	if !result.Done() {
-		return view.Progress(result.Percent, "saving "+m.path)
+		return view.Progress(result.Percent, "saving %s", m.path)
 	}
 	m.job = nil
 	m.err = nil
 	saved := result.Value
 	if saved.Err != nil {
-		m.err = fmt.Errorf("not saved: %w", saved.Err)
-		return view.Say(text.Bad, "✗ "+m.err.Error())
+		m.err = prose.Errorf("not saved: %w", saved.Err)
+		return view.Notice{Line: text.Failure(m.err)}
 	}
 
-	words := fmt.Sprintf("saved %s to %s", saved.What, m.path)
+	words := prose.Sprintf("saved %s to %s", saved.What, m.path)
 	if m.partial {
-		words += ", of what had been read by then"
+		words = prose.Sprintf("%s, of what had been read by then", words)
 	}
 	if saved.WholeConnections {
-		words += ", with gRPC and TLS connections from their start"
+		words = prose.Sprintf("%s, with gRPC and TLS connections from their start", words)
 	}
 	if saved.Lost > 0 {
-		words += "; " + record.Count(saved.Lost, "record") + " had left the history"
+		words = prose.Sprintf("%s; %d {record|records} had left the history", words, saved.Lost)
 	}
 	m.told = append(m.told, words)
 	switch {
 	case saved.Secrets:
 		m.told = append(m.told, store.SecretsWarning.String())
-		return view.Say(text.Warn, "holds credentials! "+words)
+		return view.Say(text.Warn, "holds credentials! %s", words)
 	case m.partial || saved.Lost > 0:
-		return view.Say(text.Warn, words)
+		return view.Say(text.Warn, "%s", words)
 	}
-	return view.Say(text.Bold, words)
+	return view.Say(text.Bold, "%s", words)
 }
 
 // Told returns what has been said of the saved files, and the failure of the latest.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -16,21 +17,21 @@ type Offer struct {
 	About           string
 }
 
-// Demo is the capture that is built in.
-var Demo = Offer{About: "real traffic, with three things wrong"}
+// Demo returns the capture that is built in.
+func Demo() Offer { return Offer{About: prose.Sprintf("real traffic, with three things wrong")} }
 
-func (o *Offer) kind() string {
+func (o *Offer) kind() prose.Format {
 	switch {
 	case o.Interface != "":
-		return "live"
+		return "{#source}live"
 	case o.File != "":
-		return "file"
+		return "{#source}file"
 	}
-	return "demo"
+	return "{#source}demo"
 }
 
 // Offers lists the demo, the captures in the current folder and the interfaces.
-func Offers() []Offer { return slices.Concat([]Offer{Demo}, captures(), interfaces()) }
+func Offers() []Offer { return slices.Concat([]Offer{Demo()}, captures(), interfaces()) }
 
 // captureName also takes the numbers that tcpdump -C puts after a name.
 var captureName = regexp.MustCompile(`(?i)\.(pcapng|pcap|cap)\d*(\.gz|\.zst)?$`)

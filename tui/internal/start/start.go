@@ -7,6 +7,7 @@ import (
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/cursor"
 	"rmqsniff/tui/internal/grid"
 	"rmqsniff/tui/internal/keys"
@@ -28,7 +29,7 @@ type Model struct {
 func New(offers []Offer) *Model {
 	m := &Model{offers: offers}
 	m.grid.SetColumns([]grid.Column{
-		{Title: "Source", Least: 7, Most: 7, Rank: 2},
+		{Title: "{#capture}Source", Least: 7, Most: 7, Rank: 2},
 		{Title: "Name", Least: 30, Most: 60, Rank: 3},
 		{Title: "About", Least: 20, Rank: 1, Quiet: true},
 	})
@@ -36,14 +37,14 @@ func New(offers []Offer) *Model {
 }
 
 // Refuse shows why the latest choice could not be opened.
-func (m *Model) Refuse(err error) { m.refusal = err.Error() }
+func (m *Model) Refuse(err error) { m.refusal = prose.Sprintf("%s", err) }
 
 type keyMap struct {
 	Open, Quit key.Binding
 }
 
 func newKeyMap() keyMap {
-	return keyMap{Open: keys.New("open", "enter"), Quit: keys.New("quit", "q", "esc")}
+	return keyMap{Open: keys.New("{#key}open", "enter"), Quit: keys.New("quit", "q", "esc")}
 }
 
 // Update takes keys and the mouse. It returns the source to open, if the user chose one.
@@ -67,7 +68,7 @@ func (m *Model) Refresh(area layout.Rect) {
 	m.grid.Resize(area, len(m.offers))
 	m.grid.Load(func(i int) grid.Row {
 		offer := &m.offers[i]
-		return grid.Row{Cells: []string{offer.kind(), cmp.Or(offer.Interface, offer.File, "demo"), offer.About}}
+		return grid.Row{Cells: []string{offer.kind().String(), cmp.Or(offer.Interface, offer.File, "demo"), offer.About}}
 	})
 	m.grid.MeasureVisible()
 }
@@ -76,14 +77,14 @@ func (m *Model) note(width int) []text.Line {
 	if m.refusal != "" {
 		return text.Paragraph(text.New(text.Bad, " ✗ "), text.Bad, m.refusal, width)
 	}
-	const remote = "From another host: ssh HOST sudo tcpdump -U -w - not port 22 | rmqsniff -r -"
+	remote := prose.Sprintf("From another host: ssh HOST sudo tcpdump -U -w - not port 22 | rmqsniff -r -")
 	return text.Paragraph(text.Blank(1), text.Dim, remote, width)
 }
 
 // View draws the screen.
 func (m *Model) View() string {
 	k := newKeyMap()
-	head := text.Join(text.New(text.Bold, " rmqsniff  "), text.New(text.Plain, "Read Apache RocketMQ's traffic, live or from a capture"))
+	head := text.Join(text.New(text.Bold, " rmqsniff  "), text.Words(text.Plain, "Read Apache RocketMQ's traffic, live or from a capture"))
 	hints := []key.Binding{keys.Hint(cursor.Keys().Down, "choose"), k.Open, keys.Hint(k.Quit, "quit")}
 	return layout.Stack(
 		layout.Lines(m.headArea, head),

@@ -7,7 +7,7 @@ import (
 
 	"rmqsniff/internal/history/query"
 	cells "rmqsniff/internal/present/table"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/chart"
 	"rmqsniff/tui/internal/layout"
 	"rmqsniff/tui/internal/text"
@@ -33,7 +33,7 @@ func nameOf(g *query.Group) string {
 	name := strings.Join(keyTexts(g), " ")
 	switch {
 	case g.Key == nil:
-		return "all"
+		return prose.Sprintf("all")
 	case strings.TrimSpace(name) == "":
 		return "-"
 	}
@@ -43,11 +43,11 @@ func nameOf(g *query.Group) string {
 // histogram is of latencies, or for a group of nothing but polls, of how long those were held.
 func (m *Model) histogram(area layout.Rect, g *query.Group) string {
 	buckets := g.Latencies[:]
-	title := "Latency of " + nameOf(g)
+	title := prose.Sprintf("Latency of %s", nameOf(g))
 	onlyPolls := slices.Max(buckets) == 0 && slices.Max(g.Holds[:]) > 0
 	if onlyPolls {
 		buckets = g.Holds[:]
-		title = "Hold time of " + nameOf(g) + " (long polls wait on purpose)"
+		title = prose.Sprintf("Hold time of %s (long polls wait on purpose)", nameOf(g))
 	}
 
 	width := max(narrowestBucket, min((area.Width-2)/len(buckets), widestBucket))
@@ -71,7 +71,7 @@ func (m *Model) histogram(area layout.Rect, g *query.Group) string {
 
 func bucketLabel(bucket int) string {
 	if bucket == len(query.LatencyBounds) {
-		return "more"
+		return prose.Sprintf("{#latency}more")
 	}
 	bound := query.LatencyBounds[bucket]
 	switch {
@@ -94,14 +94,14 @@ func (m *Model) overTime(area layout.Rect, g *query.Group) string {
 	values := chart.Peaks(g.Slowest[:], width)
 	peak := slices.Max(values)
 	title := layout.Title{
-		Text: text.New(text.Bold, "Slowest over time"),
-		Note: "max " + textfmt.Duration(time.Duration(peak)*time.Microsecond),
+		Text: text.Words(text.Bold, "Slowest over time"),
+		Note: prose.Sprintf("max %s", time.Duration(peak)*time.Microsecond),
 	}
 	if peak == 0 { // polls and one-way requests have no latency
 		values = chart.Sums(g.Requests[:], width)
 		peak = slices.Max(values)
-		title.Text = text.New(text.Bold, "Requests over time")
-		title.Note = "max " + textfmt.Commas(peak) + " in " + textfmt.Duration(axis.SlotLength())
+		title.Text = text.Words(text.Bold, "Requests over time")
+		title.Note = prose.Sprintf("max %d in %s", peak, axis.SlotLength())
 	}
 
 	rows := make([]string, max(area.Inside().Height-1, 0))

@@ -79,7 +79,7 @@ func columns(by []string, s shape) []table.Column[query.Group] {
 	var all []table.Column[query.Group]
 	for i, name := range by {
 		all = append(all, table.Column[query.Group]{
-			Column: grid.Column{Title: name, Least: max(8, 24/len(by)), Most: 40, Rank: grid.TopRank},
+			Column: grid.Column{Title: cells.Verbatim(name), Least: max(8, 24/len(by)), Most: 40, Rank: grid.TopRank},
 			Cell:   func(g *query.Group) cells.Cell { return keyCell(g, i) },
 		})
 	}
@@ -89,7 +89,7 @@ func columns(by []string, s shape) []table.Column[query.Group] {
 			rank = emptyFigureRank
 		}
 		all = append(all, table.Column[query.Group]{
-			Column: grid.Column{Title: figure.Heading.String(), Least: 11, Most: 11, Rank: rank, Right: true},
+			Column: grid.Column{Title: figure.Heading, Least: 11, Most: 11, Rank: rank, Right: true},
 			Name:   figure.Name,
 			Cell:   func(g *query.Group) cells.Cell { return figure.Cell(&g.Row, g.Span) },
 		})
@@ -106,7 +106,7 @@ func columns(by []string, s shape) []table.Column[query.Group] {
 		},
 	}
 	requests := table.Column[query.Group]{
-		Column:  grid.Column{Title: "Requests", Least: width, Most: width, Rank: 4, Quiet: true},
+		Column:  grid.Column{Title: "{#count}Requests", Least: width, Most: width, Rank: 4, Quiet: true},
 		Picture: true,
 		Cell: func(g *query.Group) cells.Cell {
 			return cells.String(cells.Sparkline(chart.Sums(g.Requests[:], width)))
@@ -118,7 +118,7 @@ func columns(by []string, s shape) []table.Column[query.Group] {
 // keyCell writes a key as the stats command does.
 func keyCell(g *query.Group, field int) cells.Cell {
 	if g.Key == nil && field == 0 {
-		return cells.String("total")
+		return cells.Words("total")
 	}
 	if field >= len(g.Key) {
 		return cells.Cell{}

@@ -10,6 +10,7 @@ import (
 
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/history/query"
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/column"
 	"rmqsniff/tui/internal/keys"
 	"rmqsniff/tui/internal/layout"
@@ -44,7 +45,7 @@ func New(session *query.Session) *Model {
 }
 
 // Title implements view.View.
-func (m *Model) Title() string { return "Stats" }
+func (m *Model) Title() string { return prose.Sprintf("{#view}Stats") }
 
 // Leave implements view.View.
 func (m *Model) Leave() { m.summary.Leave(m.ctx.Growing()) }
@@ -54,7 +55,7 @@ func (m *Model) groups() int { return max(0, m.table.Len()-1) }
 
 // Tally implements view.View.
 func (m *Model) Tally() view.Tally {
-	return view.Tally{Shown: m.groups(), Noun: "row", Percent: m.summary.Percent}
+	return view.Tally{Shown: m.groups(), Unit: "%d {row|rows}", Percent: m.summary.Percent}
 }
 
 // Export implements view.View.
@@ -94,7 +95,7 @@ func (m *Model) Update(msg tea.Msg) view.Action {
 		return nil
 	case keys.Pressed(msg, k.TypeGrouping):
 		return view.Ask{
-			Label:   "Group by:",
+			Label:   prose.Sprintf("Group by:"),
 			Hint:    "fields, such as topic,queue_id or client_ip,result",
 			Accept:  m.regroupByTyped,
 			Tab:     column.Completer(m.session),
@@ -152,14 +153,14 @@ func (m *Model) View() string {
 	if m.groups() == 0 {
 		return m.ctx.Empty(m.ctx.Area, "requests", m.summary.Done())
 	}
-	by := strings.Join(m.summary.Value.By, " and ")
+	by := prose.ListOf(m.summary.Value.By...)
 	title := layout.Title{
-		Text:    text.New(text.Bold, "Requests by "+strings.ReplaceAll(by, "_", " ")),
+		Text:    text.Words(text.Bold, "Requests by %s", by),
 		Note:    m.table.More(),
 		Focused: true,
 	}
 	if m.summary.Value.Incomplete {
-		title.Text = text.Join(title.Text, text.New(text.Warn, "  too many rows: figures may be too low"))
+		title.Text = text.Join(title.Text, text.Indented(2, text.Warn, "too many rows: figures may be too low"))
 	}
 	return layout.Stack(layout.Pane(m.tableArea, title, m.table.View()), m.charts(m.table.Selected()))
 }

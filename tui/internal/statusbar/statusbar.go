@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"rmqsniff/internal/history/query"
-	"rmqsniff/internal/record"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/text"
 	"rmqsniff/tui/internal/view"
@@ -53,7 +53,8 @@ func item(style text.Style, words string) text.Line { return text.New(style, "  
 // damage says what the capture lacks. Live, it also says that nothing is lacking.
 func (m Model) damage() text.Line {
 	var line text.Line
-	figure := func(n int64, words string) {
+	figure := func(format prose.Format, n int64) {
+		words := prose.Sprintf(format, n)
 		if n > 0 {
 			line = text.Join(line, item(text.Warn, words))
 		} else if m.Streaming {
@@ -61,22 +62,21 @@ func (m Model) damage() text.Line {
 		}
 	}
 	if m.Gone > 0 {
-		figure(m.Gone, "history full: oldest "+textfmt.Commas(m.Gone)+" gone")
+		figure("history full: oldest %d gone", m.Gone)
 	}
 	failed := int64(len(m.Status.Capture.HostFailures))
 	if failed > 0 {
-		figure(failed, textfmt.Count(failed, "host")+" failed, see Findings")
+		figure("%d {host|hosts} failed, see Findings", failed)
 	}
-	dropped := m.Status.Capture.Dropped
-	figure(dropped, textfmt.Commas(dropped)+" dropped")
+	figure("%d dropped", m.Status.Capture.Dropped)
 	if m.Status.Capture.Excerpt {
-		line = text.Join(line, item(text.Warn, "an excerpt"))
+		line = text.Join(line, item(text.Warn, prose.Sprintf("an excerpt")))
 	} else {
-		figure(m.Status.Reassembly.Gaps, record.Count(m.Status.Reassembly.Gaps, "gap"))
+		figure("%d {gap|gaps}", m.Status.Reassembly.Gaps)
 	}
 	incomplete := m.Status.Reassembly.Incomplete
 	if incomplete > 0 {
-		figure(incomplete, textfmt.Commas(incomplete)+" incomplete")
+		figure("%d incomplete", incomplete)
 	}
 	return line
 }
@@ -84,29 +84,29 @@ func (m Model) damage() text.Line {
 // source says how far the source has been read.
 func (m Model) source() text.Line {
 	status := m.Status
-	frames := textfmt.Commas(status.Frames) + " frames"
+	frames := prose.Sprintf("%d {frame|frames}", status.Frames)
 	switch {
 	case status.Err != nil:
-		firstLine, _, _ := strings.Cut(status.Err.Error(), "\n")
+		firstLine, _, _ := strings.Cut(prose.Sprintf("%s", status.Err), "\n")
 		return text.New(text.Bad, "✗ "+firstLine)
 	case m.Paused:
-		return text.Join(text.New(text.Warn|text.Reverse, " PAUSED "), text.New(text.Plain, " "+textfmt.Commas(m.Withheld)+" new records"))
+		return text.Join(text.New(text.Warn|text.Reverse, " "+prose.Sprintf("PAUSED")+" "), text.Indented(1, text.Plain, "%d new {record|records}", m.Withheld))
 	case !status.Ended && m.Streaming:
 		rate := textfmt.Commas(int64(math.Round(status.Rate)))
-		return text.Join(text.New(text.Accent|text.Bold, "● live "), text.New(text.Plain, fmt.Sprintf(" %s  %s/s", frames, rate)))
+		return text.Join(text.New(text.Accent|text.Bold, "● "+prose.Sprintf("{#source}live")+" "), text.New(text.Plain, fmt.Sprintf(" %s  %s/s", frames, rate)))
 	case !status.Ended && status.Capture.Size > 0:
 		percent := min(100*status.Capture.Read/status.Capture.Size, 99)
-		return view.Progress(int(percent), "reading, "+frames).Line
+		return view.Progress(int(percent), "reading, %s", frames).Line
 	case !status.Ended:
-		return text.New(text.Plain, "reading, "+frames)
+		return text.Words(text.Plain, "reading, %s", frames)
 	case status.First == 0 && status.Frames > 0:
-		return text.New(text.Dim, frames+", without times")
+		return text.Words(text.Dim, "%s, without times", frames)
 	case status.First == 0:
-		return text.New(text.Dim, "no packets")
+		return text.Words(text.Dim, "no packets")
 	case m.Streaming:
-		frames = "ended: " + frames
+		frames = prose.Sprintf("ended: %s", frames)
 	}
 	span := textfmt.Duration(status.Now.Sub(status.First))
 	began := status.First.Std().In(m.Zone).Format(time.DateTime + " MST")
-	return text.New(text.Dim, fmt.Sprintf("%s in %s from %s", frames, span, began))
+	return text.Words(text.Dim, "%s in %s from %s", frames, span, began)
 }

@@ -15,6 +15,7 @@ import (
 	"rmqsniff/internal/insight/trace"
 	"rmqsniff/internal/present/ladder"
 	cells "rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/internal/timefmt"
 	"rmqsniff/tui/internal/grid"
@@ -97,14 +98,14 @@ func columns() []table.Column[step] {
 }
 
 // Title implements view.View.
-func (m *Model) Title() string { return "Story" }
+func (m *Model) Title() string { return prose.Sprintf("{#view}Story") }
 
 // Leave implements view.View.
 func (m *Model) Leave() { m.stories.Leave(m.ctx.Growing()) }
 
 // Tally implements view.View.
 func (m *Model) Tally() view.Tally {
-	return view.Tally{Shown: len(m.steps), Noun: "step", Percent: m.stories.Percent}
+	return view.Tally{Shown: len(m.steps), Unit: "%d {step|steps}", Percent: m.stories.Percent}
 }
 
 // Export implements view.View.
@@ -112,7 +113,7 @@ func (m *Model) Export() view.Export { return view.Export{Sheet: m.table.Sheet()
 
 func (m *Model) keys() table.KeyMap {
 	k := m.table.Keys("the story's frames")
-	k.Copy.SetHelp(k.Copy.Help().Key, "copy the whole story")
+	k.Copy = keys.Hint(k.Copy, "copy the whole story")
 	return k
 }
 
@@ -171,7 +172,7 @@ func (m *Model) Refresh(ctx view.Context) view.Action {
 	above, below := ctx.Area.Top(min(len(m.steps)+titleAndHeading+spareLine, most))
 	m.tableArea = above
 	m.table.Show(above.Inside(), true)
-	m.notes.Show(below, text.New(text.Bold, "Record "+strconv.FormatInt(selected.Frame, 10)), text.Render(notes))
+	m.notes.Show(below, text.Words(text.Bold, "Record %s", selected.Frame), text.Render(notes))
 	return nil
 }
 
@@ -194,7 +195,7 @@ func (m *Model) notesOn(s *step) []text.Line {
 	if !m.stories.Done() {
 		return lines
 	}
-	lines = append(lines, text.New(text.Bold, "  "+ladder.UnseenHeading))
+	lines = append(lines, text.Indented(2, text.Bold, ladder.UnseenHeading))
 	for _, note := range slices.Concat(s.story.Unseen, m.stories.Value.Unseen) {
 		lines = append(lines, text.Paragraph(text.New(text.Dim, "  - "), text.Plain, note, width)...)
 	}
@@ -206,9 +207,9 @@ func (m *Model) View() string {
 	selected := m.table.Selected()
 	switch {
 	case selected == nil && m.stories.Done():
-		return layout.Sentences(m.ctx.Area, text.Plain, "This message has no key and no id by which to follow it.")
+		return layout.Sentences(m.ctx.Area, text.Plain, prose.Sprintf("This message has no key and no id by which to follow it."))
 	case selected == nil:
-		return layout.Sentences(m.ctx.Area, text.Dim, "Looking…")
+		return layout.Sentences(m.ctx.Area, text.Dim, prose.Sprintf("Looking…"))
 	}
 	title := layout.Title{Text: text.New(text.Bold, ladder.Title(selected.story)), Focused: true}
 	return layout.Stack(layout.Pane(m.tableArea, title, m.table.View()), m.notes.View())

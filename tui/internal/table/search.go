@@ -24,7 +24,7 @@ func (m *Model[T]) findNext(step int) view.Action {
 	if m.selectNext(step, m.isHit) {
 		return nil
 	}
-	return view.Say(text.Warn, "no row has "+m.sought)
+	return view.Say(text.Warn, "no row has %s", m.sought)
 }
 
 func (m *Model[T]) isHit(value *T) bool {

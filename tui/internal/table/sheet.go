@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	cells "rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/view"
 )
 
@@ -17,7 +18,7 @@ func (m *Model[T]) Sheet() *view.Sheet {
 
 	sheet := &view.Sheet{Rows: len(order)}
 	for _, c := range columns {
-		fromTitle := strings.ReplaceAll(strings.ToLower(c.Title), " ", "_")
+		fromTitle := NameOf(prose.English.Word(c.Title))
 		sheet.Names = append(sheet.Names, cmp.Or(c.Name, fromTitle))
 	}
 	sheet.Cells = func(row int) []cells.Cell {
@@ -29,3 +30,6 @@ func (m *Model[T]) Sheet() *view.Sheet {
 	}
 	return sheet
 }
+
+// NameOf returns what a CSV file calls the column with an English title.
+func NameOf(title string) string { return strings.ReplaceAll(strings.ToLower(title), " ", "_") }

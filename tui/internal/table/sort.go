@@ -2,24 +2,24 @@ package table
 
 import (
 	"cmp"
-	"errors"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	cells "rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/view"
 )
 
 // sorting is the order of a table's rows.
 type sorting struct {
 	// title is that of the column to sort by, or "" for the order in which the values were given.
-	title      string
+	title      prose.Format
 	descending bool
 }
 
-func (s sorting) isBy(title string) bool { return s.title != "" && s.title == title }
+func (s sorting) isBy(title prose.Format) bool { return s.title != "" && s.title == title }
 
 func (s sorting) arrow() string {
 	if s.descending {
@@ -66,18 +66,27 @@ func (m *Model[T]) sortByClicked(column int) {
 }
 
 func (m *Model[T]) sortByTyped(typed string) (view.Action, error) {
-	var titles []string
+	var titles []prose.Format
 	for i, column := range m.config.Columns {
 		if !m.isSortable(i) {
 			continue
 		}
-		if strings.HasPrefix(strings.ToLower(column.Title), strings.ToLower(strings.TrimSpace(typed))) {
+		if beginsTitle(typed, column.Title) {
 			m.sortByClicked(i)
 			return nil, nil
 		}
 		titles = append(titles, column.Title)
 	}
-	return nil, errors.New("the columns are " + strings.Join(titles, ", "))
+	return nil, prose.Errorf("the columns are %s", prose.Series(titles...))
+}
+
+// beginsTitle also takes the English title, which needs no input method.
+func beginsTitle(typed string, title prose.Format) bool {
+	typed = strings.ToLower(strings.TrimSpace(typed))
+	begins := func(language *prose.Language) bool {
+		return strings.HasPrefix(strings.ToLower(language.Word(title)), typed)
+	}
+	return begins(prose.Results()) || begins(prose.English)
 }
 
 func (m *Model[T]) reverse() {

@@ -9,6 +9,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	cells "rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/grid"
 	"rmqsniff/tui/internal/keys"
@@ -38,7 +39,7 @@ type Config[T any] struct {
 	Fixed func(*T) bool
 	// SortedBy is the title of the column whose largest value comes first at the start.
 	// If it is empty, the rows keep the order in which they are given.
-	SortedBy string
+	SortedBy prose.Format
 	// HidesCursor leaves the selected row unmarked while another pane has the keys.
 	HidesCursor bool
 }
@@ -126,7 +127,7 @@ func (m *Model[T]) gridColumns() []grid.Column {
 	for i, column := range m.config.Columns {
 		columns[i] = column.Column
 		if m.sorting.isBy(column.Title) {
-			columns[i].Title += m.sorting.arrow()
+			columns[i].Arrow = m.sorting.arrow()
 			columns[i].Rank = grid.TopRank
 			columns[i].Reserved = max(1, column.Reserved)
 		}
@@ -192,7 +193,7 @@ type KeyMap struct {
 }
 
 // Keys returns the table's keys. opens says where Enter leads, for the help page.
-func (m *Model[T]) Keys(opens string) KeyMap {
+func (m *Model[T]) Keys(opens prose.Format) KeyMap {
 	hasRows := m.Len() > 0
 	return KeyMap{
 		Open:        keys.When(hasRows, keys.New(opens, "enter")),
@@ -211,7 +212,7 @@ func (k KeyMap) All() []key.Binding {
 }
 
 // Hints lists the keys for the footer: Enter with a word for it, then a view's own, then the rest.
-func (k KeyMap) Hints(opens string, own ...key.Binding) []key.Binding {
+func (k KeyMap) Hints(opens prose.Format, own ...key.Binding) []key.Binding {
 	return slices.Concat(
 		[]key.Binding{keys.Hint(k.Open, opens), keys.Hint(k.NextHit, "next hit")},
 		own,
@@ -245,9 +246,9 @@ func (m *Model[T]) Update(msg tea.Msg, open func(*T) view.Action) view.Action {
 	case key.Matches(pressed, k.Sort):
 		m.sortByNext()
 	case key.Matches(pressed, k.SortBy):
-		return view.Ask{Label: "Sort by:", Hint: "the start of a heading; the same one again reverses the order", Accept: m.sortByTyped}
+		return view.Ask{Label: prose.Sprintf("Sort by:"), Hint: "the start of a heading; the same one again reverses the order", Accept: m.sortByTyped}
 	case key.Matches(pressed, k.Find):
-		return view.Ask{Label: "Find:", Hint: "text in any column", Accept: m.find}
+		return view.Ask{Label: prose.Sprintf("Find:"), Hint: "text in any column", Accept: m.find}
 	case key.Matches(pressed, k.NextHit):
 		return m.findNext(1)
 	case key.Matches(pressed, k.PreviousHit):

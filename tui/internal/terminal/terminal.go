@@ -46,7 +46,7 @@ func (t Terminal) Copy(words string) view.Notice {
 
 	size := textfmt.Size(len(copied))
 	if len(copied) < len(safe) || len(words) > maxCopied {
-		return view.Say(text.Warn, "copied only the first "+size+"; w saves it all")
+		return view.Say(text.Warn, "copied only the first %s; w saves it all", size)
 	}
-	return view.Say(text.Plain, "copied "+size+" (in tmux this needs: set -g set-clipboard on)")
+	return view.Say(text.Plain, "copied %s (in tmux this needs: set -g set-clipboard on)", size)
 }

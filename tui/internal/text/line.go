@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -22,6 +23,19 @@ type Line []span
 func New(style Style, words string) Line {
 	return Line{{text: textfmt.Escape(words), style: style}}
 }
+
+// Words is New for our own words, in the user's language.
+func Words(style Style, format prose.Format, args ...any) Line {
+	return New(style, prose.Sprintf(format, args...))
+}
+
+// Indented is Words after some spaces.
+func Indented(by int, style Style, format prose.Format, args ...any) Line {
+	return New(style, strings.Repeat(" ", by)+prose.Sprintf(format, args...))
+}
+
+// Failure shows an error.
+func Failure(err error) Line { return New(Bad, "✗ "+prose.Sprintf("%s", err)) }
 
 // Blank returns that many spaces.
 func Blank(width int) Line {

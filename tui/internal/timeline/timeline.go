@@ -7,6 +7,7 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/history/query"
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/layout"
 	"rmqsniff/tui/internal/view"
 )
@@ -22,7 +23,7 @@ const (
 	measures
 )
 
-var measureNames = [measures]string{latency: "latency", failures: "errors", traffic: "traffic", lag: "lag"}
+var measureNames = [measures]prose.Format{latency: "latency", failures: "errors", traffic: "traffic", lag: "lag"}
 
 // The room at the sides of the bars, for the name of the measure and for its peak.
 const (

@@ -29,7 +29,7 @@ func (m *Model) Keys() KeyMap {
 		Earlier:      keys.When(shown, keys.New("move back along the timeline", "[")),
 		NextPeak:     keys.When(shown, keys.New("jump to the next peak", "}")),
 		PreviousPeak: keys.When(shown, keys.New("jump to the peak before", "{")),
-		Measure:      keys.When(shown, keys.New("bars of latency, errors, traffic or lag", "b")),
+		Measure:      keys.When(shown, keys.New("plot latency, errors, traffic or lag, in turn", "p")),
 		Range:        keys.New("begin a range at this row; again: narrow all views to it", "r"),
 	}
 }
@@ -131,7 +131,7 @@ func (m *Model) jump(step int) (query.Key, view.Action) {
 			return cmp.Or(m.nearest(slot, -1), m.nearest(slot, 1)), nil
 		}
 	}
-	return 0, view.Say(text.Plain, "these rows have no peak of "+measureNames[m.measure])
+	return 0, view.Say(text.Plain, "these rows have no peak of %s", measureNames[m.measure])
 }
 
 // peaks says of each bar whether it stands out: it is the highest, or it rises above the bar

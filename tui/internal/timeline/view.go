@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"rmqsniff/internal/model"
-	"rmqsniff/internal/textfmt"
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/chart"
 	"rmqsniff/tui/internal/layout"
 	"rmqsniff/tui/internal/text"
@@ -31,7 +31,7 @@ func (m *Model) View() string {
 	for row, bar := range bars {
 		var left, right text.Line
 		if row == 0 {
-			left = text.New(text.Bold, " "+measureNames[m.measure])
+			left = text.Indented(1, text.Bold, measureNames[m.measure])
 			right = text.New(text.Plain, " "+m.peakLabel(peak))
 		}
 		lines = append(lines, text.Join(left.Fit(leftMargin), bar, right))
@@ -58,18 +58,18 @@ func (m *Model) peakLabel(peak int64) string {
 	isKnown := func(sum model.Offset) bool { return sum.Known }
 	switch {
 	case m.measure == lag && !m.lag.Done():
-		return "reading…"
+		return prose.Sprintf("reading…")
 	case m.measure == lag && !slices.ContainsFunc(m.lag.Value.Sums, isKnown):
-		return "not seen"
+		return prose.Sprintf("not seen")
 	case m.measure == latency && peak > 0:
-		return "max " + textfmt.Duration(time.Duration(peak))
+		return prose.Sprintf("max %s", time.Duration(peak))
 	case m.measure == traffic && m.rows.Value.Axis.SlotLength() > 0:
 		perSecond := float64(peak) / m.rows.Value.Axis.SlotLength().Seconds()
-		return "max " + chart.ShortCount(int64(math.Ceil(perSecond))) + "/s"
+		return prose.Sprintf("max %s", chart.ShortCount(int64(math.Ceil(perSecond)))+"/s")
 	case m.measure == lag || peak > 0:
-		return "max " + chart.ShortCount(peak)
+		return prose.Sprintf("max %s", chart.ShortCount(peak))
 	}
-	return "none"
+	return prose.Sprintf("none")
 }
 
 // axisLine draws a cell under each bar. What matters more is drawn later, over the rest.

@@ -3,9 +3,9 @@ package tree
 
 import (
 	"slices"
-	"strings"
 
 	"rmqsniff/internal/history/query"
+	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/cursor"
 	"rmqsniff/tui/internal/layout"
 	"rmqsniff/tui/internal/outline"
@@ -145,7 +145,7 @@ func (m *Model) View() string {
 	}
 	var lines []text.Line
 	if m.subject.Number != 0 && len(m.shown.Lines) == 0 {
-		lines = append(lines, text.New(text.Dim, "  decoding…"))
+		lines = append(lines, text.Indented(2, text.Dim, "decoding…"))
 	}
 	top, end := m.cursor.Window()
 	for i := top; i < end; i++ {
@@ -160,13 +160,16 @@ func (m *Model) View() string {
 
 func (m *Model) title() layout.Title {
 	title := layout.Title{Text: m.subject.Title, Note: m.cursor.More(), Focused: m.placement.Focused}
-	if m.placement.Summarised && m.shown.Summary != "" {
+	hasSummary := m.placement.Summarised && m.shown.Summary != ""
+	if hasSummary {
 		title.Text = text.Join(title.Text, text.New(text.Plain, "  "+m.shown.Summary))
-		title.Note = strings.TrimSuffix(title.Note, " more")
+	}
+	if hasSummary && title.Note != "" { // the summary needs the room
+		title.Note = "↓ " + textfmt.Commas(m.cursor.Below())
 	}
 	const borders = 6
 	route := text.New(text.Dim, "  "+m.subject.Route)
-	routeFits := title.Text.Width()+route.Width()+len(title.Note)+borders <= m.placement.Area.Width
+	routeFits := title.Text.Width()+route.Width()+text.Width(title.Note)+borders <= m.placement.Area.Width
 	if m.subject.Route != "" && routeFits {
 		title.Text = text.Join(title.Text, route)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"rmqsniff/internal/history/query"
 	cells "rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/tui/internal/text"
 )
 
@@ -24,12 +25,13 @@ type Copy struct{ Text string }
 
 // Ask prompts for a line of text.
 type Ask struct {
-	Label, Value, Hint string
+	Label, Value string
+	Hint         prose.Format
 	// Accept is given the answer. If it returns an error, the prompt stays and shows it.
 	Accept func(answer string) (Action, error)
 	// Tab, if set, returns what the Tab key makes of the text so far. TabHint says so in the footer.
 	Tab     func(typed string) string
-	TabHint string
+	TabHint prose.Format
 }
 
 // Confirm asks a question that one key answers.
@@ -100,11 +102,13 @@ func (Refine) isAction()     {}
 func (ShowStory) isAction()  {}
 
 // Say returns a Notice of some words.
-func Say(style text.Style, words string) Notice { return Notice{Line: text.New(style, words)} }
+func Say(style text.Style, format prose.Format, args ...any) Notice {
+	return Notice{Line: text.Words(style, format, args...)}
+}
 
 // Progress returns a Notice of work that is under way.
-func Progress(percent int, words string) Notice {
-	return Notice{Line: text.Join(Meter(percent), text.New(text.Plain, " "+words))}
+func Progress(percent int, format prose.Format, args ...any) Notice {
+	return Notice{Line: text.Join(Meter(percent), text.Indented(1, text.Plain, format, args...))}
 }
 
 // Meter draws how far some work is.

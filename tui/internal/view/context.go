@@ -1,13 +1,13 @@
 package view
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/present/describe"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/textfmt"
@@ -49,7 +49,7 @@ func (c Context) Tone(r *record.Record) textfmt.Tone {
 
 // Empty returns a block that explains why a view has no rows. rows names them, in the
 // plural, and done says whether the search for them is over.
-func (c Context) Empty(area layout.Rect, rows string, done bool) string {
+func (c Context) Empty(area layout.Rect, rows prose.Format, done bool) string {
 	status := c.Status
 	filter := c.Scope.Filter
 	stillReading := c.Growing() && !c.Live
@@ -57,16 +57,15 @@ func (c Context) Empty(area layout.Rect, rows string, done bool) string {
 	case status.Ended && status.Frames == 0 && filter == nil:
 		return layout.Sentences(area, text.Plain, slices.Concat([]string{status.NoTrafficHint().String()}, words.Strings(status.Warnings()))...)
 	case c.Live && status.Records == 0:
-		packets := record.Count(status.Capture.Packets, "packet")
-		return layout.Sentences(area, text.Dim, fmt.Sprintf("Waiting for RocketMQ traffic; %s so far.", packets))
+		return layout.Sentences(area, text.Dim, prose.Sprintf("Waiting for RocketMQ traffic; %d {packet|packets} so far.", status.Capture.Packets))
 	case !done || stillReading:
-		return layout.Sentences(area, text.Dim, "Looking…")
+		return layout.Sentences(area, text.Dim, prose.Sprintf("Looking…"))
 	case filter != nil:
-		return layout.Sentences(area, text.Plain, slices.Concat([]string{"No " + rows + " match the filter."}, words.Strings(filter.Notes()), words.Strings(filter.Hints()))...)
+		return layout.Sentences(area, text.Plain, slices.Concat([]string{prose.Sprintf("No %s match the filter.", rows)}, words.Strings(filter.Notes()), words.Strings(filter.Hints()))...)
 	case c.Scope.Range != query.Range{}:
-		return layout.Sentences(area, text.Plain, "No "+rows+" in this range of time.")
+		return layout.Sentences(area, text.Plain, prose.Sprintf("No %s in this range of time.", rows))
 	}
-	return layout.Sentences(area, text.Plain, "No "+rows+" in this capture.")
+	return layout.Sentences(area, text.Plain, prose.Sprintf("No %s in this capture.", rows))
 }
 
 // ToneOf returns the tone in which a finding is shown.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"rmqsniff/internal/filter"
 )
 
 // OneOf returns a filter for the records in which a field has one of some numbers.
@@ -14,3 +16,6 @@ func OneOf(field string, numbers []int64) string {
 
 // OfConnection returns a filter for the records of one connection.
 func OfConnection(number int64) string { return fmt.Sprint("conn == ", number) }
+
+// SendsOrOf returns a filter for all sends and for the records of one group.
+func SendsOrOf(group string) string { return "(send || " + filter.Equal("group", group) + ")" }

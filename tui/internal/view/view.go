@@ -10,8 +10,8 @@ import (
 
 	"rmqsniff/internal/history/query"
 	cells "rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record/words"
-	"rmqsniff/internal/textfmt"
 )
 
 // View is what fills the middle of the screen. Update, Refresh and Leave are called only
@@ -56,7 +56,7 @@ type Sheet struct {
 // Nested is a view with something inside it that Esc closes first.
 type Nested interface {
 	// BackHint says in a word or two what Back would do, or returns "" if there is nothing to close.
-	BackHint() string
+	BackHint() prose.Format
 	Back()
 }
 
@@ -70,18 +70,16 @@ type Loader interface {
 type Tally struct {
 	Shown int
 	// Of is how many there are without the filter, or 0 if that is not known.
-	Of      int
-	Noun    string
+	Of int
+	// Unit counts the rows, as in "%d {frame|frames}".
+	Unit    prose.Format
 	Percent int
 }
 
 // String puts the tally into words.
 func (t Tally) String() string {
 	if t.Of > t.Shown {
-		return textfmt.Commas(t.Shown) + " of " + textfmt.Commas(t.Of) + " " + t.Noun + "s"
+		return prose.Sprintf("{#tally}%d of %s", t.Shown, prose.Textf(t.Unit, t.Of))
 	}
-	if t.Shown == 1 {
-		return "1 " + t.Noun
-	}
-	return textfmt.Commas(t.Shown) + " " + t.Noun + "s"
+	return prose.Sprintf(t.Unit, t.Shown)
 }
