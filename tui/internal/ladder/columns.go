@@ -64,6 +64,6 @@ func what(r *column.Row) cells.Cell {
 		add("(" + r.Outcome.String() + ")")
 	}
 	add(string(describe.AppendElapsed(nil, r.Record)))
-	add(r.Summary())
+	add(r.Summarise(r.Record))
 	return cells.String(strings.Join(parts, "  "))
 }

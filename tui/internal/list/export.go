@@ -28,7 +28,8 @@ func (m *Model) Export() view.Export {
 		if row == nil {
 			return made
 		}
-		row.Now = now
+		row.ForFile = true
+row.Now = now
 		row.Previous = timeBefore(session, rows, index)
 		for i, c := range columns {
 			made[i] = c.Cell(row)
