@@ -27,6 +27,7 @@ archives:
       - LICENSE
       - README*
       - CHANGELOG.md
+      - SECURITY.md
       - docs
       - { src: deploy/*.service }
       - { src: deploy/clickhouse/*.sql }
@@ -53,6 +54,7 @@ nfpms:
       - { src: deploy/grafana/dashboard.json, dst: /usr/share/rmqsniff/grafana/dashboard.json }
       - { src: deploy/clickhouse/*.sql, dst: /usr/share/rmqsniff/clickhouse/ }
       - { src: docs/*.md, dst: /usr/share/doc/rmqsniff/ }
+      - { src: SECURITY.md, dst: /usr/share/doc/rmqsniff/SECURITY.md }
       - { src: LICENSE, dst: /usr/share/doc/rmqsniff/copyright }
 
 checksum:

@@ -7,39 +7,58 @@ import (
 	"strings"
 	"testing"
 
-	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules"
+	"rmqsniff/internal/prose"
+	"rmqsniff/internal/prose/chinese"
 )
 
-var update = flag.Bool("update", false, "rewrite the rules in docs/rules.md")
+var update = flag.Bool("update", false, "rewrite the rules in the manual")
 
-func TestManualHasTheRulesOwnText(t *testing.T) {
-	const path, heading = "../../../../docs/rules.md", "\n## Rules\n"
-	page := string(read(t, path))
-	introduction, _, _ := strings.Cut(page, heading)
-	want := introduction + heading
-	for _, family := range rules.Families {
-		want += fmt.Sprintf("\n### %s\n", family.Name)
-		for _, rule := range family.Rules {
-			want += describe(rule)
-		}
-	}
-	if *update {
-		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	} else if page != want {
-		t.Error("docs/rules.md differs from the rules; run go test ./internal/insight/doctor/rules -run Manual -update")
-	}
+// pages has the words around the rules' own, in each language.
+var pages = []struct {
+	name, heading                            string
+	language                                 *prose.Language
+	severity, fires, quiet, explains, advice string
+}{
+	{
+		name: "rules.md", heading: "Rules", language: prose.English,
+		severity: "Severity", fires: "Fires", quiet: "Quiet on", explains: "Explains", advice: "Advice",
+	},
+	{
+		name: "rules.zh-CN.md", heading: "规则", language: chinese.Language(),
+		severity: "级别", fires: "触发条件", quiet: "不触发", explains: "可以解释", advice: "建议",
+	},
 }
 
-func describe(rule *doctor.Rule) string {
-	text := fmt.Sprintf("\n#### %s\n\n%s\n\n- **Severity:** %s\n- **Fires:** %s\n", rule.ID, rule.Meaning, rule.Severity, rule.Fires)
-	if rule.Quiet != "" {
-		text += fmt.Sprintf("- **Quiet on:** %s\n", rule.Quiet)
+func TestManualHasTheRulesOwnText(t *testing.T) {
+	for _, page := range pages {
+		path, heading := "../../../../docs/"+page.name, "\n## "+page.heading+"\n"
+		got := string(read(t, path))
+		introduction, _, _ := strings.Cut(got, heading)
+		want := introduction + heading
+		in := page.language.Word
+		item := func(label, text string) {
+			if text != "" {
+				want += fmt.Sprintf("- **%s:** %s\n", label, text)
+			}
+		}
+		for _, family := range rules.Families {
+			want += fmt.Sprintf("\n### %s\n", in(family.Name))
+			for _, rule := range family.Rules {
+				want += fmt.Sprintf("\n#### %s\n\n%s\n\n", rule.ID, in(rule.Meaning))
+				item(page.severity, rule.Severity.String())
+				item(page.fires, in(rule.Fires))
+				item(page.quiet, in(rule.Quiet))
+				item(page.explains, strings.Join(rule.Effects(), ", "))
+				item(page.advice, in(rule.Advice))
+			}
+		}
+		if *update {
+			if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		} else if got != want {
+			t.Errorf("docs/%s differs from the rules; run go test ./internal/insight/doctor/rules -run Manual -update", page.name)
+		}
 	}
-	if len(rule.Explains) > 0 {
-		text += fmt.Sprintf("- **Explains:** %s\n", strings.Join(rule.Effects(), ", "))
-	}
-	return text + fmt.Sprintf("- **Advice:** %s\n", rule.Advice)
 }
