@@ -74,19 +74,20 @@ func eachScene(t *testing.T, width, height int, visit func(t *testing.T, name st
 	}
 }
 
-func TestScreensAreAsRecorded(t *testing.T) {
-	compare := func(t *testing.T, name string, d *driver) {
-		path := filepath.Join("testdata", name+".txt")
-		if *update {
-			clitest.Check(t, os.WriteFile(path, []byte(d.text()), 0o644))
-		}
-		want, err := os.ReadFile(path)
-		clitest.Check(t, err)
-		if d.text() != string(want) {
-			t.Errorf("got:\n%s\nwant:\n%s\nIf the change is meant, run: go test ./tui -update", d.text(), want)
-		}
+func expectRecorded(t *testing.T, name string, d *driver) {
+	path := filepath.Join("testdata", name+".txt")
+	if *update {
+		clitest.Check(t, os.WriteFile(path, []byte(d.text()), 0o644))
 	}
-	eachScene(t, 80, 24, compare)
-	eachScene(t, 120, 30, compare)
-	eachScene(t, 160, 48, compare)
+	want, err := os.ReadFile(path)
+	clitest.Check(t, err)
+	if d.text() != string(want) {
+		t.Errorf("got:\n%s\nwant:\n%s\nIf the change is meant, run: go test ./tui -update", d.text(), want)
+	}
+}
+
+func TestScreensAreAsRecorded(t *testing.T) {
+	eachScene(t, 80, 24, expectRecorded)
+	eachScene(t, 120, 30, expectRecorded)
+	eachScene(t, 160, 48, expectRecorded)
 }

@@ -3,6 +3,7 @@ package accounts
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"rmqsniff/internal/insight/audit"
 	wording "rmqsniff/internal/present/accounts"
@@ -27,7 +28,7 @@ func promiseTable(first, last prose.Format) *table.Model[row] {
 func promiseCells(name string, state audit.State, counts audit.Counts, words string) []cells.Cell {
 	return []cells.Cell{
 		cells.String(name),
-		cells.String(describe.State(state)),
+		{Text: describe.State(state), English: strings.ReplaceAll(string(state), "-", " ")},
 		cells.Int(counts.Good),
 		cells.Int(counts.Bad),
 		cells.Int(counts.NotVisible),

@@ -16,6 +16,9 @@ import (
 // waiting is the result of a request that may yet be answered.
 const waiting prose.Format = "waiting"
 
+// oneWay is the result of a request that expects no answer.
+const oneWay prose.Format = "one-way"
+
 // Columns are those of the view.
 var Columns = column.Set{
 	Standard: "no,time,client,process,server,request,topic,group,result,latency,info",
@@ -90,6 +93,9 @@ func result(r *column.Row) cells.Cell {
 	if last.Type == record.Request && last.Outcome == record.Open {
 		return cells.Words(waiting)
 	}
+	if last.Type == record.Oneway {
+		return cells.Words(oneWay)
+	}
 	return cells.String(describe.Result(last))
 }
 
@@ -105,7 +111,7 @@ func always(string) bool { return true }
 
 // isNews reports whether a result says more than the row's latency does.
 func isNews(result string) bool {
-	return !slices.Contains([]string{"SUCCESS", "OK", prose.Sprintf("one-way"), waiting.String()}, result)
+	return !slices.Contains([]string{"SUCCESS", "OK", oneWay.String(), waiting.String()}, result)
 }
 
 func size(r *column.Row) cells.Cell {
@@ -127,7 +133,21 @@ func info(r *column.Row) cells.Cell {
 		}
 	}
 	if r.Partner != nil {
-		return cells.String(describe.Exchange(r.Record, r.Partner))
+		return cells.String(exchange(r))
 	}
-	return cells.String(r.Summary())
+	return cells.String(r.Summarise(r.Record))
+}
+
+// exchange sums up a request together with its response. A failure comes
+// first, because a narrow screen cuts off the end of a line.
+func exchange(r *column.Row) string {
+	asked := r.Summarise(r.Record)
+	answered := r.Summarise(r.Partner)
+	switch {
+	case asked == "" || answered == "":
+		return asked + answered
+	case r.Partner.Status >= record.Warning:
+		return answered + " · " + asked
+	}
+	return asked + " → " + answered
 }

@@ -5,6 +5,7 @@ import (
 
 	"rmqsniff/internal/present/describe"
 	cells "rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/tui/internal/column"
 	"rmqsniff/tui/internal/grid"
@@ -63,7 +64,15 @@ func what(r *column.Row) cells.Cell {
 	if r.Type == record.Request && r.Outcome > record.Answered {
 		add("(" + r.Outcome.String() + ")")
 	}
-	add(string(describe.AppendElapsed(nil, r.Record)))
+	add(elapsed(r))
 	add(r.Summarise(r.Record))
 	return cells.String(strings.Join(parts, "  "))
+}
+
+func elapsed(r *column.Row) string {
+	held, isAnswered := r.Elapsed()
+	if r.ForFile && isAnswered && r.Poll {
+		return prose.English.Sprintf("held %s", held)
+	}
+	return string(describe.AppendElapsed(nil, r.Record))
 }

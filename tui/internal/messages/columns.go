@@ -3,6 +3,7 @@ package messages
 import (
 	"rmqsniff/internal/present/describe"
 	cells "rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/column"
@@ -11,6 +12,13 @@ import (
 )
 
 const bySize = "message.body_length"
+
+var journeys = [...]prose.Format{
+	record.Sent:      "{#journey}sent",
+	record.Delivered: "{#journey}delivered",
+	record.Checked:   "{#journey}checked",
+	record.Read:      "{#journey}read",
+}
 
 var columns = column.Set{
 	Standard: "no,time,event,topic,group,client,process,keys,tags,result,size,body",
@@ -25,7 +33,7 @@ var columns = column.Set{
 			Column: grid.Column{Title: "Event", Least: 11, Most: 11, Reserved: 11, Rank: 9},
 			Name:   "event",
 			Order:  "message.event",
-			Cell:   func(r *column.Row) cells.Cell { return cells.String(r.Journey().String()) },
+			Cell:   func(r *column.Row) cells.Cell { return cells.Words(journeys[r.Journey()]) },
 			Sign:   func(r *column.Row) string { return kindOf(r).Sign },
 			Style:  func(r *column.Row) text.Style { return kindOf(r).Style },
 		},
