@@ -70,7 +70,7 @@ func TestATableIsSortedByAHeadingInEitherLanguage(t *testing.T) {
 	d.press("S", "max", "enter").shows("最大▾")
 }
 
-// savedViews returns what is saved of the views whose rows hold no sentence of the doctor's.
+// savedViews returns what is saved of the views whose rows are worded by the browser itself.
 func savedViews(t *testing.T) map[string]string {
 	saved := map[string]string{}
 	d := openSample(t, "demo", 120, 30)
@@ -84,7 +84,7 @@ func savedViews(t *testing.T) map[string]string {
 	save("commands.json", "1")
 	save("commands.csv", "1")
 	save("messages.json", "2")
-	save("connections.csv", "3")
+
 	save("stats.csv", "4")
 	save("ladder.csv", "6", "L")
 	save("servers.csv", "6", "tab", "tab")

@@ -1,3 +1,5 @@
+//prose:verbatim metrics are the same in every language
+
 package metrics
 
 import (

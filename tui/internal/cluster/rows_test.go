@@ -13,7 +13,7 @@ func TestATrendHasTheToneThatTheLagCommandGivesIt(t *testing.T) {
 		var r row
 		r.setBacklog(sum)
 		_, want := sum.Outlook()
-		if r.tone != want || r.note == "" {
+		if r.tone != want || r.note.IsEmpty() {
 			t.Errorf("%s has the tone %d and the note %q, want the tone %d", trend, r.tone, r.note, want)
 		}
 	}

@@ -29,23 +29,22 @@ func facts(c *query.Connection, clock view.Clock, width int) []text.Line {
 }
 
 func client(c *query.Connection) prose.Text {
-	var parts []string
+	who := prose.Textf("%s", cmp.Or(c.ClientID, prose.Sprintf("no heartbeat seen")))
 	local := strings.TrimSpace(c.ClientName + " " + c.Process)
 	if local != "" {
-		parts = append(parts, local)
+		who = prose.Textf("%s, %s", local, who)
 	}
-	parts = append(parts, cmp.Or(c.ClientID, prose.Sprintf("no heartbeat seen")))
 	if c.Release != "" {
-		parts = append(parts, prose.Sprintf("release %s", c.Release))
+		who = prose.Textf("%s, release %s", who, c.Release)
 	}
 	if c.ProxyClient.IsValid() {
-		parts = append(parts, prose.Sprintf("really at %s", c.ProxyClient))
+		who = prose.Textf("%s, really at %s", who, c.ProxyClient)
 	}
 	role := strings.TrimSpace(prose.Sprintf("%s %s", c.Role(), prose.Series(c.Groups...)))
 	if role == "" {
-		return prose.Series(parts...)
+		return who
 	}
-	return view.Clauses(prose.Series(parts...), prose.Textf("%s", role))
+	return view.Clauses(who, prose.Textf("%s", role))
 }
 
 func requests(c *query.Connection) prose.Text {
