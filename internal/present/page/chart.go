@@ -136,5 +136,5 @@ func newStrip(title prose.Format, kind string, values []int64, inWords func(int6
 			fmt.Fprintf(&path, "M%d %dv-%.1fh.85V%dz", i, stripHeight, height, stripHeight)
 		}
 	}
-	return strip{Title: title, Kind: kind, Peak: prose.Sprintf("up to %s", inWords(peak)), Path: path.String()}
+	return strip{Title: title, Kind: kind, Peak: prose.Sprintf("{#peak}up to %s", inWords(peak)), Path: path.String()}
 }
