@@ -17,8 +17,8 @@ const (
 	binaryRemarkLengthAt = 13
 	binaryRemarkAt       = 17
 
-	// binaryFixedSize is the size of a binary header with no remark and no extFields.
-	binaryFixedSize = binaryRemarkAt + wordSize
+	// BinaryFixedSize is the size of a binary header with no remark and no extFields.
+	BinaryFixedSize = binaryRemarkAt + wordSize
 )
 
 var binarySpans = Spans{
@@ -68,7 +68,7 @@ func (c *Command) decodeBinaryHeader(b []byte) error {
 // mayBeginBinaryHeader checks the first bytes of a header that has size bytes in all.
 func mayBeginBinaryHeader(header []byte, size int) bool {
 	const maxLanguage = 63 // far beyond the table, to leave room for new clients
-	if size < binaryFixedSize {
+	if size < BinaryFixedSize {
 		return false
 	}
 	if len(header) > binaryLanguageAt && header[binaryLanguageAt] > maxLanguage {
@@ -80,7 +80,7 @@ func mayBeginBinaryHeader(header []byte, size int) bool {
 
 	flag := binary.BigEndian.Uint32(header[binaryFlagAt:])
 	remarkSize := int64(binary.BigEndian.Uint32(header[binaryRemarkLengthAt:]))
-	extSize := int64(size-binaryFixedSize) - remarkSize
+	extSize := int64(size-BinaryFixedSize) - remarkSize
 	if flag > FlagResponse|FlagOneway || extSize < 0 {
 		return false
 	}

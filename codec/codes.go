@@ -77,10 +77,10 @@ const (
 	TransactionCommit   = 0x08
 	TransactionRollback = 0x0c
 
-	sysCompressed  = 0x001
-	sysBornHostV6  = 0x010
-	sysStoreHostV6 = 0x020
-	sysInnerBatch  = 0x0c0
+	SysCompressed  = 0x001
+	SysBornHostV6  = 0x010
+	SysStoreHostV6 = 0x020
+	SysInnerBatch  = 0x0c0 // both bits are set
 	sysCodecMask   = 0x700
 	sysCodecShift  = 8
 )

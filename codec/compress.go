@@ -47,7 +47,7 @@ const (
 
 // compressionOf names the format of a body with that sysFlag, or returns "".
 func compressionOf(sysFlag int32, body []byte) string {
-	if sysFlag&sysCompressed == 0 {
+	if sysFlag&SysCompressed == 0 {
 		return ""
 	}
 	kind := (sysFlag & sysCodecMask) >> sysCodecShift

@@ -46,7 +46,7 @@ type Message struct {
 // Body returns the application's bytes, decompressing them on first use. With an
 // error it returns the bytes as sent, or only the start of the result for ErrLimit.
 func (m *Message) Body() ([]byte, error) {
-	isCompressed := m.SysFlag&sysCompressed != 0 && m.inflatedFrom == ""
+	isCompressed := m.SysFlag&SysCompressed != 0 && m.inflatedFrom == ""
 	if isCompressed {
 		m.inflate()
 	}
@@ -88,11 +88,11 @@ func (m *Message) CRCOK() bool {
 	if m.hasNoCRC {
 		return hasDigest(m.crcOver, m.digest)
 	}
-	return checksum(m.crcOver) == m.crc
+	return Checksum(m.crcOver) == m.crc
 }
 
-// checksum is RocketMQ's CRC, which drops the top bit to stay positive in Java.
-func checksum(b []byte) uint32 { return crc32.ChecksumIEEE(b) & 0x7fffffff }
+// Checksum is RocketMQ's CRC, which drops the top bit to stay positive in Java.
+func Checksum(b []byte) uint32 { return crc32.ChecksumIEEE(b) & 0x7fffffff }
 
 // ID returns the UNIQ_KEY that consumers see, or nil.
 func (m *Message) ID() []byte { return m.Properties.Get("UNIQ_KEY") }

@@ -39,7 +39,7 @@ func appendSecretsWithin(found []Span, value []byte) []Span {
 func appendPropertySecrets(found []Span, properties []byte) []Span {
 	for start := 0; start < len(properties); {
 		entry, _ := cutEntry(properties[start:])
-		nameSize := bytes.IndexByte(entry, endOfKey)
+		nameSize := bytes.IndexByte(entry, EndOfKey)
 		if nameSize >= 0 {
 			before := len(found)
 			found = SecretsInProperty(found, entry[:nameSize], entry[nameSize+1:])
@@ -110,7 +110,7 @@ func placesInStoredRecord(b []byte) (places storedPlaces, isWhole bool) {
 	}
 	size := int(int32(binary.BigEndian.Uint32(b)))
 	sysFlag := binary.BigEndian.Uint32(b[sysFlagAt:])
-	bodyAt := usualBodyAt + wordSize + moreForIPv6*bits.OnesCount32(sysFlag&(sysBornHostV6|sysStoreHostV6))
+	bodyAt := usualBodyAt + wordSize + moreForIPv6*bits.OnesCount32(sysFlag&(SysBornHostV6|SysStoreHostV6))
 	if size < bodyAt || size > len(b) {
 		return places, false
 	}
@@ -120,7 +120,7 @@ func placesInStoredRecord(b []byte) (places storedPlaces, isWhole bool) {
 	}
 	bodyEnd := bodyAt + bodySize
 	topicEnd := bodyEnd + 1 + int(b[bodyEnd])
-	if binary.BigEndian.Uint32(b[wordSize:]) == magicV2 {
+	if binary.BigEndian.Uint32(b[wordSize:]) == MagicV2 {
 		topicEnd = bodyEnd + shortSize + int(binary.BigEndian.Uint16(b[bodyEnd:]))
 	}
 	propertiesAt := topicEnd + shortSize
@@ -129,7 +129,7 @@ func placesInStoredRecord(b []byte) (places storedPlaces, isWhole bool) {
 	}
 	propertiesEnd := propertiesAt + int(binary.BigEndian.Uint16(b[topicEnd:]))
 	return storedPlaces{
-		isPlainInnerBatch: sysFlag&(sysInnerBatch|sysCompressed) == sysInnerBatch,
+		isPlainInnerBatch: sysFlag&(SysInnerBatch|SysCompressed) == SysInnerBatch,
 		body:              spanOf(bodyAt, bodyEnd),
 		properties:        spanOf(propertiesAt, propertiesEnd),
 		size:              size,
@@ -139,7 +139,7 @@ func placesInStoredRecord(b []byte) (places storedPlaces, isWhole bool) {
 // appendUnreadPropertySecrets finds properties by their separators, in records that are cut or broken and so are shown as bytes.
 func appendUnreadPropertySecrets(found []Span, b []byte, from int) []Span {
 	for i := from; i < len(b); i++ {
-		if b[i] == endOfKey && IsSecretName(b[from:i]) {
+		if b[i] == EndOfKey && IsSecretName(b[from:i]) {
 			value := propertyValueAt(b, i+1)
 			found = appendSpan(found, value)
 			i = max(i, int(value.End)-1)

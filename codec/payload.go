@@ -46,11 +46,11 @@ func (c *Content) Add(m Message, payload Payload) error {
 func compressionFlagsOf(body []byte) int32 {
 	switch formatByMagic(body) {
 	case formatLZ4:
-		return sysCompressed | lz4Kind<<sysCodecShift
+		return SysCompressed | lz4Kind<<sysCodecShift
 	case formatZstd:
-		return sysCompressed | zstdKind<<sysCodecShift
+		return SysCompressed | zstdKind<<sysCodecShift
 	}
-	return sysCompressed
+	return SysCompressed
 }
 
 // hasDigest reports whether b has that digest, whose length tells its kind. An empty one holds.

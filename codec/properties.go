@@ -8,14 +8,15 @@ import (
 // Properties is a message's properties as on the wire: key 0x01 value 0x02, repeated.
 type Properties []byte
 
+// The bytes that end a key and an entry in Properties.
 const (
-	endOfKey   = 0x01
-	endOfEntry = 0x02
+	EndOfKey   = 0x01
+	EndOfEntry = 0x02
 )
 
-// cutEntry splits b after its first entry. The last entry may lack its endOfEntry.
+// cutEntry splits b after its first entry. The last entry may lack its EndOfEntry.
 func cutEntry(b []byte) (entry, rest []byte) {
-	end := bytes.IndexByte(b, endOfEntry)
+	end := bytes.IndexByte(b, EndOfEntry)
 	if end < 0 {
 		return b, nil
 	}
@@ -30,7 +31,7 @@ func (p Properties) All() iter.Seq2[[]byte, []byte] {
 		for len(rest) > 0 {
 			var entry []byte
 			entry, rest = cutEntry(rest)
-			keySize := bytes.IndexByte(entry, endOfKey)
+			keySize := bytes.IndexByte(entry, EndOfKey)
 			if keySize <= 0 || keySize+1 == len(entry) {
 				continue
 			}
@@ -57,9 +58,9 @@ func (p Properties) Get(name string) (last []byte) {
 		var entry []byte
 		entry, rest = cutEntry(p[start:])
 
-		beginsEntry := start == 0 || p[start-1] == endOfEntry
+		beginsEntry := start == 0 || p[start-1] == EndOfEntry
 		hasValue := len(entry) > len(name)+1
-		if beginsEntry && hasValue && bytes.IndexByte(entry, endOfKey) == len(name) {
+		if beginsEntry && hasValue && bytes.IndexByte(entry, EndOfKey) == len(name) {
 			last = entry[len(name)+1:]
 		}
 	}

@@ -9,8 +9,8 @@ import (
 
 // The second word of a stored record. Version 2 allows a longer topic name.
 const (
-	magicV1 = 0xdaa320a7
-	magicV2 = 0xdaa320ab
+	MagicV1 = 0xdaa320a7
+	MagicV2 = 0xdaa320ab
 )
 
 // maxMessages is the most messages decoded from one frame.
@@ -18,7 +18,7 @@ const maxMessages = 200_000
 
 var errTooManyMessages = fmt.Errorf("%w: more than %d messages in one frame", ErrLimit, maxMessages)
 
-func isMagic(word uint32) bool { return word == magicV1 || word == magicV2 }
+func isMagic(word uint32) bool { return word == MagicV1 || word == MagicV2 }
 
 func beginsStoredRecord(b []byte) bool {
 	return len(b) >= 2*wordSize && isMagic(binary.BigEndian.Uint32(b[wordSize:]))
@@ -101,12 +101,12 @@ func (c *Content) decodeStored(cmd *Command) error {
 		}
 		message.inflater = &c.inflater
 
-		isInnerBatch := message.SysFlag&sysInnerBatch == sysInnerBatch
+		isInnerBatch := message.SysFlag&SysInnerBatch == SysInnerBatch
 		if !isInnerBatch {
 			c.Messages = append(c.Messages, message)
 			continue
 		}
-		message.crc ^= checksum(message.crcOver)
+		message.crc ^= Checksum(message.crcOver)
 		message.crcOver = nil
 		firstMember := len(c.Messages)
 		err = c.decodeBatch(message)
@@ -156,15 +156,15 @@ func readStoredRecord(body *cursor, place Span) (Message, error) {
 	m.CommitOffset = r.int64()
 	m.SysFlag = r.int32()
 	m.BornTime = r.int64()
-	m.BornHost = r.host(m.SysFlag&sysBornHostV6 != 0)
+	m.BornHost = r.host(m.SysFlag&SysBornHostV6 != 0)
 	m.StoreTime = r.int64()
-	m.StoreHost = r.host(m.SysFlag&sysStoreHostV6 != 0)
+	m.StoreHost = r.host(m.SysFlag&SysStoreHostV6 != 0)
 	m.ReconsumeTimes = r.int32()
 	m.PreparedOffset = r.int64()
 	m.body = r.block()
 	m.BodySpan = r.placeOf(m.body).within(place)
 	m.crcOver = m.body
-	if magic == magicV2 {
+	if magic == MagicV2 {
 		m.Topic = r.shortBlock()
 	} else {
 		m.Topic = r.take(r.uint8())

@@ -34,7 +34,7 @@ func appendRemarkSecrets(found []Span, remark []byte) []Span {
 		switch {
 		case remark[i] == ':':
 			found = appendMemberSecrets(found, remark, 0, i)
-		case remark[i] == endOfKey && IsSecretName(remark[:i]):
+		case remark[i] == EndOfKey && IsSecretName(remark[:i]):
 			found = appendSpan(found, propertyValueAt(remark, i+1))
 		}
 		if len(found) > before {

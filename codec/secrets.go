@@ -19,7 +19,7 @@ func (c *Command) Secrets(found []Span, kind BodyKind) []Span {
 		found = appendStoredSecrets(found, c.raw, c.bodyStart)
 	case kind != BodySent:
 		found = appendTextSecrets(found, c.raw, c.bodyStart)
-	case c.Bool("batch") && c.intOrZero("sysFlag")&sysCompressed == 0:
+	case c.Bool("batch") && c.intOrZero("sysFlag")&SysCompressed == 0:
 		found = appendBatchSecrets(found, c.raw, c.bodyStart)
 	}
 	return found

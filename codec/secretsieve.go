@@ -42,7 +42,7 @@ func mayBeProperties(field *pair) bool {
 // it reads a little of what comes before them, so they must be part of a record or a frame.
 func mayHaveSecretProperty(b []byte, start int) bool {
 	const wordBytes = 8
-	const endsOfKey = lowBits * endOfKey
+	const endsOfKey = lowBits * EndOfKey
 	if start < wordBytes+tailSize {
 		return true
 	}
@@ -83,7 +83,7 @@ func mayHaveEscapedSecretProperty(b []byte, start int) bool {
 			return true
 		}
 	}
-	return bytes.IndexByte(b[start:], endOfKey) >= 0 || mayHaveURL(b[start:])
+	return bytes.IndexByte(b[start:], EndOfKey) >= 0 || mayHaveURL(b[start:])
 }
 
 // mayHaveURL looks for the slash that every URL has, and that few other values have.

@@ -24,7 +24,7 @@ func appendTextSecrets(found []Span, b []byte, from int) []Span {
 }
 
 // followsName has the bytes that can come between a name and its value.
-var followsName = [256]bool{'=': true, ':': true, 0: true, endOfKey: true, '\\': true}
+var followsName = [256]bool{'=': true, ':': true, 0: true, EndOfKey: true, '\\': true}
 
 // appendNamedSecrets finds values by the name before them.
 func appendNamedSecrets(found []Span, b []byte, from int) []Span {
@@ -45,7 +45,7 @@ func appendNamedSecrets(found []Span, b []byte, from int) []Span {
 			if isSecretOrAccount(name) {
 				found = appendSpan(found, blockAt(b, i))
 			}
-		case endOfKey:
+		case EndOfKey:
 			if IsSecretName(name) {
 				found = appendSpan(found, propertyValueAt(b, i+1))
 			}

@@ -1,7 +1,5 @@
 package bounded
 
-import "iter"
-
 // Cache is a map of a fixed size, for what can be learnt again. It is charged to no pool.
 // It keeps two generations, and when the younger is full it forgets what only the older has.
 // The zero value must be given a Size.
@@ -33,23 +31,4 @@ func (c *Cache[K, V]) Put(key K, value V) {
 	}
 	delete(c.old, key)
 	c.young[key] = value
-}
-
-// Delete forgets a key.
-func (c *Cache[K, V]) Delete(key K) {
-	delete(c.young, key)
-	delete(c.old, key)
-}
-
-// All yields the entries in no order.
-func (c *Cache[K, V]) All() iter.Seq2[K, V] {
-	return func(yield func(K, V) bool) {
-		for _, generation := range [...]map[K]V{c.old, c.young} {
-			for key, value := range generation {
-				if !yield(key, value) {
-					return
-				}
-			}
-		}
-	}
 }

@@ -1,7 +1,6 @@
 package bounded
 
 import (
-	"maps"
 	"runtime"
 	"slices"
 	"testing"
@@ -153,9 +152,9 @@ func TestCacheKeepsWhatIsUsed(t *testing.T) {
 		cache.Put(i, i)
 		cache.Get(0)
 	}
-	kept := maps.Collect(cache.All())
-	_, hasUsed := kept[0]
-	if !hasUsed || kept[99] != 99 || len(kept) > 8 {
-		t.Errorf("the cache holds %v", kept)
+	_, hasUsed := cache.Get(0)
+	latest, _ := cache.Get(99)
+	if !hasUsed || latest != 99 || len(cache.young)+len(cache.old) > 8 {
+		t.Errorf("the cache holds %v and %v", cache.young, cache.old)
 	}
 }

@@ -37,13 +37,13 @@ const (
 // firstHandle is the number by which a reference names the first thing in a stream.
 const firstHandle = 0x7e0000
 
-// RefKey is the one key of what stands for an object that is not repeated. Its value is the object's class.
-const RefKey = "$ref"
+// refKey is the one key of what stands for an object that is not repeated. Its value is the object's class.
+const refKey = "$ref"
 
 // ErrCycle marks a body that is read to its end, but in which an object contains itself.
-var ErrCycle = prose.Errorf("an object contains itself, and is shown there as %s", RefKey)
+var ErrCycle = prose.Errorf("an object contains itself, and is shown there as %s", refKey)
 
-var errNotRepeated = prose.Errorf("%w: the body refers to its objects so often that some are shown as %s", codec.ErrLimit, RefKey)
+var errNotRepeated = prose.Errorf("%w: the body refers to its objects so often that some are shown as %s", codec.ErrLimit, refKey)
 
 // handle is something that the rest of a stream may refer to: a class, or else a value.
 type handle struct {
@@ -231,7 +231,7 @@ func (r *javaReader) reference(depth int) codec.Value {
 		r.remark = errNotRepeated
 	}
 	standIn := codec.Value{Kind: codec.Object}
-	addMember(&standIn, RefKey, r.text(h.className, depth))
+	addMember(&standIn, refKey, r.text(h.className, depth))
 	return standIn
 }
 

@@ -170,6 +170,9 @@ func (p *pipeline) unpark(r *request) {
 	_ = decoder.Decode(held.bytes) // it was decoded before, and is masked already
 	decoder.Identify()
 	decoder.Label(p.labels)
+	if p.namespaces.joiners[r.stream.conn.Server] {
+		p.joinNames(&held.Record)
+	}
 	r.stream.inheritLabels(&held.Record)
 
 	o.uncount(r)

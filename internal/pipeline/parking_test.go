@@ -9,7 +9,6 @@ import (
 	"rmqsniff/codec"
 	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/record"
-	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/testkit/wiretest"
 )
 
@@ -43,8 +42,8 @@ func TestParkedPollComesBackAsItWas(t *testing.T) {
 			t.Errorf("got %+v\n%s\nwant %+v\n%s", paired.Facts, paired.Raw(), want, original.Raw())
 		}
 	}
-	if len(got.settled) != polls-1 || len(words.Strings(got.report.Warnings())) > 0 {
-		t.Errorf("%d were settled; warnings: %q", len(got.settled), words.Strings(got.report.Warnings()))
+	if len(got.settled) != polls-1 || len(got.report.Warnings()) > 0 {
+		t.Errorf("%d were settled; warnings: %q", len(got.settled), got.report.Warnings())
 	}
 }
 

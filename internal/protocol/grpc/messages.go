@@ -185,12 +185,6 @@ func commitLogOffsetIn(handle []byte) int64 {
 	return offset
 }
 
-// The bytes that end a key and a value in codec.Properties.
-const (
-	endOfKey   = 0x01
-	endOfValue = 0x02
-)
-
 func (f *frame) addKeys(system protobuf.Value) {
 	separator := "KEYS\x01"
 	start := len(f.properties)
@@ -200,7 +194,7 @@ func (f *frame) addKeys(system protobuf.Value) {
 		separator = " "
 	}
 	if len(f.properties) > start {
-		f.properties = append(f.properties, endOfValue)
+		f.properties = append(f.properties, codec.EndOfEntry)
 	}
 }
 
@@ -209,9 +203,9 @@ func (f *frame) addProperty(key string, value []byte) {
 		return
 	}
 	f.properties = appendPropertyText(f.properties, key)
-	f.properties = append(f.properties, endOfKey)
+	f.properties = append(f.properties, codec.EndOfKey)
 	f.properties = appendPropertyText(f.properties, value)
-	f.properties = append(f.properties, endOfValue)
+	f.properties = append(f.properties, codec.EndOfEntry)
 }
 
 func (f *frame) addNumber(key string, number int64) {
@@ -225,7 +219,7 @@ func appendPropertyText[T string | []byte](dst []byte, text T) []byte {
 	start := len(dst)
 	dst = append(dst, text...)
 	for i := start; i < len(dst); i++ {
-		if dst[i] == endOfKey || dst[i] == endOfValue {
+		if dst[i] == codec.EndOfKey || dst[i] == codec.EndOfEntry {
 			dst[i] = '?'
 		}
 	}

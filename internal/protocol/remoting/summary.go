@@ -9,6 +9,8 @@ import (
 )
 
 // idleRemark is what some of a broker's handlers leave in a success.
+//
+//prose:verbatim this is what a server writes
 const idleRemark = "not set any response code"
 
 // summary builds the line that sums up a frame.

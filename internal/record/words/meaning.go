@@ -11,8 +11,8 @@ import (
 	"rmqsniff/internal/textfmt"
 )
 
-// Property explains a message's property, or returns "".
-func Property(name, value string) string {
+// propertyMeaning explains a message's property, or returns "".
+func propertyMeaning(name, value string) string {
 	n, _ := strconv.ParseInt(value, 10, 64) // only the numeric properties use it
 	switch name {
 	case "DELAY", "TIMER_DELAY_LEVEL":
@@ -80,7 +80,7 @@ func Spell(add func(*Line)) string {
 
 // MessageFlags explains a message's sysFlag.
 func MessageFlags(flags int64) string {
-	const multipleTags, needsUnwrapping = 1 << 1, 1 << 6
+	const multipleTags, needsUnwrapping, innerBatch = 1 << 1, 1 << 6, 1 << 7
 	line := NewLine(nil, prose.Results())
 	addIf := func(isSet bool, meaning prose.Format) {
 		if isSet {
@@ -99,7 +99,7 @@ func MessageFlags(flags int64) string {
 	addIf(flags&codec.SysBornHostV6 != 0, "born host is IPv6")
 	addIf(flags&codec.SysStoreHostV6 != 0, "store host is IPv6")
 	addIf(flags&needsUnwrapping != 0, "needs unwrapping")
-	addIf(flags&codec.SysInnerBatch != 0, "inner batch")
+	addIf(flags&innerBatch != 0, "inner batch")
 	return string(line.Done())
 }
 

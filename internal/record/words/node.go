@@ -93,7 +93,7 @@ func Properties(properties codec.Properties) []Node {
 			Label: name,
 			Value: string(value),
 			Field: "property." + name,
-			Note:  Property(name, string(value)),
+			Note:  propertyMeaning(name, string(value)),
 		})
 	}
 	slices.SortStableFunc(nodes, func(a, b Node) int { return cmp.Compare(a.Label, b.Label) })

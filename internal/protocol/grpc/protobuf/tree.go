@@ -67,11 +67,11 @@ func (t *Tree) addFields(to *object, message Value, depth int) {
 	}
 }
 
-func (t *Type) nameOrUnknown() string {
+func (t *Type) nameOrUnknown() prose.Text {
 	if t == nil {
-		return "a message"
+		return prose.Textf("{#protobuf}a message")
 	}
-	return t.Name
+	return prose.Textf("%s", t.Name)
 }
 
 // countValue reports whether there is room for one more value.

@@ -5,6 +5,7 @@ package bytestream
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"net"
@@ -67,7 +68,7 @@ func AsCapture(frames io.Reader) io.Reader {
 
 func (c *converter) Read(b []byte) (int, error) {
 	for c.out.Len() == 0 && c.err == nil {
-		c.err = errors.Join(c.step(), c.writer.Flush())
+		c.err = cmp.Or(c.step(), c.writer.Flush())
 	}
 	switch {
 	case c.out.Len() > 0:
