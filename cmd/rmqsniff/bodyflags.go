@@ -7,7 +7,6 @@ import (
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/payload"
 	"rmqsniff/internal/prose"
-	"rmqsniff/internal/record/words"
 )
 
 // bodyFlags say how messages' bodies are read.
@@ -62,7 +61,7 @@ func (b *bodyFlags) sayNotes() {
 	for _, f := range b.fields {
 		notes = append(notes, f.Notes()...)
 	}
-	for _, note := range words.Distinct(notes) {
+	for _, note := range prose.Distinct(notes) {
 		say("%s", note)
 	}
 }

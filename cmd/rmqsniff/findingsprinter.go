@@ -6,6 +6,7 @@ import (
 
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/present/diagnosis"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 )
 
@@ -19,7 +20,7 @@ type findingsPrinter struct {
 	told    map[string]doctor.Finding // the latest findings, as they were when printed
 	// These are of the final report.
 	worst    doctor.Severity
-	unjudged []string
+	unjudged prose.Sentences
 }
 
 func (p *findingsPrinter) Record(*record.Record) {}

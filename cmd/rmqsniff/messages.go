@@ -107,7 +107,7 @@ func (f *messagesFlags) run(cmd *cobra.Command, args []string) error {
 	if !f.printsAtEnd() {
 		s.Flush = out.Flush
 	}
-	listing := messageListing{session: s, out: out, reasons: map[string]int{}}
+	listing := messageListing{session: s, out: out, reasons: map[prose.Format]int{}}
 	sinks := record.Sinks{run.AtEnd(listing.finish)}
 	var saving *bodySaving
 	if f.save != "" {
@@ -146,8 +146,8 @@ type messageListing struct {
 	sorter   *messages.Sorter
 	unstored *messages.Unstored
 	dead     *messages.DeadLetters
-	model    *model.Model   // that those two read
-	reasons  map[string]int // why messages are unknown
+	model    *model.Model         // that those two read
+	reasons  map[prose.Format]int // why messages are unknown
 }
 
 func (l *messageListing) take(message *field.Subject) {

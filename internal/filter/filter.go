@@ -9,7 +9,6 @@ import (
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
-	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -101,7 +100,7 @@ func (f *Filter) Notes() []prose.Text {
 	for _, read := range f.fields {
 		notes = append(notes, read.Notes()...)
 	}
-	return words.Distinct(notes)
+	return prose.Distinct(notes)
 }
 
 // Error is a mistake in an expression.

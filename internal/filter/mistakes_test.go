@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"rmqsniff/internal/filter/field"
-	"rmqsniff/internal/record/words"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
 )
@@ -99,7 +99,7 @@ func TestHintSaysHowADoubtfulFilterWasRead(t *testing.T) {
 		"host == 10.0.0.1": "is ip", "header.topc == a": "no known header", "ext.AccessKey == a": "--show-secrets", "body contains a": "message.body",
 		"topic == orders && header.queueId == 1": "", "order-1042": "",
 	} {
-		if got := strings.Join(words.Strings(compile(t, text).Hints()), "; "); !strings.Contains(got, want) || want == "" && got != "" {
+		if got := strings.Join(prose.Strings(compile(t, text).Hints()), "; "); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%s: got %q, want %q", text, got, want)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"rmqsniff/internal/filter/field"
-	"rmqsniff/internal/record/words"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
 )
@@ -86,7 +86,7 @@ func TestNameWithoutItsNamespaceIsToldTheFullName(t *testing.T) {
 	} {
 		f := compile(t, text)
 		found := selected(t, f, "shop%parcels", "%RETRY%shop%billing", "orders")
-		got := strings.Join(words.Strings(f.Notes()), "; ")
+		got := strings.Join(prose.Strings(f.Notes()), "; ")
 		if !strings.HasSuffix(got, want) || want == "" && got != "" || want != "" && len(found) > 0 {
 			t.Errorf("%s: selected %q and said %q, want %q", text, found, got, want)
 		}

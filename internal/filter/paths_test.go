@@ -7,7 +7,7 @@ import (
 
 	"rmqsniff/codec"
 	"rmqsniff/internal/filter/field"
-	"rmqsniff/internal/record/words"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
 )
@@ -56,7 +56,7 @@ func TestNoteNamesAMissingPathAndTheNearest(t *testing.T) {
 	} {
 		f := compile(t, text)
 		placesMatching(t, f, bodies...)
-		if got := strings.Join(words.Strings(f.Notes()), "\n"); !strings.Contains(got, want) || want == "" && got != "" {
+		if got := strings.Join(prose.Strings(f.Notes()), "\n"); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%s has the notes %q, want %q", text, got, want)
 		}
 	}
@@ -67,7 +67,7 @@ func TestNoteSaysThatABodyCouldNotBeRead(t *testing.T) {
 		for body, want := range map[string]string{"\xc1\xfa\xbe\xae": "--charset", "\x1f\x8b\x08broken": "body_error"} {
 			f := compile(t, text)
 			placesMatching(t, f, `{"item": "龙井"}`, body)
-			if notes := words.Strings(f.Notes()); len(notes) != 1 || !strings.Contains(notes[0], want) {
+			if notes := prose.Strings(f.Notes()); len(notes) != 1 || !strings.Contains(notes[0], want) {
 				t.Errorf("%s on %q has the notes %q", text, body, notes)
 			}
 		}

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
-	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/testkit/wiretest"
 	"rmqsniff/reassembly"
 )
@@ -38,7 +38,7 @@ func TestPacketsThatAMirrorCutAreNamedThoughNoHeaderIsWhole(t *testing.T) {
 		p.Length = int32(len(p.Data))
 	}
 	report := collect(t, Options{}, c.Input()).report
-	said := strings.Join(append(words.Strings(report.Warnings()), report.NoTrafficHint().String()), "; ")
+	said := strings.Join(append(prose.Strings(report.Warnings()), report.NoTrafficHint().String()), "; ")
 	if !strings.Contains(said, "1 packet reached the capture already cut short") || !strings.Contains(said, "no readable RocketMQ") {
 		t.Errorf("got %q", said)
 	}

@@ -13,8 +13,8 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/codec"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
-	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/testkit/wiretest"
 )
 
@@ -74,8 +74,8 @@ func TestSamplesDecodeAsRocketMQDecodesThem(t *testing.T) {
 				}
 				seen++
 			}), capture.Input{Name: wiretest.Sample(name)})
-			if report.Frames != int64(len(want)) || len(words.Strings(report.Warnings())) > 0 {
-				t.Errorf("got %d frames, want %d; warnings: %q", report.Frames, len(want), words.Strings(report.Warnings()))
+			if report.Frames != int64(len(want)) || len(prose.Strings(report.Warnings())) > 0 {
+				t.Errorf("got %d frames, want %d; warnings: %q", report.Frames, len(want), prose.Strings(report.Warnings()))
 			}
 		})
 	}

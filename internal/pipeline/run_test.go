@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
-	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/testkit/wiretest"
 )
 
@@ -109,7 +109,7 @@ func play(t *testing.T, connect func(c *capt, client, server string) *conn, scen
 
 func expectWarnings(t *testing.T, report record.Report, want ...string) {
 	t.Helper()
-	warnings := strings.Join(words.Strings(report.Warnings()), "\n")
+	warnings := strings.Join(prose.Strings(report.Warnings()), "\n")
 	for _, words := range want {
 		if !strings.Contains(warnings, words) {
 			t.Errorf("the warnings lack %q:\n%s", words, warnings)

@@ -35,11 +35,11 @@ func TestATranslationTakesItsArgumentsInItsLanguage(t *testing.T) {
 
 func TestAnErrorIsEnglishUntilItIsShown(t *testing.T) {
 	_, cause := os.Open("absent")
-	err := fmt.Errorf("-r: %w", Errorf("cannot read %q: %w", "a", cause))
+	err := fmt.Errorf("-r: %w", errors.Join(Errorf("cannot read %q: %w", "a", cause)))
 	if !errors.Is(err, fs.ErrNotExist) || err.Error() != `-r: cannot read "a": `+cause.Error() {
 		t.Errorf("got %v", err)
 	}
-	if got := translated.Sprintf("%s", err); got != `-r: 无法读取 "a"：open absent: 文件或目录不存在` {
+	if got := translated.Sprintf("%s", err); got != `-r: 无法读取 "a"：absent: 文件或目录不存在` {
 		t.Errorf("got %q", got)
 	}
 }

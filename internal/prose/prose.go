@@ -4,12 +4,13 @@
 // A Format is English, and stands where it is used. In it,
 //
 //	%d           is a count, with its thousands apart
+//	%n           is a count without commas, in the notes that scripts read
 //	%s           is any other argument: a name, a number such as an offset, a length of time, a Size, a List, a Phrase,
 //	             a Format, a Text or an error
 //	%q           is %s in quotes
 //	%w           is %s for the error that one made by Errorf wraps
 //	%[2]s        is the second argument, for a translation that needs another order
-//	{one|many}   agrees with the nearest %d before it
+//	{one|many}   agrees with the nearest count before it
 //	{>one|many}  agrees with the next argument, which is a count or a List
 //	{#meaning}   prints nothing, and tells apart two texts that are the same only in English
 //	%% and %{    are a percent sign and a brace
@@ -62,9 +63,3 @@ func Join(sentences ...string) string {
 	}
 	return joined.String()
 }
-
-// Sentences is those that each stand by themselves, as the notes under a table do.
-type Sentences []string
-
-// Add appends a sentence.
-func (s *Sentences) Add(format Format, args ...any) { *s = append(*s, Sprintf(format, args...)) }

@@ -13,6 +13,7 @@ func TestArgumentsAreWrittenByTheirType(t *testing.T) {
 		"1,200 sends to topic a were refused.":    Sprintf(refused, int64(1200), ListOf("a")),
 		"offset 1200 after 1.50 s, 2.00 kB, 90 %": Sprintf("offset %s after %s, %s, 90 %%", 1200, 1500*time.Millisecond, Size(2000)),
 		"Proxy p is slow. Proxy p asks proxy p.":  Sprintf("%s is slow. %s asks %s.", Phrase("proxy p"), Phrase("proxy p"), Phrase("proxy p")),
+		"1200 gaps":                               Sprintf("%n {gap|gaps}", 1200),
 		"broker-a is slow.":                       Sprintf("%s is slow.", "broker-a"),
 		"{a|b} %d stay as they are":               Sprintf("%s stay as they are", "{a|b} %d"),
 	} {

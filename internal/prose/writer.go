@@ -36,7 +36,7 @@ type writer struct {
 	args     []any
 	// next is the argument that a verb without a number takes.
 	next int
-	// count is the latest argument of %d.
+	// count is the latest argument of %d or %n.
 	count int64
 	// missing has the verbs that had no argument.
 	missing []Verb
@@ -90,6 +90,9 @@ func (w *writer) verb(text string) string {
 	case letter == 'd':
 		w.count = countOf(w.args[w.next])
 		w.add(textfmt.Commas(w.count))
+	case letter == 'n':
+		w.count = countOf(w.args[w.next])
+		w.add(strconv.FormatInt(w.count, 10))
 	case letter == 'q':
 		w.add(strconv.Quote(w.spell(w.args[w.next])))
 	default:

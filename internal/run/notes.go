@@ -15,10 +15,10 @@ import (
 func (s *Run) sayWarnings(succeeded bool) {
 	read := &s.Report.Capture
 	if s.Interface != "" {
-		Say("%d {packet|packets} captured, %d dropped; %d {frame|frames}", read.Packets, read.Dropped, s.Report.Frames)
+		Say("%n {packet|packets} captured, %n dropped; %n {frame|frames}", read.Packets, read.Dropped, s.Report.Frames)
 	}
 	if s.Interrupted {
-		Say("interrupted: the result covers only the first %d {packet|packets}", read.Packets)
+		Say("interrupted: the result covers only the first %n {packet|packets}", read.Packets)
 	}
 	for _, warning := range s.Report.Warnings() {
 		if !slices.Contains(s.hostAlarm.told, warning.String()) {
@@ -40,7 +40,7 @@ func (s *Run) ExplainEmpty(matched int64) {
 	if len(hints) == 0 && !IsTerminal(os.Stderr) {
 		return
 	}
-	Say("the filter matched none of %d {record|records}", s.Report.Records)
+	Say("the filter matched none of %n {record|records}", s.Report.Records)
 	for _, hint := range hints {
 		Say("%s", hint)
 	}

@@ -87,14 +87,6 @@ func AppendSize(dst []byte, n int64) []byte {
 // Size is AppendSize for a string.
 func Size[N int | int64](n N) string { return string(AppendSize(nil, int64(n))) }
 
-// Count writes a number with its noun, as in "1 frame" and "1,200 frames".
-func Count[N int | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return Commas(n) + " " + noun + "s"
-}
-
 // Commas writes a count with its thousands apart.
 func Commas[N int | int32 | int64](n N) string {
 	text := strconv.FormatInt(int64(n), 10)

@@ -43,7 +43,7 @@ var messageFields = []*Field{
 		Kind:   Text,
 		Traits: Deep | Each,
 		Help:   "With messages --unstored, why that is the answer",
-		get:    ofUnconfirmed(func(s *Subject, u *Unconfirmed) { s.addText(u.Reason) }),
+		get:    ofUnconfirmed(func(s *Subject, u *Unconfirmed) { s.addText(u.Reason.String()) }),
 	},
 	{
 		Name:   "message.topic",

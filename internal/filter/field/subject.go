@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 )
 
@@ -32,7 +33,7 @@ type Unconfirmed struct {
 	// Certain is set if it is not stored. Otherwise that is unknown.
 	Certain bool
 	Tries   int64
-	Reason  string // a sentence
+	Reason  prose.Format
 }
 
 // Stored returns the value of the field message.stored.

@@ -42,7 +42,7 @@ func TestAConnectionCountsItsExchanges(t *testing.T) {
 		t.Fatalf("got %d connections", len(list))
 	}
 	c := list[0]
-	if c.Requests != 4 || c.Errors != 1 || c.Unanswered != 1 || int(c.Slowest.Seconds()) != 2 || c.Role() != "producer" {
+	if c.Requests != 4 || c.Errors != 1 || c.Unanswered != 1 || int(c.Slowest.Seconds()) != 2 || c.Role().String() != "producer" {
 		t.Errorf("got %+v", c)
 	}
 }

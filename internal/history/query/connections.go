@@ -3,7 +3,6 @@ package query
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"rmqsniff/internal/filter/field"
@@ -31,21 +30,22 @@ type Connection struct {
 }
 
 // Role says what the client is, as far as its requests show.
-func (c *Connection) Role() string {
-	var roles []string
-	if c.produces {
-		roles = append(roles, prose.Sprintf("producer"))
+func (c *Connection) Role() prose.Text {
+	var role prose.Text
+	addIf := func(has bool, name prose.Format) {
+		switch {
+		case !has:
+		case role.IsEmpty():
+			role = prose.Textf("%s", name)
+		default:
+			role = prose.Textf("%s+%s", role, name)
+		}
 	}
-	if c.consumes {
-		roles = append(roles, prose.Sprintf("consumer"))
-	}
-	if c.registers {
-		roles = append(roles, prose.Sprintf("broker"))
-	}
-	if len(roles) == 0 && c.asksRoutes {
-		return prose.Sprintf("{#role}routes")
-	}
-	return strings.Join(roles, "+")
+	addIf(c.produces, "producer")
+	addIf(c.consumes, "consumer")
+	addIf(c.registers, "broker")
+	addIf(c.asksRoutes && role.IsEmpty(), "{#role}routes")
+	return role
 }
 
 func (c *Connection) add(s *field.Subject) {

@@ -62,7 +62,7 @@ type Result struct {
 	// Changes has the largest first.
 	Changes []Change
 	// Notes say what the changes can be trusted for.
-	Notes []string
+	Notes prose.Sentences
 	// Partial is set if memory was too short to compare everything.
 	Partial bool
 }
@@ -95,10 +95,10 @@ func Compare(before, after *Profile) Result {
 // dropped counts what the two sides had no memory for.
 func (c *comparison) dropped() int64 { return c.before.dropped + c.after.dropped }
 
-func (c *comparison) notes() []string {
+func (c *comparison) notes() prose.Sentences {
 	var notes prose.Sentences
 	places := c.placesNote()
-	if places != "" {
+	if !places.IsEmpty() {
 		notes = append(notes, places)
 	}
 
@@ -109,7 +109,7 @@ func (c *comparison) notes() []string {
 	dropped := c.dropped()
 	if dropped > 0 {
 		shortage := bounded.Shortage{What: "sightings of topics, groups and clients", Count: dropped, Effect: "changes in those are missing"}
-		notes = append(notes, shortage.String())
+		notes = append(notes, shortage.Text())
 	}
 	return notes
 }

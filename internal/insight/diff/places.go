@@ -7,8 +7,8 @@ import (
 	"rmqsniff/internal/prose"
 )
 
-// placesNote says if the two captures seem to have been made in different places, or returns "".
-func (c *comparison) placesNote() string {
+// placesNote says if the two captures seem to have been made in different places, or is empty.
+func (c *comparison) placesNote() prose.Text {
 	const leastExchanges = 100 // in fewer, a host may be a hub by chance
 	then, now := c.before.hubs, c.after.hubs
 	const note = prose.Format("the two seem to have been captured in different places: the first shows %s, and the second %s; " +
@@ -18,15 +18,15 @@ func (c *comparison) placesNote() string {
 	switch {
 	case len(then) > 0 && len(now) > 0:
 		if !slices.ContainsFunc(now, func(host netip.Addr) bool { return slices.Contains(then, host) }) {
-			return prose.Sprintf(note, only(then), only(now))
+			return prose.Textf(note, only(then), only(now))
 		}
 	case min(c.before.exchanges, c.after.exchanges) < leastExchanges || c.dropped() > 0:
 	case len(then) > 0 && !slices.ContainsFunc(then, c.after.isLedBy):
-		return prose.Sprintf(note, only(then), several)
+		return prose.Textf(note, only(then), several)
 	case len(now) > 0 && !slices.ContainsFunc(now, c.before.isLedBy):
-		return prose.Sprintf(note, several, only(now))
+		return prose.Textf(note, several, only(now))
 	}
-	return ""
+	return prose.Text{}
 }
 
 // isLedBy reports whether a host takes part in most of the exchanges.

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"slices"
+	"strings"
 
 	"rmqsniff/capture"
 	"rmqsniff/internal/bounded"
@@ -38,7 +39,7 @@ func (d *Doctor) coverage(out told, seen *overview.Overview) Coverage {
 		Packets:   run.Capture.Packets,
 		Frames:    run.Frames,
 		Checks:    d.checks(out),
-		Unjudged:  slices.Compact(slices.Sorted(slices.Values(out.unjudged))),
+		Unjudged:  prose.Distinct(slices.SortedFunc(slices.Values(out.unjudged), inEnglishOrder)),
 		Shortages: d.Shortages(),
 	}
 	c.noteUnreadable(run)
@@ -55,6 +56,10 @@ func (d *Doctor) coverage(out told, seen *overview.Overview) Coverage {
 		c.Unjudged.Add("%d {finding|findings} ended long before the capture did, and {is|are} left out.", d.expired)
 	}
 	return c
+}
+
+func inEnglishOrder(a, b prose.Text) int {
+	return strings.Compare(a.In(prose.English), b.In(prose.English))
 }
 
 func (c *Coverage) noteLength(seen *overview.Overview) {
@@ -78,12 +83,12 @@ func (c *Coverage) noteLength(seen *overview.Overview) {
 
 // noteShortages puts those that have the same effect, which come together, into one sentence.
 func (c *Coverage) noteShortages() {
-	var givenUp prose.List
+	var givenUp []prose.Text
 	for i, shortage := range c.Shortages {
-		givenUp.Add(prose.Sprintf("{#count of things}%d %s", shortage.Count, shortage.What))
+		givenUp = append(givenUp, prose.Textf("{#count of things}%d %s", shortage.Count, shortage.What))
 		if i+1 == len(c.Shortages) || c.Shortages[i+1].Effect != shortage.Effect {
-			c.Unjudged.Add("Memory was short: %s were given up, so %s. Raise --memory.", givenUp, shortage.Effect)
-			givenUp = prose.List{}
+			c.Unjudged.Add("Memory was short: %s were given up, so %s. Raise --memory.", prose.Series(givenUp...), shortage.Effect)
+			givenUp = nil
 		}
 	}
 }

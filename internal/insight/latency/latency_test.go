@@ -10,6 +10,7 @@ import (
 	"rmqsniff/codec"
 	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/model"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
 )
@@ -74,7 +75,7 @@ func TestAClockThatDiffersIsNoTimeInTheClient(t *testing.T) {
 		)
 		got := partsText(result.Slowest[0].Parts)
 		longest := result.Pairs[0].InClient.Max.Round(10 * ms)
-		if got != "1s 2ms 1ms" || longest != time.Second || !strings.Contains(strings.Join(result.Notes, " "), note) {
+		if got != "1s 2ms 1ms" || longest != time.Second || !strings.Contains(strings.Join(prose.Strings(result.Notes), " "), note) {
 			t.Errorf("%v: got %s, at most %v, and %q", skew, got, longest, result.Notes)
 		}
 	}
@@ -97,7 +98,7 @@ func TestShortOfMemoryEveryExchangeIsStillCounted(t *testing.T) {
 	for _, p := range result.Pairs {
 		counted += p.Count
 	}
-	if counted != clients || len(result.Pairs) > clients/2 || !strings.Contains(strings.Join(result.Notes, " "), "--memory") {
+	if counted != clients || len(result.Pairs) > clients/2 || !strings.Contains(strings.Join(prose.Strings(result.Notes), " "), "--memory") {
 		t.Errorf("%d exchanges in %d rows, and %q", counted, len(result.Pairs), result.Notes)
 	}
 	if result.Slowest[0].Total() < (clients-1)*ms {

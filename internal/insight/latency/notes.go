@@ -10,7 +10,7 @@ import (
 )
 
 // methodNotes says how the parts were found, and what they lack.
-func (c *Collector) methodNotes(all Pair) []string {
+func (c *Collector) methodNotes(all Pair) prose.Sentences {
 	var notes prose.Sentences
 	estimated := all.Count - c.exact
 	place := c.model.Vantage().Place
@@ -44,7 +44,7 @@ func (c *Collector) methodNotes(all Pair) []string {
 }
 
 // clockNotes names the producers whose ages were corrected.
-func (c *Collector) clockNotes() []string {
+func (c *Collector) clockNotes() prose.Sentences {
 	const mostNamed = 3
 	var notes prose.Sentences
 	unnamed := 0

@@ -8,6 +8,7 @@ import (
 
 	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/insight/stats"
+	"rmqsniff/internal/prose"
 )
 
 // Result says where the time went.
@@ -16,7 +17,7 @@ type Result struct {
 	Pairs   []Pair
 	Slowest []Exchange
 	// Notes say how the parts were found, and what could not be told apart.
-	Notes []string
+	Notes prose.Sentences
 	// Polls counts the long polls that were left out.
 	Polls int64
 }
@@ -68,7 +69,7 @@ func (c *Collector) Result() Result {
 			Count:  other.Count + other.Unanswered,
 			Effect: "they count as other, and the rows of their clients are too low or missing",
 		}
-		result.Notes = append(result.Notes, shortage.String())
+		result.Notes = append(result.Notes, shortage.Text())
 	}
 	return result
 }

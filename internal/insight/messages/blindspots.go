@@ -30,7 +30,7 @@ func (b *blindSpots) count(step *model.Step) {
 }
 
 // Warnings says what the list may lack.
-func (b *blindSpots) Warnings() []string {
+func (b *blindSpots) Warnings() prose.Sentences {
 	var warnings prose.Sentences
 	warn := func(count int64, format prose.Format) {
 		if count > 0 {

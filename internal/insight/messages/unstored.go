@@ -111,7 +111,7 @@ func (u *Unstored) Each(visit func(*field.Subject)) {
 	var v viewer
 	for _, f := range failures {
 		reason, certain := u.judge(f, wasShort)
-		subject := v.show(f.frame, f.index, &field.Unconfirmed{Certain: certain, Tries: f.all().Count, Reason: reason.String()})
+		subject := v.show(f.frame, f.index, &field.Unconfirmed{Certain: certain, Tries: f.all().Count, Reason: reason})
 		if u.filter.Match(subject) {
 			visit(subject)
 		}
@@ -119,12 +119,12 @@ func (u *Unstored) Each(visit func(*field.Subject)) {
 }
 
 // WhyEmpty says why Each listed nothing.
-func (u *Unstored) WhyEmpty() string {
+func (u *Unstored) WhyEmpty() prose.Text {
 	switch {
 	case u.sends == 0:
-		return prose.Sprintf("no send could be read in the capture; capture on a producer's host or on a broker")
+		return prose.Textf("no send could be read in the capture; capture on a producer's host or on a broker")
 	case u.failed.Len() > 0:
-		return prose.Sprintf("the filter matched none of %d unconfirmed {message|messages}", u.failed.Len())
+		return prose.Textf("the filter matched none of %d unconfirmed {message|messages}", u.failed.Len())
 	}
-	return prose.Sprintf("every send that could be read was stored (%d in all)", u.sends)
+	return prose.Textf("every send that could be read was stored (%d in all)", u.sends)
 }

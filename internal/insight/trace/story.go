@@ -73,10 +73,11 @@ func (s *story) introduce(move *model.Move) {
 }
 
 // unseen says, a sentence each, which parts of the story the capture lacks.
-func (s *story) unseen() (notes prose.Sentences) {
+func (s *story) unseen() []string {
+	var notes prose.Sentences
 	switch {
 	case !s.sent:
-		notes = append(notes, cmp.Or(s.birth, prose.Sprintf("The send.")))
+		notes = append(notes, prose.Textf("%s", cmp.Or(s.birth, prose.Sprintf("The send."))))
 	case !s.stored:
 		notes.Add("That it was stored.")
 	}
@@ -104,5 +105,5 @@ func (s *story) unseen() (notes prose.Sentences) {
 	if s.untold > 0 {
 		notes.Add("%d more steps: a story has at most %d.", s.untold, maxSteps)
 	}
-	return notes
+	return prose.Strings(notes)
 }

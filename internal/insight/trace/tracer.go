@@ -176,7 +176,8 @@ func (t *Tracer) complete(r *record.Record, step Step) *Step {
 }
 
 // Stories returns those found, and what the capture shows of none of them.
-func (t *Tracer) Stories() (stories []Story, unseen prose.Sentences) {
+func (t *Tracer) Stories() (stories []Story, notShown []string) {
+	var unseen prose.Sentences
 	for _, s := range t.stories {
 		stories = append(stories, t.finish(s))
 	}
@@ -194,7 +195,7 @@ func (t *Tracer) Stories() (stories []Story, unseen prose.Sentences) {
 		unseen.Add("Whatever was in the packets that it lacks: it has gaps, so steps may be missing.")
 	}
 	unseen.Add("What applications did with it, and anything outside its %s or between other hosts.", run.Now.Sub(run.First))
-	return stories, unseen
+	return stories, prose.Strings(unseen)
 }
 
 // finish returns a story as it stands, with its steps in order.

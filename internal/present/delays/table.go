@@ -6,6 +6,7 @@ import (
 	"rmqsniff/internal/insight/latency"
 	"rmqsniff/internal/insight/stats"
 	"rmqsniff/internal/present/table"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/internal/timefmt"
 )
@@ -44,7 +45,7 @@ func WriteTable(out *bufio.Writer, result *latency.Result, format table.Format, 
 	for i := range result.Slowest {
 		write(exchangeRow(&result.Slowest[i], clock))
 	}
-	for _, note := range result.Notes {
+	for _, note := range prose.Strings(result.Notes) {
 		write(row{"kind": table.String("note"), "text": table.String(note)})
 	}
 }

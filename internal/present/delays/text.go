@@ -37,7 +37,7 @@ func WriteText(out *bufio.Writer, result *latency.Result, clock timefmt.Clock, c
 	if len(result.Notes) > 0 {
 		out.WriteString("\n")
 	}
-	for _, note := range result.Notes {
+	for _, note := range prose.Strings(result.Notes) {
 		table.WriteLine(out, "- ", note)
 	}
 }

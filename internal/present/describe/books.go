@@ -49,7 +49,7 @@ func BookRemarks(book *audit.Book) []string {
 	if book.Backlog > 0 {
 		remarks.Add("It has a backlog of %d {message|messages} whose send is not in the capture.", book.Backlog)
 	}
-	return remarks
+	return prose.Strings(remarks)
 }
 
 var promiseMeanings = map[audit.Promise]prose.Format{

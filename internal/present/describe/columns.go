@@ -67,17 +67,3 @@ func AppendElapsed(dst []byte, r *record.Record) []byte {
 	}
 	return textfmt.AppendDuration(dst, elapsed)
 }
-
-// Exchange sums up a request together with its response. A failure comes
-// first, because a narrow screen cuts off the end of a line.
-func Exchange(request, response *record.Record) string {
-	asked := request.Summary()
-	answered := response.Summary()
-	switch {
-	case asked == "" || answered == "":
-		return asked + answered
-	case response.Status >= record.Warning:
-		return answered + " · " + asked
-	}
-	return asked + " → " + answered
-}

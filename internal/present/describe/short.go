@@ -68,6 +68,7 @@ func Route(route record.Route) string {
 		if !queues.Permission.CanRead() || !queues.Permission.CanWrite() {
 			broker += " perm " + strconv.Itoa(int(queues.Permission))
 		}
+		facts = append(facts, broker) // the mark is the same in every language
 		if !route.HasMaster(queues.Broker) {
 			broker = prose.Sprintf("%s no master", broker)
 		}
@@ -85,7 +86,7 @@ func Route(route record.Route) string {
 	for _, endpoint := range route.Endpoints {
 		addresses = append(addresses, endpoint.String())
 	}
-	facts = slices.Concat(facts, brokers, addresses)
+	facts = append(facts, addresses...)
 	for _, list := range [][]string{facts, brokers, addresses} {
 		slices.Sort(list)
 	}

@@ -88,7 +88,7 @@ func (p *Printer) checks(coverage *doctor.Coverage) {
 		p.heading(prose.Sprintf("What this capture cannot show"))
 		p.checkLines(notVisible)
 	}
-	for _, text := range coverage.Unjudged {
+	for _, text := range prose.Strings(coverage.Unjudged) {
 		table.WriteParagraph(p.Out, "  - ", text)
 	}
 }

@@ -116,8 +116,8 @@ func newView(c *Contents) *view {
 		Chart:        newChart(c.timeline, entries),
 		Map:          newTalkMap(c.latency.Pairs, report, c.audience),
 		Slowest:      c.latency.Slowest,
-		LatencyNotes: c.latency.Notes,
-		Unjudged:     report.Coverage.Unjudged,
+		LatencyNotes: prose.Strings(c.latency.Notes),
+		Unjudged:     prose.Strings(report.Coverage.Unjudged),
 	}
 	v.addFindings(entries)
 	v.addStories()

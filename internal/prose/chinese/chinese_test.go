@@ -31,6 +31,11 @@ func TestEachTextOfTheSourceIsTranslated(t *testing.T) {
 			t.Errorf("%s: %q has no translation", text.File, string(text.Format))
 		}
 	}
+	for _, format := range source.InOrder {
+		if strings.Contains(translations[format], "%[") {
+			t.Errorf("%q is part of a summary line, and must keep its arguments in order", translations[format])
+		}
+	}
 	wanted := source.Catalogue(translations)
 	names, _ := fs.Glob(catalogue, "*.po")
 	if len(names) != len(wanted) {

@@ -38,6 +38,7 @@ func (s *Source) check(file *ast.File) {
 		call, isCall := node.(*ast.CallExpr)
 		if isCall {
 			s.checkArguments(call)
+			s.noteSummary(call)
 		}
 	}
 	for _, declaration := range file.Decls {
@@ -89,6 +90,18 @@ func (s *Source) checkEnglish(node ast.Node) bool {
 	return true
 }
 
+// noteSummary finds the Formats that a words.Line fills in.
+func (s *Source) noteSummary(call *ast.CallExpr) {
+	method, isMethod := call.Fun.(*ast.SelectorExpr)
+	if !isMethod || len(call.Args) < 2 || !strings.HasSuffix(fmt.Sprint(s.info.TypeOf(method.X)), "words.Line") {
+		return
+	}
+	format := s.info.Types[call.Args[0]]
+	if format.Value != nil && isFormat(format.Type) {
+		s.InOrder = append(s.InOrder, prose.Format(constant.StringVal(format.Value)))
+	}
+}
+
 // checkArguments checks a call whose last parameters are a Format and what fills it in.
 func (s *Source) checkArguments(call *ast.CallExpr) {
 	function, isFunction := s.info.TypeOf(call.Fun).(*types.Signature)
@@ -110,7 +123,7 @@ func (s *Source) checkArguments(call *ast.CallExpr) {
 		given := s.info.TypeOf(args[i])
 		basic, isBasic := given.Underlying().(*types.Basic)
 		isCount := isBasic && basic.Info()&types.IsInteger != 0 || strings.HasSuffix(given.String(), "prose.List")
-		if !strings.ContainsRune("dsqw", rune(verb.Letter)) || verb.Letter == 'd' && !isCount {
+		if !strings.ContainsRune("sqw", rune(verb.Letter)) && !(isCount && strings.ContainsRune("dn", rune(verb.Letter))) {
 			s.complain(call, "%s cannot write a %s with %%%c", format, given, verb.Letter)
 		}
 	}

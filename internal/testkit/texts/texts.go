@@ -31,6 +31,9 @@ type Source struct {
 	// Mistakes has the calls with wrong arguments, and the English that no catalogue can reach.
 	Mistakes []string
 
+	// InOrder has the texts of a summary line, whose translations cannot move their arguments.
+	InOrder []prose.Format
+
 	files *token.FileSet
 	root  string
 	info  *types.Info

@@ -10,7 +10,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"rmqsniff/internal/history/query"
-	"rmqsniff/internal/record/words"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/timefmt"
 	"rmqsniff/tui/internal/accounts"
 	"rmqsniff/tui/internal/cluster"
@@ -127,7 +127,7 @@ func (m *Model) Close() (notes []string, err error) {
 	if status.Err != nil {
 		err = status.Err
 	}
-	return slices.Concat(words.Strings(status.Warnings()), told), err
+	return slices.Concat(prose.Strings(status.Warnings()), told), err
 }
 
 // Update takes a key or a press of the mouse. Call Refresh afterwards. If the user leaves, it says where to.

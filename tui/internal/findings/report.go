@@ -12,7 +12,6 @@ import (
 	"rmqsniff/internal/present/diagnosis"
 	"rmqsniff/internal/present/terms"
 	"rmqsniff/internal/prose"
-"rmqsniff/internal/record/words"
 	"rmqsniff/tui/internal/text"
 )
 
@@ -47,7 +46,7 @@ func written(f *doctor.Finding) string {
 	}
 	lines.Add("Advice: %s", f.AdviceText())
 	lines.Add("Filter: %s", f.Filter)
-	return strings.Join(lines, "\n") + "\n"
+	return strings.Join(prose.Strings(lines), "\n") + "\n"
 }
 
 func caption(label prose.Format) text.Line {
@@ -96,8 +95,8 @@ func (m *Model) coverage(width int) []text.Line {
 	return slices.Concat(
 		text.Paragraph(text.Blank(2), text.Plain, opening, width),
 		checks(report.Coverage.Checks, width),
-		section("What this capture cannot show", report.Coverage.Unjudged, width),
-		section("Warnings about the capture", words.Strings(m.ctx.Status.Warnings()), width),
+		section("What this capture cannot show", prose.Strings(report.Coverage.Unjudged), width),
+		section("Warnings about the capture", prose.Strings(m.ctx.Status.Warnings()), width),
 	)
 }
 

@@ -32,7 +32,7 @@ func (r Request) startReport(session *query.Session, path string) *query.Job[que
 			contents.Report = findings // the session's doctor has seen the packets too, which a replay lacks
 		} else if len(findings.Overview.Replicas) > 0 {
 			coverage := &contents.Report.Coverage
-			coverage.Unjudged = append(coverage.Unjudged, lacksReplication.String())
+			coverage.Unjudged = append(coverage.Unjudged, prose.Textf(lacksReplication))
 		}
 		contents.Source = filepath.Base(session.Name)
 		contents.Selection = r.ReportFilterText

@@ -9,7 +9,6 @@ import (
 	"rmqsniff/internal/present/describe"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
-	"rmqsniff/internal/record/words"
 	"rmqsniff/internal/textfmt"
 	"rmqsniff/tui/internal/layout"
 	"rmqsniff/tui/internal/text"
@@ -55,13 +54,13 @@ func (c Context) Empty(area layout.Rect, rows prose.Format, done bool) string {
 	stillReading := c.Growing() && !c.Live
 	switch {
 	case status.Ended && status.Frames == 0 && filter == nil:
-		return layout.Sentences(area, text.Plain, slices.Concat([]string{status.NoTrafficHint().String()}, words.Strings(status.Warnings()))...)
+		return layout.Sentences(area, text.Plain, slices.Concat([]string{status.NoTrafficHint().String()}, prose.Strings(status.Warnings()))...)
 	case c.Live && status.Records == 0:
 		return layout.Sentences(area, text.Dim, prose.Sprintf("Waiting for RocketMQ traffic; %d {packet|packets} so far.", status.Capture.Packets))
 	case !done || stillReading:
 		return layout.Sentences(area, text.Dim, prose.Sprintf("Looking…"))
 	case filter != nil:
-		return layout.Sentences(area, text.Plain, slices.Concat([]string{prose.Sprintf("No %s match the filter.", rows)}, words.Strings(filter.Notes()), words.Strings(filter.Hints()))...)
+		return layout.Sentences(area, text.Plain, slices.Concat([]string{prose.Sprintf("No %s match the filter.", rows)}, prose.Strings(filter.Notes()), prose.Strings(filter.Hints()))...)
 	case c.Scope.Range != query.Range{}:
 		return layout.Sentences(area, text.Plain, prose.Sprintf("No %s in this range of time.", rows))
 	}

@@ -17,6 +17,7 @@ import (
 	"rmqsniff/internal/insight/doctor/rules"
 	"rmqsniff/internal/insight/doctor/rules/network"
 	"rmqsniff/internal/model"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 	. "rmqsniff/internal/testkit/doctortest"
 )
@@ -109,7 +110,7 @@ func TestCoverageSaysWhatWasNotJudged(t *testing.T) {
 		},
 	} {
 		d := diagnose(t, play)
-		if got := strings.Join(d.Report().Coverage.Unjudged, "\n"); !strings.Contains(got, words) || len(d.Findings()) > 0 {
+		if got := strings.Join(prose.Strings(d.Report().Coverage.Unjudged), "\n"); !strings.Contains(got, words) || len(d.Findings()) > 0 {
 			t.Errorf("want %q and no finding; got %q and %v", words, got, d.Findings())
 		}
 	}

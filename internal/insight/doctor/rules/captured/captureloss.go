@@ -7,7 +7,6 @@ import (
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
-	"rmqsniff/internal/record/words"
 )
 
 // Loss is the rule capture-loss.
@@ -41,7 +40,7 @@ func reportLoss(p *doctor.Pass, gaps *doctor.Evidence) {
 	}
 	f := p.Report(gaps, doctor.Subject{})
 	f.Variant = doctor.UnreadTraffic
-	f.Say("The capture is not complete: %s.", strings.Join(words.Strings(run.Warnings()), prose.Sprintf("; ")))
+	f.Say("The capture is not complete: %s.", strings.Join(prose.Strings(run.Warnings()), prose.Sprintf("; ")))
 	if run.Capture.Excerpt {
 		f.AdviseInstead("Examine the capture that this file was saved from, if it was kept.")
 	}

@@ -42,7 +42,7 @@ func watchEncrypted(p *doctor.Pass) {
 		sum.hosts.Add(phrase.Host(r))
 		sum.servers.Add(r.Conn.Server.String())
 		sum.first = cmp.Or(sum.first, r.Conn.Server)
-		sum.reasons.Add(r.Detail)
+		sum.reasons.Add(r.DetailIn(prose.Results()))
 	})
 }
 

@@ -77,7 +77,7 @@ func watchDrops(p *doctor.Pass) {
 
 func (w *drops) event(r *record.Record) {
 	if r.Type == record.Malformed && r.FromClient && w.malformed.Get(r.Conn.Serial) == nil {
-		*w.malformed.Touch(r.Conn.Serial) = malformedFrame{Mark: w.Mark(r), detail: r.Detail}
+		*w.malformed.Touch(r.Conn.Serial) = malformedFrame{Mark: w.Mark(r), detail: r.DetailIn(prose.Results())}
 	}
 	isEnd := r.Type == record.Closed || r.Type == record.Reset
 	if isEnd && !r.FromClient && r.Size > 0 {
