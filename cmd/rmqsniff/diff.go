@@ -82,7 +82,7 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 		say("%s", note)
 	}
 	if len(result.Changes) < found {
-		say("these are the %d largest of %d changes", f.top, found)
+		say("these are the %n largest of %n changes", f.top, found)
 	}
 	return err
 }

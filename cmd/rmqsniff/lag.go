@@ -106,7 +106,7 @@ func explainLag(s *session, m *model.Model, rows int64) {
 	explained := rows > 0 || s.Filter != nil || s.Report.Frames == 0
 	groups := overview.Of(m).Groups
 	if rows == 0 && s.Filter != nil && len(s.Filter.Hints()) == 0 && len(groups) > 0 {
-		say("the filter matched no queue of the %d {group|groups} in the capture; run lag without -Y to see them", len(groups))
+		say("the filter matched no queue of the %n {group|groups} in the capture; run lag without -Y to see them", len(groups))
 		return
 	}
 	for _, group := range groups {
@@ -116,7 +116,7 @@ func explainLag(s *session, m *model.Model, rows int64) {
 			explained = true
 			say("group %s uses POP mode: only a broker's answers say what is left, so capture on a broker or on the proxy's host; mqadmin consumerProgress shows it too", group.Name)
 		case !group.Broadcast && group.Listed.Value > int64(group.Members):
-			say("group %s has %d members, and only %d in the capture; to see all its queues, capture on a broker",
+			say("group %s has %n members, and only %n in the capture; to see all its queues, capture on a broker",
 				group.Name, group.Listed.Value, group.Members)
 		}
 	}

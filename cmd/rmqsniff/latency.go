@@ -76,10 +76,10 @@ func explainLatency(s *session, result *latency.Result) {
 	areApart := read.Files > 1 && !read.Overlap
 	switch {
 	case areApart && s.Source.IsRemote():
-		say("the %d hosts share no connection, so each exchange is seen from one end only; "+
+		say("the %n hosts share no connection, so each exchange is seen from one end only; "+
 			"for exact times, capture at the client and at the server at the same time", read.Files)
 	case areApart:
-		say("the %d files share no connection, so each exchange is seen from one end only; "+
+		say("the %n files share no connection, so each exchange is seen from one end only; "+
 			"for exact times, capture at the client and at the server at the same time", read.Files)
 	}
 	switch {

@@ -51,10 +51,13 @@ func measureLive(b *testing.B, command string, rate int) {
 	clitest.Check(b, err)
 	peak, _ := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)
 	p.Stop(os.Interrupt)
-	figure := func(pattern string) float64 { return float64(p.SaysCount(pattern)) }
+	figure := func(pattern string) float64 {
+		n, _ := strconv.ParseFloat(p.Says(pattern), 64) // the patterns take digits
+		return n
+	}
 	b.ReportMetric(float64(sent)/b.Elapsed().Seconds(), "frames/s")
-	b.ReportMetric(figure(`([\d,]+) dropped`), "dropped")
-	b.ReportMetric(float64(sent)-figure(`dropped; ([\d,]+) frames`), "missed")
+	b.ReportMetric(figure(`(\d+) dropped`), "dropped")
+	b.ReportMetric(float64(sent)-figure(`dropped; (\d+) frames`), "missed")
 	b.ReportMetric(p.CPU().Seconds()/b.Elapsed().Seconds(), "cores")
 	b.ReportMetric(peak/1024, "MiB")
 }

@@ -21,7 +21,6 @@ import (
 	"rmqsniff/codec"
 	"rmqsniff/internal/testkit/clitest"
 	"rmqsniff/internal/testkit/wiretest"
-	"rmqsniff/internal/textfmt"
 )
 
 func TestLiveCaptureGivesTheRecordedFrames(t *testing.T) {
@@ -43,7 +42,7 @@ func TestLiveCaptureGivesTheRecordedFrames(t *testing.T) {
 			awaitLines(t, p, len(want))
 			p.Stop(os.Interrupt)
 			expectLines(t, p.Stdout.String(), want)
-			p.Says(fmt.Sprintf(`packets captured, 0 dropped; %s frames\n$`, textfmt.Commas(int64(len(want)))))
+			p.Says(fmt.Sprintf(`packets captured, 0 dropped; %d frames\n$`, len(want)))
 		})
 	}
 }
@@ -112,7 +111,7 @@ func TestLiveCaptureIsSavedWhole(t *testing.T) {
 	selective.Stop(syscall.SIGTERM)
 	expectLines(t, savedLines(t, all), recordedLines(t, "demo", everyFrame))
 	expectLines(t, savedLines(t, sends), recordedLines(t, "demo", sendOrItsAnswer))
-	if clitest.Need(t, "tshark"); len(tsharkPackets(t, all)) != everything.SaysCount(`saved ([\d,]+) packets`) {
+	if clitest.Need(t, "tshark"); strconv.Itoa(len(tsharkPackets(t, all))) != everything.Says(`saved (\d+) packets`) {
 		t.Error("tshark reads another number of packets than was saved")
 	}
 }
@@ -128,7 +127,7 @@ func TestDropsAreToldAtOnceAtTheEndAndInTheFile(t *testing.T) {
 	clitest.Check(t, p.Signal(syscall.SIGCONT))
 	p.Says("begun to drop packets")
 	p.Stop(os.Interrupt)
-	dropped := "the kernel dropped " + p.Says(`captured, ([1-9][\d,]*) dropped`) + " packets"
+	dropped := "the kernel dropped " + p.Says(`captured, ([1-9]\d*) dropped`) + " packets"
 	p.Says(dropped)
 	clitest.Start(t, clitest.Binary(t), "-q", path).Says(dropped)
 }

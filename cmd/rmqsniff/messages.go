@@ -200,13 +200,13 @@ func (l *messageListing) explain() {
 	}
 	s.ExplainEmpty(*s.Counted)
 	if *s.Counted == 0 && s.Filter == nil && s.Report.Frames > 0 {
-		say("none of %d {frame|frames} carries a message", s.Report.Frames)
+		say("none of %n {frame|frames} carries a message", s.Report.Frames)
 	}
 }
 
 func (l *messageListing) explainUnstored() {
 	for _, reason := range slices.Sorted(maps.Keys(l.reasons)) {
-		say("unknown for %d {message|messages}: %s", l.reasons[reason], reason)
+		say("unknown for %n {message|messages}: %s", l.reasons[reason], reason)
 	}
 	run.SayShortages(l.model.Shortages())
 	for _, warning := range l.unstored.Warnings() {

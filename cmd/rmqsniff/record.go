@@ -149,7 +149,7 @@ func concludeRecording(totals recorder.Totals, report *record.Report) error {
 		return prose.Errorf("%d {file|files} could not be saved", totals.Failed)
 	}
 	if totals.Saved == 0 {
-		say("nothing was saved, as no trigger occurred in %d {frame|frames}", report.Frames)
+		say("nothing was saved, as no trigger occurred in %n {frame|frames}", report.Frames)
 	}
 	return nil
 }

@@ -98,7 +98,7 @@ func (f *redactFlags) run(_ *cobra.Command, args []string) error {
 		return cmp.Or(result.SourceErr, err)
 	}
 	if ctx.Err() != nil && !source.Streaming() {
-		say("interrupted: the result covers only the first %d {packet|packets}", result.Packets)
+		say("interrupted: the result covers only the first %n {packet|packets}", result.Packets)
 	}
 	f.describe(&result, out.Name())
 	return result.SourceErr
@@ -159,24 +159,24 @@ func (f *redactFlags) describe(result *redact.Result, path string) {
 	for _, warning := range result.Capture.Warnings {
 		say("%s", warning)
 	}
-	say("wrote %d {packet|packets} with %d {frame|frames} to %s", result.Packets, result.Frames, path)
+	say("wrote %n {packet|packets} with %n {frame|frames} to %s", result.Packets, result.Frames, path)
 	if result.Decrypted > 0 {
-		say("decrypted %d TLS {connection|connections}; the result needs no key log", result.Decrypted)
+		say("decrypted %n TLS {connection|connections}; the result needs no key log", result.Decrypted)
 	}
 	blanked := &result.Blanked
 	if blanked.Frames > 0 {
-		say("blanked the content of %d {frame|frames}, such as settings, accounts, unknown requests or damaged bytes", blanked.Frames)
+		say("blanked the content of %n {frame|frames}, such as settings, accounts, unknown requests or damaged bytes", blanked.Frames)
 	}
 	if blanked.TLSConnections > 0 {
-		say("blanked %d TLS {connection|connections}; to keep RocketMQ's traffic inside TLS, capture each connection from its start and give its key with --keylog",
+		say("blanked %n TLS {connection|connections}; to keep RocketMQ's traffic inside TLS, capture each connection from its start and give its key with --keylog",
 			blanked.TLSConnections)
 	}
 	if blanked.OtherConnections > 0 {
-		say("blanked the data of %d {connection|connections} that did not speak RocketMQ's protocols", blanked.OtherConnections)
+		say("blanked the data of %n {connection|connections} that did not speak RocketMQ's protocols", blanked.OtherConnections)
 	}
 	others := result.Capture.Packets - result.Capture.TCP
 	if others > 0 {
-		say("left out the content of %d {packet|packets} that held no TCP", others)
+		say("left out the content of %n {packet|packets} that held no TCP", others)
 	}
 	say(stillShows)
 	if f.mapPath != "" {

@@ -49,10 +49,10 @@ func (b *bodySaving) finish(runErr error) error {
 	}
 	saved, err := b.folder.Close()
 	if saved != (bodyfiles.Saved{}) {
-		say("saved %d {file|files} in %s, listed in %s", saved.Files, b.folder.Path, bodyfiles.IndexName)
+		say("saved %n {file|files} in %s, listed in %s", saved.Files, b.folder.Path, bodyfiles.IndexName)
 	}
 	if saved.Incomplete > 0 {
-		say("no file for %d {message|messages}, as the body is cut or damaged; body_error in the list says why", saved.Incomplete)
+		say("no file for %n {message|messages}, as the body is cut or damaged; body_error in the list says why", saved.Incomplete)
 	}
 	if errors.Is(runErr, syscall.EPIPE) { // which is otherwise no failure
 		runErr = prose.Errorf("the output was closed, so later messages may not be saved; send it to /dev/null if you do not want it")

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -113,7 +114,7 @@ func TestDelayBetweenTwoHostsIsFoundThroughSSH(t *testing.T) {
 		t.Errorf("want %d exact sends with 80 ms in the network and 300 ms in the server, and got:\n%s", sends, &p.Stdout)
 	}
 	t.Logf("network %v ms, server %v ms\n%s", pair.Network, pair.Server, &p.Stderr)
-	if packets := p.SaysCount(`([\d,]+) packets captured`); packets > 20*sends {
+	if packets, _ := strconv.Atoi(p.Says(`(\d+) packets captured`)); packets > 20*sends {
 		t.Errorf("%d packets were captured, so ssh's own were among them", packets)
 	}
 

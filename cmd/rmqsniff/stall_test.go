@@ -16,7 +16,6 @@ import (
 	"rmqsniff/codec"
 	"rmqsniff/internal/testkit/clitest"
 	"rmqsniff/internal/testkit/wiretest"
-	"rmqsniff/internal/textfmt"
 )
 
 // trickle sends 1,000 frames a second, each in a packet of its own.
@@ -56,12 +55,12 @@ func TestStalledCaptureDropsNothing(t *testing.T) {
 	sent := s.trickle(client, server, 10*time.Second)
 	clitest.Check(t, stopped.Signal(syscall.SIGCONT))
 	stopped.Stop(os.Interrupt)
-	whole := fmt.Sprintf(`captured, 0 dropped; %s frames\n`, textfmt.Commas(int64(sent)))
+	whole := fmt.Sprintf(`captured, 0 dropped; %d frames\n`, sent)
 	stopped.Says(whole)
 
 	// The file is finished although nobody has read a line yet.
 	clitest.Check(t, blocked.Signal(os.Interrupt))
-	blocked.Says(`saved [\d,]+ packets`)
+	blocked.Says(`saved \d+ packets`)
 	printed, err := io.ReadAll(pipe)
 	clitest.Check(t, err)
 	blocked.Exits(0)

@@ -151,7 +151,7 @@ func (f *statsFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	err = s.Feed(slices.Concat(live, record.Sinks{m, run.AtEnd(out.Finish)}))
 	if collector.Unpaired > 0 {
-		say("not counted: %d {response|responses} whose request is not in the capture", collector.Unpaired)
+		say("not counted: %n {response|responses} whose request is not in the capture", collector.Unpaired)
 	}
 	run.SayShortages(slices.Concat(collector.Shortages(), m.Shortages()))
 	const longSilence = 2 * time.Minute // clients send a heartbeat every 30 s

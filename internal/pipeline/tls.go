@@ -23,14 +23,14 @@ func (p *pipeline) tlsNotes() []prose.Text {
 	stats := p.decrypter.Stats()
 	for reason, count := range stats.Unread {
 		if count > 0 {
-			notes = append(notes, prose.Textf("%d TLS {connection|connections} not decrypted; for each, %s", count, tls.Reason(reason).Text()))
+			notes = append(notes, prose.Textf("%n TLS {connection|connections} not decrypted; for each, %s", count, tls.Reason(reason).Text()))
 		}
 	}
 	if p.options.Keys != nil && stats.Decrypted == 0 && len(notes) == 0 {
 		notes = append(notes, prose.Textf("--keylog has no effect here: the capture holds no TLS"))
 	}
 	if stats.ForgottenKeys > 0 {
-		notes = append(notes, prose.Textf("the key log is very long, and its oldest %d {secret was|secrets were} forgotten", stats.ForgottenKeys))
+		notes = append(notes, prose.Textf("the key log is very long, and its oldest %n {secret was|secrets were} forgotten", stats.ForgottenKeys))
 	}
 	return notes
 }

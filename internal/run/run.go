@@ -141,7 +141,7 @@ func (s *Run) finishQueue() error {
 	s.queue = nil
 	s.Out.Reset(&s.bar)
 	if skipped > 0 {
-		Say("%d {line|lines} not printed, as the output did not keep up; the saved file has their packets", skipped)
+		Say("%n {line|lines} not printed, as the output did not keep up; the saved file has their packets", skipped)
 	}
 	return cmp.Or(flushErr, err)
 }

@@ -53,9 +53,9 @@ func (s *Run) finishSaving(saver store.Saver, file *files.File, cut bool, runErr
 	case err != nil:
 		err = prose.Errorf("saving packets: %w", err)
 	case cut:
-		Say("saved only the first %d {packet|packets} to %s, as the output ended early; -q prints none", saved.Packets, file.Name())
+		Say("saved only the first %n {packet|packets} to %s, as the output ended early; -q prints none", saved.Packets, file.Name())
 	default:
-		Say("saved %d {packet|packets} to %s", saved.Packets, file.Name())
+		Say("saved %n {packet|packets} to %s", saved.Packets, file.Name())
 	}
 	warnOfSaved(saved)
 	return err
@@ -94,10 +94,10 @@ func (s *Run) newSaver(file *files.File) store.Saver {
 
 func warnOfSaved(saved store.Saved) {
 	if saved.Lost > 0 {
-		Say("%d matching {record|records} could not be saved, as the spool no longer held the packets; raise --spool", saved.Lost)
+		Say("%n matching {record|records} could not be saved, as the spool no longer held the packets; raise --spool", saved.Lost)
 	}
 	if saved.WholeConnections > 0 {
-		Say("gRPC and TLS frames depend on earlier ones, so the file also has the earlier calls of %d {connection|connections}",
+		Say("gRPC and TLS frames depend on earlier ones, so the file also has the earlier calls of %n {connection|connections}",
 			saved.WholeConnections)
 	}
 	if saved.ReplicationLinks > 0 {

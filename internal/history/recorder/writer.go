@@ -92,7 +92,7 @@ func (w *writer) finish(file *recording, hasHole bool) {
 		return
 	}
 	w.totals.Saved++
-	w.say("saved %d {packet|packets} (%s) to %s for %s", file.packets, file.to.Sub(file.from), file.path, file.first.reason)
+	w.say("saved %n {packet|packets} (%s) to %s for %s", file.packets, file.to.Sub(file.from), file.path, file.first.reason)
 	if file.opening.lacksStarts {
 		w.say("gRPC or TLS connections began before that file does, so it may show less of them than the recorder saw")
 	}

@@ -6,8 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
-	"strconv"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -99,14 +97,6 @@ func (p *Process) Says(pattern string) string {
 		p.t.Fatalf("it ended without saying %q", pattern)
 	}
 	return found[len(found)-1]
-}
-
-// SaysCount is Says for a group that is a count, with its thousands apart.
-func (p *Process) SaysCount(pattern string) int {
-	p.t.Helper()
-	count, err := strconv.Atoi(strings.ReplaceAll(p.Says(pattern), ",", ""))
-	Check(p.t, err)
-	return count
 }
 
 // Exits waits for the process to end with that status.
