@@ -29,8 +29,7 @@ type Batch struct {
 	// A batch without segments has no slot of its own.
 	Slot int
 
-	arena   []byte // holds the segments' bytes
-	touched byte   // keeps the compiler from dropping warm's loads
+	arena []byte // holds the segments' bytes
 }
 
 // Sighting says when some bytes of a TCP stream passed another place of capture.
@@ -100,19 +99,4 @@ func (b *Batch) keep(data []byte) []byte {
 	b.arena = append(b.arena, data...)
 	end := len(b.arena)
 	return b.arena[start:end:end]
-}
-
-// warm pulls the segments, and the start of each payload, into this core's cache. These
-// loads do not wait for one another, whereas decoding would stall on each line in turn.
-func (b *Batch) warm() {
-	const cacheLine, head = 64, 512
-	var sum byte
-	for i := range b.Segments {
-		s := &b.Segments[i]
-		sum += byte(s.Time) + byte(s.Src.Port()) + byte(s.Flags)
-		for at := 0; at < min(len(s.Payload), head); at += cacheLine {
-			sum += s.Payload[at]
-		}
-	}
-	b.touched = sum
 }

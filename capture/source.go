@@ -125,7 +125,6 @@ func (s *Source) deliver(handle func(*Batch) error, readErr <-chan error) error 
 			if s.piped {
 				clock.saw(b)
 			}
-			b.warm()
 			err = handle(b)
 			if err == nil {
 				s.free <- b

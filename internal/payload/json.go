@@ -168,13 +168,21 @@ func (s *scanner) skipString() error {
 
 // closingQuote returns where the string ends whose content begins at that place. If it does not end, that is beyond the text.
 func closingQuote(text []byte, at int) int {
-	for at < len(text) && text[at] != '"' {
-		if text[at] == '\\' {
-			at++
+	for start := at; at < len(text); at++ {
+		length := bytes.IndexByte(text[at:], '"')
+		if length < 0 {
+			break
 		}
-		at++
+		at += length
+		backslashes := 0
+		for at-backslashes > start && text[at-backslashes-1] == '\\' {
+			backslashes++
+		}
+		if backslashes%2 == 0 {
+			return at
+		}
 	}
-	return at
+	return len(text)
 }
 
 // skipWord moves past a number, true, false or null.

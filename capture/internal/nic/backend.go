@@ -64,7 +64,7 @@ func privilegeError(name string) error {
 	case "windows":
 		return prose.Errorf("capture on %s: %w; run rmqsniff from an administrator's prompt", name, fs.ErrPermission)
 	case "linux":
-		return prose.Errorf("capture on %s: %w; run: sudo %s; or allow it once: sudo setcap cap_net_raw+ep %s; a container needs the NET_RAW capability",
+		return prose.Errorf("capture on %s: %w; run: sudo %s; or allow it for good: sudo setcap cap_net_raw+ep %s; a container needs the NET_RAW capability",
 			name, fs.ErrPermission, command, exe)
 	}
 	return prose.Errorf("capture on %s: %w; run: sudo %s", name, fs.ErrPermission, command)

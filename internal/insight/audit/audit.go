@@ -170,7 +170,7 @@ func (a *Audit) moved(step *model.Step, move *model.Move) {
 	case model.NotStored, model.Unconfirmed:
 		a.notStored(move)
 	case model.StoredAgain:
-		a.badRecord(a.named(move.Record.Topic, ""), StoredTwice, move.Record).Cite(move.Original)
+		a.storedAgain(move)
 	case model.Checked, model.Undecided, model.Committed, model.RolledBack:
 		a.decide(move)
 		a.transacted(move)

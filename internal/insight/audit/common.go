@@ -22,6 +22,9 @@ const (
 	reservoirSize = 512
 )
 
+// ClientTrait is the Field of a Trait that names a client.
+const ClientTrait = "client_ip"
+
 // Trait is a value that the bad cases of a row have in common. It is an observation, and may be a coincidence.
 type Trait struct {
 	Field, Value        string
@@ -81,7 +84,7 @@ var traitFields = []struct {
 	{name: "tag", ofSubject: true, value: func(s *sample) string { return s.tag }},
 	{name: "size", value: func(s *sample) string { return textIf(s.isKnown, sizeClass(s.size)) }},
 	{name: "release", value: (*sample).release},
-	{name: "client_ip", ofSubject: true, value: func(s *sample) string { return textIf(s.client.IsValid(), s.client.String()) }},
+	{name: ClientTrait, ofSubject: true, value: func(s *sample) string { return textIf(s.client.IsValid(), s.client.String()) }},
 	{name: "server", ofSubject: true, value: func(s *sample) string { return textIf(s.server.IsValid(), s.server.String()) }},
 	{name: "queue_id", ofSubject: true, value: func(s *sample) string { return textIf(s.queue > 0, strconv.Itoa(int(s.queue-1))) }},
 	{name: "request_name", ofSubject: true, ofRequests: true, value: func(s *sample) string { return s.request }},

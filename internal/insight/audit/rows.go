@@ -227,7 +227,7 @@ func (a *Audit) name(of *account) fmt.Stringer {
 	case of.group == "":
 		return prose.Phrase(prose.Sprintf("topic %s", of.topic))
 	case of.topic == "":
-		return prose.Phrase(prose.Sprintf("group %s", of.group))
+		return prose.Phrase(prose.Sprintf("{#of producers or consumers}group %s", of.group))
 	}
 	return prose.Phrase(prose.Sprintf("group %s in topic %s", of.group, of.topic))
 }
@@ -258,5 +258,5 @@ func (a *Audit) filter(of *account, row *Row) string {
 			parts = append(parts, "client_ip in {"+strings.Join(row.Clients.Names(), " ")+"}")
 		}
 	}
-	return show.Any(append(slices.Compact(parts), show.Frames(row.Evidence.Frames()...))...)
+	return show.Any(append(parts, show.Frames(row.Evidence.Frames()...))...)
 }

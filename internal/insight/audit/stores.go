@@ -131,3 +131,12 @@ func (a *Audit) leftProducer(step *model.Step) {
 	}
 	a.latestAge = birth.Age
 }
+
+func (a *Audit) storedAgain(move *model.Move) {
+	r := move.Record
+	traits := sampleOf(r)
+	if r.Op.Action != record.Send { // a delivery shows the second copy, and its consumer had no part in that
+		traits = sample{server: traits.server}
+	}
+	a.bad(a.named(r.Topic, ""), StoredTwice, a.model.Mark(r), traits).Cite(move.Original)
+}

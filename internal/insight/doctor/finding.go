@@ -148,7 +148,13 @@ func (f *Draft) AboutTheCapture() {
 func (f *Draft) finish(observed *audit.Row) Finding {
 	finished := f.Finding
 	if observed != nil {
-		finished.Common = observed.Common
+		// A row can have more cases than the finding, and most of them of another client.
+		namesOtherClient := func(t audit.Trait) bool {
+			return t.Field == audit.ClientTrait && !f.Clients.IsEmpty() && !f.Clients.Has(t.Value)
+		}
+		if !slices.ContainsFunc(observed.Common, namesOtherClient) {
+			finished.Common = observed.Common
+		}
 		finished.Before = observed.Before
 	}
 	finished.aboutTheCapture = len(f.rule.Breaks) == 0 && f.row == nil

@@ -44,7 +44,13 @@ func Any(filters ...string) string { return join(filters, " || ") }
 func Either(conditions ...string) string { return "(" + Any(conditions...) + ")" }
 
 func join(parts []string, operator string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), operator)
+	var distinct []string
+	for _, part := range parts {
+		if part != "" && !slices.Contains(distinct, part) {
+			distinct = append(distinct, part)
+		}
+	}
+	return strings.Join(distinct, operator)
 }
 
 // Frames shows the records with these numbers. It passes over 0, and is empty if that leaves none.

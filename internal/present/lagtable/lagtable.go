@@ -55,7 +55,7 @@ var (
 	atLeastColumn = table.Column{Name: "at_least"}
 
 	queueColumns = slices.Concat([]table.Column{
-		{Name: "group", Heading: "Group"},
+		{Name: "group", Heading: "{#of consumers}Group"},
 		{Name: "topic", Heading: "Topic"},
 		{Name: "broker", Heading: "Broker"},
 		{Name: "queue_id", Heading: "Queue", Right: true},

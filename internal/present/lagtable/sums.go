@@ -19,7 +19,7 @@ type Key struct {
 }
 
 var keys = []Key{
-	{column: table.Column{Name: "group", Heading: "Group"}, in: func(k *lag.Key) *string { return &k.Group }},
+	{column: table.Column{Name: "group", Heading: "{#of consumers}Group"}, in: func(k *lag.Key) *string { return &k.Group }},
 	{column: table.Column{Name: "topic", Heading: "Topic"}, in: func(k *lag.Key) *string { return &k.Topic }},
 	{column: table.Column{Name: "broker", Heading: "Broker"}, in: func(k *lag.Key) *string { return &k.Broker }},
 	{column: table.Column{Name: "client", Heading: "Client"}, in: func(k *lag.Key) *string { return &k.Client }},

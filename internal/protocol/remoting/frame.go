@@ -16,10 +16,14 @@ type frame struct {
 	content codec.Content
 	decoded bool
 	headers []record.Header
+	// sending is valid if knowsSending is set. The model and the rules ask for it several times.
+	sending      record.Sending
+	knowsSending bool
 }
 
 func (f *frame) Decode(raw []byte) error {
 	f.decoded = false
+	f.knowsSending = false
 	return f.command.Decode(raw)
 }
 
@@ -27,6 +31,7 @@ func (f *frame) AddTo(list *codec.HeaderList) { list.Add(&f.command) }
 
 func (f *frame) LoadFrom(list *codec.HeaderList, number int, raw []byte) {
 	f.decoded = false
+	f.knowsSending = false
 	list.Load(number, &f.command, raw)
 }
 
@@ -59,6 +64,7 @@ func (f *frame) AccessKey() []byte { return f.command.Get("AccessKey") }
 
 func (f *frame) Move(to []byte) {
 	f.DropContent()
+	f.knowsSending = false
 	f.command.Move(to)
 }
 
@@ -70,7 +76,7 @@ func (f *frame) DropContent() {
 }
 
 func (f *frame) Footprint() int {
-	const ownSize, headerSize = 280, 72
+	const ownSize, headerSize = 380, 72
 	return ownSize + f.command.Footprint() + cap(f.headers)*headerSize
 }
 

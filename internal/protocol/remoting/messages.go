@@ -23,6 +23,14 @@ func (f *frame) Sending() record.Sending {
 	if !f.asks(record.Send) {
 		return record.Sending{}
 	}
+	if !f.knowsSending {
+		f.sending = f.readSending()
+		f.knowsSending = true
+	}
+	return f.sending
+}
+
+func (f *frame) readSending() record.Sending {
 	sending := record.Sending{
 		Properties:     f.command.Get("properties"),
 		SysFlag:        int32(f.number("sysFlag", 0)),

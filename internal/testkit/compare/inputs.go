@@ -19,6 +19,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"rmqsniff/capture"
+	"rmqsniff/internal/testkit/grpctest"
 	"rmqsniff/internal/testkit/wiretest"
 )
 
@@ -57,9 +58,14 @@ func writeCapture(path string) error {
 			writeErr = w.Write(p)
 		}
 	}
-	if *shapeName != "" {
+	switch {
+	case *shapeName != "":
 		err = buildShape(add)
-	} else {
+	case *grpcCalls > 0:
+		c := wiretest.New()
+		c.Spill = add
+		grpctest.BusyProducer(c, *grpcCalls)
+	default:
 		err = repeatBusy(add)
 	}
 	finishErr := w.Finish()

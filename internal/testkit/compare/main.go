@@ -14,10 +14,11 @@ import (
 
 var (
 	megabytes     = flag.Int("megabytes", 400, "the size of the large capture")
-	runs          = flag.Int("runs", 5, "take the best time of so many")
+	runs          = flag.Int("runs", 5, "take the median of so many")
 	measureShapes = flag.Bool("shapes", false, "measure the hard inputs instead")
 	writePath     = flag.String("write", "", "only write a capture to this `file`, to profile with")
 	shapeName     = flag.String("shape", "", "with -write, the `name` of a hard input")
+	grpcCalls     = flag.Int("calls", 0, "with -write, that `number` of gRPC sends")
 	shapeSize     = flag.Int("n", 0, "with -shape, its size")
 )
 
@@ -52,6 +53,7 @@ func run() error {
 		b.printShapes()
 	} else {
 		b.printComparison()
+		b.printGRPC()
 	}
 	return b.err
 }

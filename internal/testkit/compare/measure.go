@@ -4,11 +4,13 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -59,18 +61,25 @@ func peakMiB(state *os.ProcessState) float64 {
 	return peak / (1 << 10)
 }
 
-// best runs a command several times. It returns the times of the fastest run, and the most memory that any took.
-func (b *bench) best(program string, args ...string) cost {
-	var best cost
-	for run := range *runs {
-		c := b.measure(exec.Command(program, args...))
-		if run == 0 || c.seconds < best.seconds {
-			best.seconds = c.seconds
-			best.cpuSeconds = c.cpuSeconds
+// inTurns runs commands one after another, several times over, so that a slow spell of the machine hits them all alike.
+// It returns the median times and the highest memory of each.
+func (b *bench) inTurns(commands ...[]string) []cost {
+	taken := make([][]cost, len(commands))
+	for range *runs {
+		for i, command := range commands {
+			taken[i] = append(taken[i], b.measure(exec.Command(command[0], command[1:]...)))
 		}
-		best.peakMiB = max(best.peakMiB, c.peakMiB)
 	}
-	return best
+	var medians []cost
+	for _, costs := range taken {
+		slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.seconds, b.seconds) })
+		median := costs[len(costs)/2]
+		for _, c := range costs {
+			median.peakMiB = max(median.peakMiB, c.peakMiB)
+		}
+		medians = append(medians, median)
+	}
+	return medians
 }
 
 // generate writes the capture that some of this program's own flags describe, and returns its path.

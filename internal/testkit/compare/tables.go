@@ -5,15 +5,17 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"net/netip"
 	"os"
 	"os/exec"
 	"slices"
 	"strconv"
 
+	"rmqsniff/internal/testkit/grpctest"
 	"rmqsniff/internal/testkit/wiretest"
 )
 
-// Each input is also measured at a tenth of its size, to show how the cost grows.
+// A tenth of an input is for tshark, and shows how the cost of a hard one grows.
 const smallFraction = 10
 
 // job is one row of the comparison.
@@ -30,6 +32,7 @@ var jobs = []job{
 	{name: "doctor", args: []string{"doctor"}},
 	{name: "text", args: []string{"-T", "text"}},
 	{name: "json", args: []string{"-T", "json"}},
+	{name: "redact", args: []string{"redact", "-w", os.DevNull}},
 	{name: "stats, gzip", args: []string{"stats"}, compression: ".gz"},
 	{name: "stats, zstd", args: []string{"stats"}, compression: ".zst"},
 }
@@ -40,17 +43,12 @@ type busyCapture struct {
 	frames int
 }
 
-// generateBusy writes the large capture and the small one.
-func (b *bench) generateBusy(compression string) (large, small busyCapture) {
-	generate := func(name string, megabytes int) busyCapture {
-		return busyCapture{
-			path:   b.generate(name+compression, "-megabytes", strconv.Itoa(megabytes)),
-			frames: busyCopies(megabytes) * busyFrames,
-		}
+func (b *bench) generateBusy(megabytes int, compression string) busyCapture {
+	size := strconv.Itoa(megabytes)
+	return busyCapture{
+		path:   b.generate(size+".pcap"+compression, "-megabytes", size),
+		frames: busyCopies(megabytes) * busyFrames,
 	}
-	large = generate("large.pcap", *megabytes)
-	small = generate("small.pcap", *megabytes/smallFraction)
-	return large, small
 }
 
 // checkFrames fails the bench unless rmqsniff decodes every frame of the capture.
@@ -64,50 +62,46 @@ func (b *bench) checkFrames(input busyCapture) {
 	}
 }
 
-// estimateTshark returns the seconds that tshark would take for the large capture.
-// It is too slow to be run on that, so its time for the small one is scaled up.
-func (b *bench) estimateTshark(large, small busyCapture) float64 {
-	startUp := b.best("tshark", "-n", "-c", "1", "-r", small.path).seconds
-	whole := b.best("tshark", "-n", "-r", small.path).seconds
-	perFrame := (whole - startUp) / float64(small.frames)
-	return startUp + perFrame*float64(large.frames)
-}
-
 // printComparison measures each job on real traffic, beside tcpdump and tshark.
 func (b *bench) printComparison() {
-	large, small := b.generateBusy("")
+	large, small := b.generateBusy(*megabytes, ""), b.generateBusy(*megabytes/smallFraction, "")
 	b.checkFrames(large)
-	b.checkFrames(small)
-	tcpdumpSeconds := b.best("tcpdump", "-r", large.path, "-w", os.DevNull).seconds
-	tsharkSeconds := b.estimateTshark(large, small)
-	b.printf("%d frames. tcpdump copies the packets in %.2f s; tshark would list them in %.1f s.\n\n",
-		large.frames, tcpdumpSeconds, tsharkSeconds)
-
-	b.printf("%-12s %8s %8s %10s %16s %16s %6s %12s\n",
-		"", "seconds", "CPU", "frames/s", "tcpdump's time", "tshark's speed", "MiB", "at a tenth")
+	commands := [][]string{
+		{"tcpdump", "-r", large.path, "-w", os.DevNull},
+		{"tshark", "-n", "-c", "1", "-r", small.path},
+		{"tshark", "-n", "-r", small.path}, // it is too slow for the large capture, so its time is scaled up
+	}
 	for _, job := range jobs {
-		largeInput, smallInput := large, small
+		input := large
 		if job.compression != "" {
-			largeInput, smallInput = b.generateBusy(job.compression)
+			input = b.generateBusy(*megabytes, job.compression)
 		}
-		onLarge := b.measureJob(job, largeInput)
-		onSmall := b.measureJob(job, smallInput)
-		b.printf("%-12s %8.2f %8.2f %10.0f %14.1f x %14.0f x %6.0f %12.0f\n",
-			job.name,
-			onLarge.seconds,
-			onLarge.cpuSeconds,
-			float64(large.frames)/onLarge.seconds,
-			onLarge.seconds/tcpdumpSeconds,
-			tsharkSeconds/onLarge.seconds,
-			onLarge.peakMiB,
-			onSmall.peakMiB,
-		)
+		commands = append(commands, slices.Concat([]string{b.binary}, job.args, []string{input.path}))
+	}
+	costs := b.inTurns(commands...)
+	tcpdump, startUp, listing := costs[0].seconds, costs[1].seconds, costs[2].seconds
+	tshark := startUp + (listing-startUp)*float64(large.frames)/float64(small.frames)
+	b.printf("%d frames. tcpdump copies the packets in %.2f s; tshark would list them in %.1f s.\n\n", large.frames, tcpdump, tshark)
+
+	b.printf("%-12s %8s %8s %10s %16s %16s %6s\n", "", "seconds", "CPU", "frames/s", "tcpdump's time", "tshark's speed", "MiB")
+	for i, c := range costs[len(costs)-len(jobs):] {
+		b.printf("%-12s %8.2f %8.2f %10.0f %14.1f x %14.1f x %6.0f\n",
+			jobs[i].name, c.seconds, c.cpuSeconds, float64(large.frames)/c.seconds, c.seconds/tcpdump, tshark/c.seconds, c.peakMiB)
 	}
 }
 
-func (b *bench) measureJob(j job, input busyCapture) cost {
-	args := slices.Concat(j.args, []string{input.path})
-	return b.best(b.binary, args...)
+// printGRPC has both programs list made-up sends. tshark has to be told which port speaks HTTP/2.
+func (b *bench) printGRPC() {
+	const calls = 20_000
+	path := b.generate("grpc.pcap", "-calls", strconv.Itoa(calls))
+	b.checkFrames(busyCapture{path: path, frames: 2 * calls})
+	port := netip.MustParseAddrPort(grpctest.Proxy).Port()
+	costs := b.inTurns(
+		[]string{b.binary, "-T", "text", path},
+		[]string{"tshark", "-n", "-d", fmt.Sprintf("tcp.port==%d,http2", port), "-r", path},
+	)
+	ours, tshark := costs[0].seconds, costs[1].seconds
+	b.printf("\n%d gRPC sends as text: %.2f s, and tshark %.2f s, which is %.1f times as long.\n", calls, ours, tshark, tshark/ours)
 }
 
 // printShapes measures stats and doctor on each hard input.
@@ -116,8 +110,8 @@ func (b *bench) printShapes() {
 	for _, shape := range wiretest.Shapes {
 		for _, n := range []int{shape.Size / smallFraction, shape.Size} {
 			path := b.generate("shape.pcap", "-shape", shape.Name, "-n", strconv.Itoa(n))
-			stats := b.best(b.binary, "stats", path)
-			doctor := b.best(b.binary, "doctor", path)
+			costs := b.inTurns([]string{b.binary, "stats", path}, []string{b.binary, "doctor", path})
+			stats, doctor := costs[0], costs[1]
 			b.printf("%8d %-26s %5.2f s %4.0f MiB          %5.2f s %4.0f MiB\n",
 				n, shape.Name, stats.seconds, stats.peakMiB, doctor.seconds, doctor.peakMiB)
 		}

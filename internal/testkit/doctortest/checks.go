@@ -11,6 +11,7 @@ import (
 	"rmqsniff/capture"
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/filter/field"
+	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/model"
 	"rmqsniff/internal/pipeline"
@@ -62,6 +63,12 @@ func Examine(t *testing.T, input capture.Input) []doctor.Finding {
 			t.Errorf("incomplete: %+v", f)
 		}
 		checkOnlyReads(t, f)
+		for _, trait := range f.Common {
+			isOfThatClient := func(number int64) bool { return seen.records[number-1].Client().String() == trait.Value }
+			if trait.Field == audit.ClientTrait && !slices.ContainsFunc(f.Evidence, isOfThatClient) {
+				t.Errorf("%s points at a client that is not in its evidence: %s", f.Rule, trait)
+			}
+		}
 		shows, err := filter.Compile(f.Filter, time.UTC)
 		if err != nil {
 			t.Fatalf("%s: %s: %v", f.Rule, f.Filter, err)

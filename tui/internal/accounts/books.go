@@ -70,7 +70,7 @@ func booksPart() *part {
 		leadsTo: "frames",
 		ifEmpty: "No message was seen to be stored or delivered.",
 		rows:    bookRows,
-		table:   newTable(name("Topic"), name("Group"), figure("Stored", 9), picture, sentence("Where they are")),
+		table:   newTable(name("Topic"), name("{#of consumers}Group"), figure("Stored", 9), picture, sentence("Where they are")),
 	}
 }
 

@@ -95,7 +95,7 @@ func queueColumns(of scope) []table.Column[row] {
 	add(of != ofTopic, words("Topic", 14, 10, func(r *row) string { return r.queue.Topic }))
 	add(of != ofBroker, words("Broker", 10, 8, func(r *row) string { return r.queue.Broker }))
 	add(true, figure("Queue", 10, queueCell))
-	add(of == ofTopic || of == ofBroker, words("Group", 12, 9, func(r *row) string { return r.queue.Group }))
+	add(of == ofTopic || of == ofBroker, words("{#of consumers}Group", 12, 9, func(r *row) string { return r.queue.Group }))
 	add(of != ofMember, words("Member", 14, 5, func(r *row) string { return r.queue.Client }))
 	return append(columns,
 		inColumn,

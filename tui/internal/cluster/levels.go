@@ -19,7 +19,7 @@ func topLevel() *level {
 			ifEmpty:  "No consumer was seen.",
 			ifHidden: "The filter or the range hides any consumers.",
 			rows:     groupRows,
-			table:    newTable(partColumns("Group", membersColumn, lagColumn), "Lag"),
+			table:    newTable(partColumns("{#of consumers}Group", membersColumn, lagColumn), "Lag"),
 		}, {
 			title:    prose.Sprintf("Topics"),
 			unit:     "%d {topic|topics}",

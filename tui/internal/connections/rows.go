@@ -35,7 +35,7 @@ func columns() []table.Column[query.Connection] {
 		Column: grid.Column{Title: "Role", Least: 8, Most: 17, Rank: 7},
 		Cell:   func(c *query.Connection) cells.Cell { return cells.Words("%s", c.Role()) },
 	}, {
-		Column: grid.Column{Title: "Groups", Least: 12, Most: 24, Rank: 1},
+		Column: grid.Column{Title: "{#of producers or consumers}Groups", Least: 12, Most: 24, Rank: 1},
 		Cell:   func(c *query.Connection) cells.Cell { return cells.String(strings.Join(c.Groups, " ")) },
 	}, {
 		Column: grid.Column{Title: "Client id", Least: 16, Most: 40, Rank: 4},

@@ -152,7 +152,7 @@ func (w *clientWaits) report(key producerKey, sum *lateSends) {
 	}
 	f := w.Report(&sum.Evidence, doctor.Subject{Group: key.group, Address: key.host.String()})
 	f.Server = sum.server
-	f.Say("%s held %d sends for %s or more before they left, at worst %s. That time passed in the client, and no latency shows it.",
+	f.Say("%s held %d sends for %s or more before they left, at worst %s. That time passed in the client, and is in no request's latency.",
 		prose.Phrase(who), sum.Count, phrase.Threshold(w.Slow), sum.longest)
 	f.Filter = show.All("send", show.At("client_ip", key.host)) // the prompt ones show that its clock is right
 }

@@ -70,7 +70,11 @@ func (w *lookups) reportMissing(name string, topic *fruitless) {
 	f.Variant = missing
 	f.Server = sum.server
 	f.Filter = lookupFilter(name)
-	f.Say("Topic %s is unknown to %s: %d {look-up|look-ups} from %s in %s found no route.", name, sum.servers, sum.Count, sum.hosts, sum.Span())
+	if sum.Count == 1 {
+		f.Say("Topic %s is unknown to %s: a look-up from %s found no route.", name, sum.servers, sum.hosts)
+	} else {
+		f.Say("Topic %s is unknown to %s: %d {look-up|look-ups} from %s in %s found no route.", name, sum.servers, sum.Count, sum.hosts, sum.Span())
+	}
 	if waitsForFirstSend {
 		f.Say("The first send to it would create it.")
 		f.Severity = doctor.Info
