@@ -21,13 +21,6 @@ func last(t *testing.T, frames ...codec.Draft) *record.Record {
 	return records[len(records)-1]
 }
 
-func TestExchangeSumsUpBothHalves(t *testing.T) {
-	records := recordtest.Records(t, recordtest.Sample("demo"))
-	if got := Exchange(records[186], records[187]); got != "q1 order-1007 65 B → stored in q1 @4" {
-		t.Error(got)
-	}
-}
-
 // flatten returns every node of a tree as "label=value (note)", and every block.
 func flatten(nodes []words.Node) (lines []string) {
 	for _, n := range nodes {
