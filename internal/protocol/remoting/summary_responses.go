@@ -103,15 +103,14 @@ func (s *summary) members(ids *codec.Value) {
 }
 
 func (s *summary) route(body *codec.Value) {
-	const readAndWrite = 6
 	s.List(body.Get("queueDatas").List(), "; ", func(queues *codec.Value) {
 		name := queues.Get("brokerName").Str()
 		s.Text(name)
 		s.master(name, body.Get("brokerDatas").List())
 		record.SummarizeQueues(&s.Line, queues.Get("readQueueNums").Int(), queues.Get("writeQueueNums").Int())
-		perm := queues.Get("perm").Int()
-		if perm&readAndWrite != readAndWrite {
-			sayPermission(s.Say(", perm: "), perm)
+		perm := record.Permission(queues.Get("perm").Int())
+		if !perm.CanRead() || !perm.CanWrite() {
+			sayPermission(s.Say(", perm: "), int64(perm))
 		}
 	})
 }
