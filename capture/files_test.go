@@ -2,7 +2,6 @@ package capture_test
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
 	"encoding/base64"
 	"io"
@@ -22,14 +21,6 @@ import (
 	"rmqsniff/internal/testkit/wiretest"
 )
 
-func gzipped(b []byte) []byte {
-	var out bytes.Buffer
-	w := gzip.NewWriter(&out)
-	w.Write(b)
-	w.Close()
-	return out.Bytes()
-}
-
 // formats returns the same packets in each form that is read.
 func formats(packets []capture.Packet) map[string][]byte {
 	plain, half := pcapFile(le, false, 65535, packets...), len(packets)/2
@@ -44,8 +35,8 @@ func formats(packets []capture.Packet) map[string][]byte {
 		"pcap files joined by cat": append(pcapFile(le, false, 0, packets[:half]...), pcapFile(be, true, 0, packets[half:]...)...),
 		"pcapng":                   ng{le}.file(packets...),
 		"pcapng of both orders":    append(ng{be}.file(packets[:half]...), ng{le}.file(packets[half:]...)...),
-		"gzip pcap":                gzipped(plain),
-		"gzip pcapng":              gzipped(ng{be}.file(packets...)),
+		"gzip pcap":                wiretest.Gzip(plain),
+		"gzip pcapng":              wiretest.Gzip(ng{be}.file(packets...)),
 		"zstd":                     zstd.EncodeTo(nil, plain),
 	}
 }
@@ -81,7 +72,7 @@ func TestFileCutAnywhereKeepsItsWholePackets(t *testing.T) {
 
 func TestCutCompressedFileKeepsItsPackets(t *testing.T) {
 	c := conversation()
-	file := gzipped(c.Bytes())
+	file := wiretest.Gzip(c.Bytes())
 	r := read(t, input(file[:len(file)-4]))
 	r.expectPackets(t, c.Packets)
 	r.expectWarning(t, "cut short")
@@ -116,7 +107,7 @@ func TestUnreadableInputIsNamedWithTheCause(t *testing.T) {
 		"it is text":                       input([]byte("12:00:00.000000 IP 10.0.0.1.40000 > ...\n")),
 		"tcpdump's messages":               input([]byte("tcpdump: listening on any\r\n")),
 		"UTF-16":                           input([]byte("\xff\xfe\xd4\x00")),
-		"an archive":                       input(gzipped(gzipped(conversation().Bytes()))),
+		"an archive":                       input(wiretest.Gzip(wiretest.Gzip(conversation().Bytes()))),
 		"15 bytes of text, such as a login banner, come before the capture; skip them: tail -c +16": input(append([]byte("欢迎 to prod\n"), conversation().Bytes()...)),
 		"no -t":         input(bytes.ReplaceAll(n.file(), []byte("\n"), []byte("\r\n"))),
 		"lz4 -dc":       input([]byte("\x04\x22\x4d\x18\x64\x40")),
@@ -174,25 +165,33 @@ func TestPublishedPcapngFilesHaveTheirPacketCounts(t *testing.T) {
 	}
 }
 
+// pipeToStdin makes standard input a pipe that has those bytes, and stays open until the test ends.
+func pipeToStdin(t *testing.T, written []byte) {
+	t.Helper()
+	out, in, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	in.Write(written)
+	stdin := os.Stdin
+	os.Stdin = out
+	t.Cleanup(func() {
+		os.Stdin = stdin
+		in.Close()
+		out.Close()
+	})
+}
+
 func TestPipeDeliversPacketsWithoutWaitingForMore(t *testing.T) {
 	packets := conversation().Packets[:1]
 	for name, file := range map[string][]byte{"pcap": pcapFile(le, false, 0, packets...), "pcapng": ng{le}.file(packets...)} {
 		t.Run(name, func(t *testing.T) {
-			out, in, err := os.Pipe()
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer out.Close()
-			defer in.Close()
-			in.Write(append(file, 6, 0, 0)) // and the start of another packet
-			stdin := os.Stdin
-			os.Stdin = out
-			defer func() { os.Stdin = stdin }()
+			pipeToStdin(t, append(file, 6, 0, 0)) // and the start of another packet
 
 			ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 			defer cancel()
 			source, got := wiretest.Open(t, capture.Input{Name: "-"}), 0
-			err = source.Run(ctx, func(b *capture.Batch) error {
+			err := source.Run(ctx, func(b *capture.Batch) error {
 				got += len(b.Segments)
 				return io.ErrClosedPipe
 			})
@@ -233,16 +232,7 @@ func FuzzReader(f *testing.F) {
 }
 
 func TestSilentPipeWakesItsReaderButDoesNotAgeAnOldCapture(t *testing.T) {
-	out, in, err := os.Pipe()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer out.Close()
-	defer in.Close()
-	in.Write(pcapFile(le, false, 0, conversation().Packets[:1]...))
-	stdin := os.Stdin
-	os.Stdin = out
-	defer func() { os.Stdin = stdin }()
+	pipeToStdin(t, pcapFile(le, false, 0, conversation().Packets[:1]...))
 
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()

@@ -80,7 +80,7 @@ func TestFolderStandsForItsCaptures(t *testing.T) {
 	last := pcapFile(le, false, 0, p[10:]...)
 	folder := t.TempDir()
 	for name, content := range map[string][]byte{
-		"b.pcap0":    gzipped(pcapFile(le, false, 0, p[5:10]...)),
+		"b.pcap0":    wiretest.Gzip(pcapFile(le, false, 0, p[5:10]...)),
 		"b.pcap1":    last[:len(last)-1],
 		"b.pcap2":    nil,
 		"b.pcap3":    last[:2],

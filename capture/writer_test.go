@@ -87,10 +87,7 @@ func TestHugePacketIsCutToWhatOtherToolsAccept(t *testing.T) {
 func packetsOf(t *testing.T, file []byte) (packets []capture.Packet, stats capture.Stats) {
 	t.Helper()
 	r := read(t, input(file))
-	for _, s := range r.segments {
-		packets = append(packets, s.Packet)
-	}
-	return packets, r.stats
+	return r.packets(), r.stats
 }
 
 func TestSavedTimesAreAsCapturedOrTheFileSaysSo(t *testing.T) {

@@ -2,7 +2,6 @@ package codec_test
 
 import (
 	"bytes"
-	"compress/gzip"
 	"compress/zlib"
 	"errors"
 	"fmt"
@@ -136,11 +135,7 @@ func TestBatchIsReadWhateverItsSizeWordsSay(t *testing.T) {
 }
 
 func TestGzipIsReadUnderTheZlibFlag(t *testing.T) {
-	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
-	w.Write([]byte("from an SDK"))
-	w.Close()
-	c := bodyOf(t, codec.BodyStored, wiretest.Stored(message{SysFlag: 1, Body: packed.Bytes()}))
+	c := bodyOf(t, codec.BodyStored, wiretest.Stored(message{SysFlag: 1, Body: wiretest.Gzip("from an SDK")}))
 	before := c.Messages[0].Compression()
 	got := bodies(c)
 	after := c.Messages[0].Compression()

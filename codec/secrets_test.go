@@ -2,7 +2,6 @@ package codec_test
 
 import (
 	"bytes"
-	"compress/zlib"
 	"encoding/json"
 	"strings"
 	"testing"
@@ -136,7 +135,6 @@ func TestRocketMQsOwnNamesAreNoSecrets(t *testing.T) {
 var withPassword = message{Topic: "orders", Body: []byte("token\x01text"), Properties: wiretest.Properties("TAGS", "a", "password", secret)}
 
 func TestPropertiesInABodyAreMaskedWhereverItIsCut(t *testing.T) {
-	const innerBatch = 0xc0
 	overIPv6 := withPassword
 	overIPv6.BornHost = "[2001:db8::1]:40000"
 	overIPv6.Topic = strings.Repeat("t", 200)
@@ -168,12 +166,9 @@ func TestPropertiesInABodyAreMaskedWhereverItIsCut(t *testing.T) {
 }
 
 func TestPropertiesOfACompressedBatchAreMasked(t *testing.T) {
-	var packed bytes.Buffer
-	w := zlib.NewWriter(&packed)
-	w.Write(wiretest.Batch(withPassword))
-	w.Close()
+	packed := compress(zlibFlag, wiretest.Batch(withPassword))
 	request := wiretest.Request(codec.SendBatchMessage, 1, "m", "true", "f", "1")
-	content := contentOf(t, wiretest.WithBody(request, packed.Bytes()).Encode(), codec.BodySent)
+	content := contentOf(t, wiretest.WithBody(request, packed).Encode(), codec.BodySent)
 	content.MaskDecompressed()
 	if got := content.Messages[0].Properties.Get("password"); string(got) != stars {
 		t.Errorf("got %q", got)

@@ -1,30 +1,11 @@
 package reassembly
 
 import (
-	"bytes"
-	"context"
 	"fmt"
 	"testing"
 
-	"rmqsniff/capture"
 	"rmqsniff/internal/testkit/wiretest"
 )
-
-// segmentsOf decodes a capture once, so that only the Assembler is measured.
-func segmentsOf(t testing.TB, c *wiretest.Capture) (segments []capture.Segment) {
-	t.Helper()
-	err := c.Source(t).Run(context.Background(), func(batch *capture.Batch) error {
-		for _, s := range batch.Segments {
-			s.Payload = bytes.Clone(s.Payload)
-			segments = append(segments, s)
-		}
-		return nil
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return segments
-}
 
 // exchanges returns that many sends with bodies of that size and their responses, on connections that take turns.
 func exchanges(conns, count, size int) *wiretest.Capture {
@@ -45,7 +26,7 @@ func exchanges(conns, count, size int) *wiretest.Capture {
 func TestFramesCostNoAllocation(t *testing.T) {
 	const rounds = 100
 	for _, size := range []int{256, 4000} {
-		segments := segmentsOf(t, exchanges(1, 2*rounds, size))
+		segments := wiretest.Segments(t, exchanges(1, 2*rounds, size).Source(t))
 		a := New(Config{})
 		half := len(segments) / 2
 		allocations := testing.AllocsPerRun(1, func() { // the first half is the warm-up
@@ -64,7 +45,7 @@ func BenchmarkAssembler(b *testing.B) {
 	for _, size := range []int{256, 4 << 10, 128 << 10} {
 		b.Run(fmt.Sprint(size, " bytes"), func(b *testing.B) {
 			count := min(20_000, 32<<20/size)
-			segments := segmentsOf(b, exchanges(50, count, size))
+			segments := wiretest.Segments(b, exchanges(50, count, size).Source(b))
 			b.SetBytes(int64(count * size))
 			for b.Loop() {
 				a := New(Config{})

@@ -2,7 +2,6 @@ package payload
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"math/big"
@@ -13,6 +12,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"rmqsniff/codec"
+	"rmqsniff/internal/testkit/wiretest"
 	"rmqsniff/internal/textfmt"
 )
 
@@ -27,14 +27,6 @@ func framed(payloads ...codec.Payload) []codec.Message {
 
 func decode[B string | []byte](d *Decoder, body B) *Body {
 	return new(d.Decode(&framed(codec.Payload{Bytes: []byte(body)})[0]))
-}
-
-func gzipped[B string | []byte](plain B) string {
-	var out bytes.Buffer
-	w, _ := gzip.NewWriterLevel(&out, gzip.BestSpeed)
-	w.Write([]byte(plain))
-	w.Close()
-	return out.String()
 }
 
 func asJSON(b *Body) string {
@@ -77,7 +69,7 @@ func TestBytesDecideTheFormat(t *testing.T) {
 		{body: "\ufeff{\"a\":1}", format: JSON, data: `{"a":1}`},
 		{body: `{1:"a",2:{"b":null}}`, format: JSON, data: `{"1":"a","2":{"b":null}}`},
 		{body: `"{\"a\":1}"`, format: JSON, data: `"{\"a\":1}"`},
-		{body: gzipped(`{"a":1}`), format: JSON, data: `{"a":1}`},
+		{body: string(wiretest.Gzip(`{"a":1}`)), format: JSON, data: `{"a":1}`},
 		{body: string(encoder.EncodeAll([]byte("hello"), nil)), format: Text},
 		{body: "\x08\x96\x01", format: Protobuf, data: `{"1":150}`},
 		{body: "\n\norder-1007", format: Protobuf, data: `{"1":"order-1007"}`},
@@ -98,7 +90,7 @@ func TestCharsetIsOnlyForWhatIsNotUTF8(t *testing.T) {
 		t.Fatal("the names of character sets are not told from others")
 	}
 	// The second byte of 淺 in GBK is a backslash.
-	for _, body := range []string{"{\"a\":\"\xc1\xfa\xbe\xae\x9c\\\"}", `{"a":"龙井淺"}`, gzipped("{\"a\":\"\xc1\xfa\xbe\xae\x9c\\\"}")} {
+	for _, body := range []string{"{\"a\":\"\xc1\xfa\xbe\xae\x9c\\\"}", `{"a":"龙井淺"}`, string(wiretest.Gzip("{\"a\":\"\xc1\xfa\xbe\xae\x9c\\\"}"))} {
 		if got := find(decode(&d, body), "a"); got != "龙井淺" {
 			t.Errorf("%q has %s", body, got)
 		}
@@ -144,7 +136,7 @@ func TestBodyPastALimitGetsAnError(t *testing.T) {
 		"deep JSON":     strings.Repeat("[", 100_000),
 		"many values":   "[" + strings.Repeat("0,", codec.MaxValues) + "0]",
 		"deep protobuf": deepProtobuf,
-		"bomb":          gzipped(make([]byte, 33<<20)),
+		"bomb":          string(wiretest.Gzip(make([]byte, 33<<20))),
 	} {
 		b := decode(nil, body)
 		if !errors.Is(b.Err, codec.ErrLimit) || b.HasData() {
@@ -154,7 +146,7 @@ func TestBodyPastALimitGetsAnError(t *testing.T) {
 }
 
 func TestBombsShareTheLimitOfTheirFrame(t *testing.T) {
-	bomb, small := codec.Payload{Bytes: []byte(gzipped(make([]byte, 33<<20)))}, codec.Payload{Bytes: []byte(gzipped("a"))}
+	bomb, small := codec.Payload{Bytes: wiretest.Gzip(make([]byte, 33<<20))}, codec.Payload{Bytes: wiretest.Gzip("a")}
 	messages := framed(bomb, small, bomb, small)
 	for i, isRead := range []bool{false, true, false, false} {
 		if b := (*Decoder)(nil).Decode(&messages[i]); (b.Err == nil) != isRead {
@@ -202,7 +194,7 @@ func FuzzJSON(f *testing.F) {
 func FuzzDecode(f *testing.F) {
 	var d Decoder
 	_ = d.SetCharset("gbk")
-	for _, seed := range []string{gzipped(`{"a":1}`), "\xc1\xfa", "\x08\x01"} {
+	for _, seed := range []string{string(wiretest.Gzip(`{"a":1}`)), "\xc1\xfa", "\x08\x01"} {
 		f.Add([]byte(seed), 0)
 	}
 	f.Fuzz(func(t *testing.T, body []byte, missing int) {

@@ -11,10 +11,12 @@ import (
 	"rmqsniff/internal/testkit/wiretest"
 )
 
+// resource encodes a topic or a group of the namespace shop.
+func resource(field int, name string) []byte {
+	return grpctest.Nested(field, grpctest.Text(1, "shop"), grpctest.Text(2, name))
+}
+
 func TestBothHopsHaveTheNamesThatTheBrokerHas(t *testing.T) {
-	resource := func(field int, name string) []byte {
-		return grpctest.Nested(field, grpctest.Text(1, "shop"), grpctest.Text(2, name))
-	}
 	for release, prefix := range map[string]string{"5.1.4": "shop%", "5.2.0": ""} {
 		c := wiretest.New()
 		outer := grpctest.Dial(c, grpctest.Client, grpctest.Proxy)
@@ -40,9 +42,6 @@ func TestBothHopsHaveTheNamesThatTheBrokerHas(t *testing.T) {
 
 func TestParkedPollKeepsItsNamespace(t *testing.T) {
 	const polls = 1000 // more than fit undecoded
-	resource := func(field int, name string) []byte {
-		return grpctest.Nested(field, grpctest.Text(1, "shop"), grpctest.Text(2, name))
-	}
 	c := wiretest.New()
 	outer := grpctest.Dial(c, grpctest.Client, grpctest.Proxy)
 	inner := c.Dial("10.0.0.3:40001", "10.0.0.2:10911")

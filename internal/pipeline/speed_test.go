@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"io"
 	"os"
@@ -67,26 +66,17 @@ func (nowhere) Event(reassembly.Event)                     {}
 
 func BenchmarkStage(b *testing.B) {
 	file := exchanges(50_000)
-	read := func(b *testing.B, handle func(*capture.Batch) error) {
-		if err := wiretest.Open(b, memory(file)).Run(context.Background(), handle); err != nil {
-			b.Fatal(err)
-		}
-	}
 	b.Run("capture", func(b *testing.B) {
 		b.SetBytes(int64(len(file)))
 		for b.Loop() {
-			read(b, func(*capture.Batch) error { return nil })
+			err := wiretest.Open(b, memory(file)).Run(b.Context(), func(*capture.Batch) error { return nil })
+			if err != nil {
+				b.Fatal(err)
+			}
 		}
 	})
 	b.Run("reassembly", func(b *testing.B) {
-		var segments []capture.Segment
-		read(b, func(batch *capture.Batch) error {
-			for _, s := range batch.Segments {
-				s.Data, s.Payload = nil, bytes.Clone(s.Payload)
-				segments = append(segments, s)
-			}
-			return nil
-		})
+		segments := wiretest.Segments(b, wiretest.Open(b, memory(file)))
 		b.SetBytes(int64(len(file)))
 		for b.Loop() {
 			a := reassembly.New(reassembly.Config{Open: func(*reassembly.Conn) reassembly.Stream { return nowhere{} }})
@@ -130,11 +120,7 @@ func BenchmarkShape(b *testing.B) {
 func BenchmarkCompressed(b *testing.B) {
 	for _, n := range []int{10_000, 100_000} {
 		file := exchanges(n)
-		var gzipped bytes.Buffer
-		w := gzip.NewWriter(&gzipped)
-		w.Write(file)
-		w.Close()
-		b.Run(fmt.Sprint("gzip/", n), func(b *testing.B) { benchmarkRun(b, gzipped.Bytes(), len(file)) })
+		b.Run(fmt.Sprint("gzip/", n), func(b *testing.B) { benchmarkRun(b, wiretest.Gzip(file), len(file)) })
 		b.Run(fmt.Sprint("zstd/", n), func(b *testing.B) { benchmarkRun(b, zstd.EncodeTo(nil, file), len(file)) })
 	}
 }

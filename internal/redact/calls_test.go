@@ -3,7 +3,6 @@ package redact
 import (
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"crypto/md5"
 	"encoding/binary"
 	"errors"
@@ -23,6 +22,7 @@ import (
 	"rmqsniff/codec"
 	"rmqsniff/internal/protocol/grpc"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/testkit/clitest"
 	"rmqsniff/internal/testkit/grpctest"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
@@ -33,7 +33,7 @@ const proxyPort = 8081
 // protobufFields returns the rows of the protocol's table by their message: its name, a number, a field and a type.
 func protobufFields(t testing.TB) map[string][][]string {
 	table, err := os.ReadFile("../protocol/grpc/protobuf/tables/fields.tsv")
-	check(t, err)
+	clitest.Check(t, err)
 	rows := map[string][][]string{}
 	for line := range strings.Lines(string(table)) {
 		cells := strings.Fields(line)
@@ -83,11 +83,11 @@ func sentToProxy(t testing.TB, file []byte) (decoded []byte) {
 		if errors.Is(err, io.EOF) {
 			return decoded
 		}
-		check(t, err)
+		clitest.Check(t, err)
 		block, isBlock := frame.(interface{ HeaderBlockFragment() []byte })
 		if isBlock {
 			_, err = decoder.Write(block.HeaderBlockFragment())
-			check(t, err)
+			clitest.Check(t, err)
 		}
 	}
 }
@@ -174,7 +174,7 @@ func TestHeadersThatLeaveNoRoomOrSpanFramesStillDecode(t *testing.T) {
 	block := conn.Client.Open(3, grpctest.Service+"Heartbeat", "authorization", strings.Repeat(marker, 200))[9:]
 	var frames bytes.Buffer
 	framer := http2.NewFramer(&frames, nil)
-	check(t, errors.Join(
+	clitest.Check(t, errors.Join(
 		framer.WriteHeaders(http2.HeadersFrameParam{StreamID: 3, BlockFragment: block[:20], PadLength: 3, Priority: http2.PriorityParam{Weight: 9}}),
 		framer.WriteContinuation(3, true, block[20:]),
 		framer.WriteDataPadded(3, true, grpctest.Body(grpctest.Name(1, marker)), make([]byte, 7)),
@@ -192,24 +192,16 @@ func TestHeadersThatLeaveNoRoomOrSpanFramesStillDecode(t *testing.T) {
 	})
 }
 
-func gzipped(b []byte) []byte {
-	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
-	w.Write(b)
-	w.Close()
-	return packed.Bytes()
-}
-
 func TestCompressedCallsAndBodiesAreRedactedToo(t *testing.T) {
 	const bodyEncoding, gzipEncoding = 5, 2
 	body := strings.Repeat(marker, 30)
 	packedBody := grpctest.Nested(1,
 		grpctest.Name(1, marker),
 		grpctest.Nested(3, grpctest.Text(3, "id"), grpctest.Number(bodyEncoding, gzipEncoding)),
-		grpctest.Nested(4, gzipped([]byte(body))),
+		grpctest.Nested(4, wiretest.Gzip([]byte(body))),
 	)
-	packedCall := grpctest.Body(gzipped(grpctest.Send(marker, "id", body)))
-	packedCall[0] = 1
+	packedCall := grpctest.CompressedBody(grpctest.Send(marker, "id", body))
+
 	c := wiretest.New()
 	conn := grpctest.Dial(c, grpctest.Client, grpctest.Proxy)
 	conn.Call(1, "SendMessage", packedBody)

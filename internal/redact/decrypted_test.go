@@ -11,6 +11,7 @@ import (
 	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/protocol/tls"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/testkit/clitest"
 	"rmqsniff/internal/testkit/wiretest"
 )
 
@@ -32,14 +33,15 @@ func (e *exchanges) Record(r *record.Record) {
 
 func keysOf(t *testing.T, recording string) *tls.KeyFile {
 	keys, err := tls.OpenKeyFile(recording + ".keys")
-	check(t, err)
+	clitest.Check(t, err)
+	t.Cleanup(func() { keys.Close() })
 	return keys
 }
 
 func exchangesIn(t *testing.T, input capture.Input, keys *tls.KeyFile) *exchanges {
 	var found exchanges
 	_, err := pipeline.Run(t.Context(), wiretest.Open(t, input), pipeline.Options{Keys: keys}, &found)
-	check(t, err)
+	clitest.Check(t, err)
 	return &found
 }
 
@@ -67,15 +69,12 @@ func TestTLSIsWrittenUnencryptedWithTheSameFrames(t *testing.T) {
 func withLosses(t *testing.T, path string, random *rand.Rand, oneIn int) []byte {
 	var file bytes.Buffer
 	w := capture.NewWriter(&file, capture.Pcapng)
-	check(t, wiretest.Open(t, capture.Input{Name: path}).Run(t.Context(), func(batch *capture.Batch) error {
-		for _, segment := range batch.Segments {
-			if len(segment.Payload) == 0 || random.IntN(oneIn) > 0 {
-				check(t, w.Write(&segment.Packet))
-			}
+	for _, segment := range wiretest.Segments(t, wiretest.Open(t, capture.Input{Name: path})) {
+		if len(segment.Payload) == 0 || random.IntN(oneIn) > 0 {
+			clitest.Check(t, w.Write(&segment.Packet))
 		}
-		return nil
-	}))
-	check(t, w.Finish())
+	}
+	clitest.Check(t, w.Finish())
 	return file.Bytes()
 }
 

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"testing"
+
+	"rmqsniff/internal/testkit/clitest"
 )
 
 func TestADraftHasTheLatestBytesOfEachPlaceInFewPatches(t *testing.T) {
 	const puts = 5000
 	file, err := newScratch()
-	check(t, err)
+	clitest.Check(t, err)
 	defer file.close()
 	random := rand.New(rand.NewPCG(1, 0))
 	all := drafts{file: file}
@@ -25,10 +27,10 @@ func TestADraftHasTheLatestBytesOfEachPlaceInFewPatches(t *testing.T) {
 			all.store()
 		}
 	}
-	check(t, file.Flush())
+	clitest.Check(t, file.Flush())
 	for side := range sides {
 		got := blankBytes(len(want[side]))
-		check(t, sides[side].fill(got, 0, nil, file.file))
+		clitest.Check(t, sides[side].fill(got, 0, nil, file.file))
 		if !bytes.Equal(got, want[side]) || len(sides[side].patches) > puts/20 {
 			t.Errorf("side %d has other bytes, or has %d patches", side, len(sides[side].patches))
 		}
@@ -37,13 +39,13 @@ func TestADraftHasTheLatestBytesOfEachPlaceInFewPatches(t *testing.T) {
 
 func TestBlocksReadAsTheFileDoes(t *testing.T) {
 	file, err := newScratch()
-	check(t, err)
+	clitest.Check(t, err)
 	defer file.close()
 	random := rand.NewChaCha8([32]byte{})
 	content := make([]byte, (keptBlocks+9)*blockSize+100)
 	_, _ = random.Read(content)
 	file.store(content)
-	check(t, file.Flush())
+	clitest.Check(t, file.Flush())
 	reader := blockReader{file: file.file}
 	got := make([]byte, 700)
 	for range 2 { // the second time, other blocks have taken the places of the first

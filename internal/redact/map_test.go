@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"rmqsniff/internal/testkit/clitest"
 )
 
 func TestAMapBeyondItsMemoryIsStillSortedAndHasEachLineOnce(t *testing.T) {
 	const count = 1000
 	m, err := NewMap()
-	check(t, err)
+	clitest.Check(t, err)
 	defer m.Close()
 	m.limit = 4 << 10
 	for n := range 3 * count {
@@ -23,7 +25,7 @@ func TestAMapBeyondItsMemoryIsStillSortedAndHasEachLineOnce(t *testing.T) {
 	for n := range count {
 		fmt.Fprintf(&want, "p%d\tkey%04d\n", n, n)
 	}
-	check(t, m.Write(&got))
+	clitest.Check(t, m.Write(&got))
 	if got.String() != want.String() {
 		t.Errorf("the map is %.200q", got.String())
 	}
@@ -31,11 +33,11 @@ func TestAMapBeyondItsMemoryIsStillSortedAndHasEachLineOnce(t *testing.T) {
 
 func TestNoCellOfAMapIsAFormula(t *testing.T) {
 	m, err := NewMap()
-	check(t, err)
+	clitest.Check(t, err)
 	defer m.Close()
 	m.add("=cmd;+1,@a\t=b", "=abc;+2,@c\t=d")
 	var got strings.Builder
-	check(t, m.Write(&got))
+	clitest.Check(t, m.Write(&got))
 	want := "pseudonym\toriginal\n" + `'=abc;'+2,'@c\t=d` + "\t" + `'=cmd;'+1,'@a\t=b` + "\n"
 	if got.String() != want {
 		t.Errorf("got %q, want %q", got.String(), want)

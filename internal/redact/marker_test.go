@@ -12,7 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	"rmqsniff/capture"
 	"rmqsniff/codec"
 	"rmqsniff/internal/protocol/grpc/http2"
 	"rmqsniff/internal/testkit/recordtest"
@@ -295,14 +294,11 @@ func TestTheEndOfABodyAfterAGapIsBlanked(t *testing.T) {
 
 // payloadsTo returns those of a file's packets to a port.
 func payloadsTo(t testing.TB, file []byte, port uint16) (payloads [][]byte) {
-	check(t, wiretest.Open(t, inputOf(file)).Run(t.Context(), func(batch *capture.Batch) error {
-		for _, segment := range batch.Segments {
-			if segment.Dst.Port() == port {
-				payloads = append(payloads, bytes.Clone(segment.Payload))
-			}
+	for _, segment := range wiretest.Segments(t, wiretest.Open(t, inputOf(file))) {
+		if segment.Dst.Port() == port {
+			payloads = append(payloads, segment.Payload)
 		}
-		return nil
-	}))
+	}
 	return payloads
 }
 

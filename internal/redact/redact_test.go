@@ -20,6 +20,7 @@ import (
 	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/protocol/tls"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/testkit/clitest"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
 )
@@ -38,25 +39,18 @@ func redacted(t testing.TB, input capture.Input) ([]byte, outcome) {
 func redactedWith(t testing.TB, input capture.Input, keys *tls.KeyFile) ([]byte, outcome) {
 	t.Helper()
 	listed, err := NewMap()
-	check(t, err)
+	clitest.Check(t, err)
 	defer listed.Close()
 	var file, lines bytes.Buffer
 	w := capture.NewWriter(&file, capture.Pcapng)
 	result, err := Run(t.Context(), wiretest.Open(t, input), w, Options{Keys: keys, Map: listed})
-	check(t, errors.Join(err, result.SourceErr, w.Finish(), listed.Write(&lines)))
+	clitest.Check(t, errors.Join(err, result.SourceErr, w.Finish(), listed.Write(&lines)))
 	pseudonyms := map[string]string{}
 	for line := range strings.Lines(lines.String()) {
 		pseudonym, original, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
 		pseudonyms[original] = pseudonym
 	}
 	return file.Bytes(), outcome{Result: result, Pseudonyms: pseudonyms}
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func inputOf(file []byte) capture.Input {
@@ -353,7 +347,7 @@ func TestAReaderLearnsWhatWasBlankedFromEitherFormat(t *testing.T) {
 	c.Dial("10.0.1.2:40002", "10.0.0.9:22").Client.Write([]byte("SSH-2.0-OpenSSH"))
 	told := func(input capture.Input) record.Redaction {
 		report, err := pipeline.Run(t.Context(), wiretest.Open(t, input), pipeline.Options{}, record.Sinks{})
-		check(t, err)
+		clitest.Check(t, err)
 		return report.Redaction
 	}
 	if got := told(c.Input()); got != (record.Redaction{}) {
@@ -365,7 +359,7 @@ func TestAReaderLearnsWhatWasBlankedFromEitherFormat(t *testing.T) {
 		var file bytes.Buffer
 		w := capture.NewWriter(&file, format)
 		_, err := Run(t.Context(), c.Source(t), w, Options{})
-		check(t, errors.Join(err, w.Finish()))
+		clitest.Check(t, errors.Join(err, w.Finish()))
 		again, _ := redacted(t, inputOf(file.Bytes()))
 		for _, got := range []record.Redaction{told(inputOf(file.Bytes())), told(inputOf(again))} {
 			if got != want {
@@ -390,17 +384,14 @@ func TestAnExcerptStillSaysWhatItHasInFull(t *testing.T) {
 	w := capture.NewWriter(&excerpt, capture.Pcapng)
 	w.Excerpt = true
 	w.Whole = capture.Whole{Source: true, Groups: []string{marker}, Hosts: []netip.Addr{netip.MustParseAddr(markedHost)}}
-	check(t, recordtest.Conversation(wiretest.Request(codec.HeartBeat, 1)).Source(t).Run(t.Context(), func(batch *capture.Batch) error {
-		for _, segment := range batch.Segments {
-			check(t, w.Write(&segment.Packet))
-		}
-		return nil
-	}))
-	check(t, w.Finish())
+	for _, segment := range wiretest.Segments(t, recordtest.Conversation(wiretest.Request(codec.HeartBeat, 1)).Source(t)) {
+		clitest.Check(t, w.Write(&segment.Packet))
+	}
+	clitest.Check(t, w.Finish())
 
 	file, result := redacted(t, inputOf(excerpt.Bytes()))
 	report, err := pipeline.Run(t.Context(), wiretest.Open(t, inputOf(file)), pipeline.Options{}, record.Sinks{})
-	check(t, err)
+	clitest.Check(t, err)
 	got := fmt.Sprint(report.Capture.Whole.Groups, report.Capture.Whole.Hosts)
 	want := fmt.Sprintf("[%s] [%s]", result.Pseudonyms[marker], result.Pseudonyms[markedHost])
 	if got != want || want == "[] []" || !report.Capture.Whole.Source {

@@ -23,6 +23,7 @@ import (
 	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/testkit/clitest"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
 )
@@ -39,7 +40,7 @@ type rig struct {
 func newRig(t testing.TB) *rig {
 	const text = "status == error"
 	compiled, err := filter.Compile(text, time.UTC)
-	check(t, err)
+	clitest.Check(t, err)
 	g := &rig{t: t}
 	g.Config = Config{
 		Folder:    filepath.Join(t.TempDir(), "saved"),
@@ -53,11 +54,9 @@ func newRig(t testing.TB) *rig {
 	return g
 }
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+func (g *rig) addDoctor() {
+	g.Model = model.New(model.Options{Forgets: true})
+	g.Doctor = doctor.New(g.Model, rules.All(), doctor.Options{})
 }
 
 func (g *rig) say(format prose.Format, args ...any) {
@@ -70,19 +69,19 @@ func (g *rig) feed(r *Recorder, input capture.Input) {
 	var options pipeline.Options
 	r.Attach(&options)
 	_, err := pipeline.Run(context.Background(), wiretest.Open(g.t, input), options, r)
-	check(g.t, err)
+	clitest.Check(g.t, err)
 }
 
 func (g *rig) run(input capture.Input) Totals {
 	r, err := New(g.Config)
-	check(g.t, err)
+	clitest.Check(g.t, err)
 	g.feed(r, input)
 	return r.Close()
 }
 
 func (g *rig) files() []string {
 	paths, err := filepath.Glob(filepath.Join(g.Folder, "*"))
-	check(g.t, err)
+	clitest.Check(g.t, err)
 	return paths
 }
 
@@ -144,12 +143,12 @@ func TestFileIsPrivateAndNamesItsTrigger(t *testing.T) {
 	g.run(traffic(10, 10, at(5)))
 	path := filepath.Join(g.Folder, "rmqsniff-20250101T000005Z-filter.pcapng")
 	data, err := os.ReadFile(path)
-	check(t, err)
+	clitest.Check(t, err)
 	if bytes.Count(data, []byte("filter matched: status == error")) != 2 {
 		t.Error("the trigger is not in the comments of both the file and a packet")
 	}
 	info, err := os.Stat(path)
-	check(t, err)
+	clitest.Check(t, err)
 	if runtime.GOOS != "windows" && info.Mode() != 0o600 {
 		t.Errorf("its mode is %v", info.Mode())
 	}
@@ -163,8 +162,7 @@ func TestALastingFaultIsSavedOnceAndAgainWhenItReturns(t *testing.T) {
 
 	g = newRig(t)
 	g.Matches = nil
-	g.Model = model.New(model.Options{Forgets: true})
-	g.Doctor = doctor.New(g.Model, rules.All(), doctor.Options{})
+	g.addDoctor()
 	totals := g.run(traffic(2400, 10, fails))
 	if totals.Saved != 2 {
 		t.Errorf("the doctor's findings saved %v", g.windows())
@@ -175,8 +173,7 @@ func TestTheDoctorFindsTheFaultAgainInTheSavedFile(t *testing.T) {
 	for sample, want := range map[string]string{"slow-response": "slow-response", "no-route": "no-route", "java-5": ""} {
 		g := newRig(t)
 		g.Matches = nil
-		g.Model = model.New(model.Options{Forgets: true})
-		g.Doctor = doctor.New(g.Model, rules.All(), doctor.Options{})
+		g.addDoctor()
 		if sample == "slow-response" {
 			g.Before = 0 // the window must still reach back to the slow request
 		}
@@ -200,9 +197,9 @@ func TestOnlyTheRecordersOwnOldestFilesAreRemoved(t *testing.T) {
 	g.run(traffic(10, 10_000, at(5)))
 	first := g.files()[0]
 	data, err := os.ReadFile(first)
-	check(t, err)
+	clitest.Check(t, err)
 	copied := strings.Replace(first, "filter", "keep", 1)
-	check(t, os.WriteFile(copied, data, 0o600))
+	clitest.Check(t, os.WriteFile(copied, data, 0o600))
 
 	g.run(traffic(40, 10_000, at(15, 25, 35)))
 	g.expectWindows("3-7", "23-27", "33-37")
@@ -250,7 +247,7 @@ func TestAStuckDiskNeverStallsALiveCapture(t *testing.T) {
 	g.feed(r, traffic(200, 200_000, at(5))) // nothing takes the pieces yet
 
 	w, err := newWriter(g.Config)
-	check(t, err)
+	clitest.Check(t, err)
 	go func() { r.done <- w.run(r.pieces) }()
 	r.Close()
 	g.expectWindows("3-199")
@@ -266,9 +263,9 @@ func TestAFileThatFailsIsReportedAndTheNextIsSaved(t *testing.T) {
 		}
 	}
 	r, err := New(g.Config)
-	check(t, err)
-	check(t, os.Remove(g.Folder))
-	check(t, os.WriteFile(g.Folder, nil, 0o600))
+	clitest.Check(t, err)
+	clitest.Check(t, os.Remove(g.Folder))
+	clitest.Check(t, os.WriteFile(g.Folder, nil, 0o600))
 	g.feed(r, traffic(30, 10, at(5, 20)))
 	if r.Close() != (Totals{Saved: 1, Failed: 1}) {
 		t.Errorf("it said\n%s", &g.said)

@@ -11,9 +11,6 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/codec"
-	"rmqsniff/internal/insight/doctor"
-	"rmqsniff/internal/insight/doctor/rules"
-	"rmqsniff/internal/model"
 	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/record"
 	"rmqsniff/internal/testkit/clitest"
@@ -22,7 +19,7 @@ import (
 
 func packetCount(t *testing.T, input capture.Input) int64 {
 	report, err := pipeline.Run(t.Context(), wiretest.Open(t, input), pipeline.Options{}, record.Sinks{})
-	check(t, err)
+	clitest.Check(t, err)
 	return report.Capture.Packets
 }
 
@@ -52,7 +49,7 @@ func TestOnlyRocketMQsConnectionsAreSaved(t *testing.T) {
 		g.Live = live
 		g.run(build(true).Input())
 		data, err := os.ReadFile(g.files()[0])
-		check(t, err)
+		clitest.Check(t, err)
 		got := packetCount(t, capture.Input{Name: g.files()[0]})
 		if got != want || bytes.Contains(data, []byte("made-up-password")) {
 			t.Errorf("live %v: it saved %d packets, want the %d of RocketMQ", live, got, want)
@@ -66,7 +63,7 @@ func leaveOpen(t *testing.T) (*rig, *Recorder) {
 	g.Live = true
 	g.After = time.Hour
 	r, err := New(g.Config)
-	check(t, err)
+	clitest.Check(t, err)
 	g.feed(r, traffic(10, 10, at(5)))
 	clitest.Eventually(t, "the draft", func() bool {
 		data, _ := os.ReadFile(filepath.Join(g.Folder, "rmqsniff-20250101T000005Z-filter.pcapng.unfinished"))
@@ -96,7 +93,7 @@ func TestFolderThatIsRemovedDuringAnIncidentIsMadeAgain(t *testing.T) {
 		t.Skip("an open file cannot be removed")
 	}
 	g, r := leaveOpen(t)
-	check(t, os.RemoveAll(g.Folder))
+	clitest.Check(t, os.RemoveAll(g.Folder))
 	if r.Close() != (Totals{Saved: 1}) {
 		t.Errorf("it said\n%s", &g.said)
 	}
@@ -105,13 +102,12 @@ func TestFolderThatIsRemovedDuringAnIncidentIsMadeAgain(t *testing.T) {
 
 func TestDoctorIsAskedWhenAPipePauses(t *testing.T) {
 	g := newRig(t)
-	g.Model = model.New(model.Options{Forgets: true})
-	g.Doctor = doctor.New(g.Model, rules.All(), doctor.Options{})
+	g.addDoctor()
 	r := newRecorder(g.Config)
 	start := wiretest.Start
 	end := start.Add(findingsPause / 2)
 	for _, now := range []capture.Time{start, end, end} {
-		check(t, r.Progress(&record.Report{Now: now, Idle: true}))
+		clitest.Check(t, r.Progress(&record.Report{Now: now, Idle: true}))
 	}
 	if r.findings.asked != end {
 		t.Error("what came last would wait for more packets")
@@ -131,7 +127,7 @@ func TestInputIsNeverRemoved(t *testing.T) {
 func TestProgramNeverGetsAFileThatWasRemoved(t *testing.T) {
 	clitest.Need(t, "sh")
 	script := filepath.Join(t.TempDir(), "slow")
-	check(t, os.WriteFile(script, []byte("#!/bin/sh\nsleep 0.1\ntest -s \"$1\"\n"), 0o700))
+	clitest.Check(t, os.WriteFile(script, []byte("#!/bin/sh\nsleep 0.1\ntest -s \"$1\"\n"), 0o700))
 	for _, live := range []bool{false, true} {
 		g := newRig(t)
 		g.Live = live

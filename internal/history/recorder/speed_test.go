@@ -11,11 +11,9 @@ import (
 
 	"rmqsniff/capture"
 	"rmqsniff/codec"
-	"rmqsniff/internal/insight/doctor"
-	"rmqsniff/internal/insight/doctor/rules"
-	"rmqsniff/internal/model"
 	"rmqsniff/internal/pipeline"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/testkit/clitest"
 	"rmqsniff/internal/testkit/wiretest"
 )
 
@@ -122,20 +120,19 @@ func BenchmarkBusyBroker(b *testing.B) {
 	for b.Loop() {
 		g := newRig(b)
 		g.Live = true
-		g.Model = model.New(model.Options{Forgets: true})
-		g.Doctor = doctor.New(g.Model, rules.All(), doctor.Options{})
+		g.addDoctor()
 		g.Before = time.Second
 		g.After = time.Second
 		g.MaxFolder = 256 << 20
 		r, err := New(g.Config)
-		check(b, err)
+		clitest.Check(b, err)
 		heap := &heapWatch{}
 		source := wiretest.Open(b, capture.Input{Name: "busy", Reader: newBusyBroker(41)})
 		began := time.Now()
 		var options pipeline.Options
 		r.Attach(&options)
 		report, err := pipeline.Run(context.Background(), source, options, record.Sinks{r, heap})
-		check(b, err)
+		clitest.Check(b, err)
 		totals := r.Close()
 		b.ReportMetric(float64(report.Frames)/time.Since(began).Seconds(), "frames/s")
 		if report.Reassembly.Gaps > 0 || strings.Contains(g.said.String(), "lacks some packets") {

@@ -9,17 +9,10 @@ import (
 	"rmqsniff/internal/record/words"
 
 	"rmqsniff/codec"
-	"rmqsniff/internal/record"
 	"rmqsniff/internal/testkit/grpctest"
 	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
 )
-
-func last(t *testing.T, frames ...codec.Draft) *record.Record {
-	t.Helper()
-	records := recordtest.Records(t, recordtest.Conversation(frames...).Input())
-	return records[len(records)-1]
-}
 
 // flatten returns every node of a tree as "label=value (note)", and every block.
 func flatten(nodes []words.Node) (lines []string) {
@@ -71,7 +64,7 @@ func TestBadBodyShowsTheReasonWhatWasDecodedAndItsBytes(t *testing.T) {
 		{wiretest.WithBody(wiretest.Request(codec.SendMessageV2, 1, "f", "1"), "not zlib"), []string{"not zlib"}},
 		{wiretest.WithBody(wiretest.Request(codec.HeartBeat, 1), deep), []string{deep[:codec.ShownAtLimit]}},
 	} {
-		lines := flatten(Tree(last(t, c.frame), Slow))
+		lines := flatten(Tree(recordtest.Last(t, c.frame), Slow))
 		if !strings.HasPrefix(lines[0], "body_error=") || slices.ContainsFunc(c.want, func(want string) bool { return !slices.Contains(lines, want) }) {
 			t.Errorf("got %.80q, want %.80q", lines, c.want)
 		}

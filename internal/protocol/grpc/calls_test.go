@@ -2,7 +2,6 @@ package grpc_test
 
 import (
 	"bytes"
-	"compress/gzip"
 	"fmt"
 	"slices"
 	"strings"
@@ -221,27 +220,13 @@ func TestLaterMethodIsShownByItsPathAndNumbers(t *testing.T) {
 	}
 }
 
-func gzipped(plain []byte) []byte {
-	var out bytes.Buffer
-	w := gzip.NewWriter(&out)
-	w.Write(plain)
-	w.Close()
-	return out.Bytes()
-}
-
-func compressedBody(plain []byte) []byte {
-	packed := body(gzipped(plain))
-	packed[0] = 1
-	return packed
-}
-
 func TestCredentialsAreMaskedWhereverTheyAre(t *testing.T) {
 	const secret = "hunter2-hunter2-hunter2"
 	c := wiretest.New()
 	conn := grpctest.Midstream(c, grpctest.Client, grpctest.Proxy)
 	conn.Client.Open(1, "/before/the/capture", "x-renamed", "")
 	conn.Call(3, "SendMessage", send, "authorization", "Bearer "+secret, "x-mq-session-token", secret, "x-renamed", secret)
-	conn.TCP.Server.Write(conn.Server.Response(3, compressedBody(status(40100, "User:"+secret+" is not found."))))
+	conn.TCP.Server.Write(conn.Server.Response(3, grpctest.CompressedBody(status(40100, "User:"+secret+" is not found."))))
 	conn.Call(5, "SendMessage", send)
 	conn.TCP.Server.Write(conn.Server.Headers(5, true, ":status", "200", "grpc-status", "16", "grpc-message", "accessKey%3D"+secret))
 	conn.Call(7, "Telemetry", nested(2, number(1, 1), nested(9, text(1, "secretKey"), text(2, secret))))
@@ -343,7 +328,7 @@ func TestMalformedCallSpoilsOnlyItself(t *testing.T) {
 		"cut or malformed":     body([]byte("\x0a\xff")),
 		"not a series":         []byte("\x07 no prefix"),
 		"would not decompress": append([]byte{1}, body([]byte("no gzip"))[1:]...),
-		"past the limit":       append([]byte{1}, body(bytes.Repeat(gzipped(make([]byte, 1<<20)), 65))[1:]...),
+		"past the limit":       append([]byte{1}, body(bytes.Repeat(wiretest.Gzip(make([]byte, 1<<20)), 65))[1:]...),
 	} {
 		c, conn := dial()
 		conn.TCP.Client.Write(conn.Client.Request(1, grpctest.Service+"SendMessage", bad))

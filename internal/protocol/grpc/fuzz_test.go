@@ -35,7 +35,7 @@ func askEverything(t *testing.T, r *record.Record) string {
 func FuzzConnection(f *testing.F) {
 	client, server := grpctest.NewEncoder(), grpctest.NewEncoder()
 	f.Add(client.Request(1, grpctest.Service+"SendMessage", body(send)), server.Response(1, body(grpctest.Stored("ID1", 7))))
-	f.Add(client.Data(1, false, body(nested(2, number(1, 1)), nil)), server.Data(1, true, compressedBody(grpctest.OK)))
+	f.Add(client.Data(1, false, body(nested(2, number(1, 1)), nil)), server.Data(1, true, grpctest.CompressedBody(grpctest.OK)))
 	f.Add(slices.Concat(client.Open(3, grpctest.Service+"Telemetry"), client.Reset(3, 8)), server.GoAway(0))
 	f.Fuzz(func(t *testing.T, fromClient, fromServer []byte) {
 		c, conn := dial()

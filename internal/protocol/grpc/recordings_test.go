@@ -3,7 +3,6 @@ package grpc_test
 import (
 	"bytes"
 	"compress/gzip"
-	"context"
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
@@ -191,26 +190,20 @@ func payloadsOf(t testing.TB, input capture.Input) []payload {
 	const proxyPort = 8081
 	var payloads []payload
 	next := map[[2]netip.AddrPort]uint32{}
-	err := wiretest.Open(t, input).Run(context.Background(), func(batch *capture.Batch) error {
-		for _, s := range batch.Segments {
-			direction := [2]netip.AddrPort{s.Src, s.Dst}
-			expected, isKnown := next[direction]
-			isOfProxy := s.Src.Port() == proxyPort || s.Dst.Port() == proxyPort
-			if len(s.Payload) == 0 || !isOfProxy || isKnown && s.Seq != expected {
-				continue
-			}
-			next[direction] = s.Seq + uint32(len(s.Payload))
-			p := payload{time: s.Time, client: s.Dst.String(), server: s.Src.String(), data: bytes.Clone(s.Payload)}
-			if s.Dst.Port() == proxyPort {
-				p.isFromClient = true
-				p.client, p.server = p.server, p.client
-			}
-			payloads = append(payloads, p)
+	for _, s := range wiretest.Segments(t, wiretest.Open(t, input)) {
+		direction := [2]netip.AddrPort{s.Src, s.Dst}
+		expected, isKnown := next[direction]
+		isOfProxy := s.Src.Port() == proxyPort || s.Dst.Port() == proxyPort
+		if len(s.Payload) == 0 || !isOfProxy || isKnown && s.Seq != expected {
+			continue
 		}
-		return nil
-	})
-	if err != nil {
-		t.Fatal(err)
+		next[direction] = s.Seq + uint32(len(s.Payload))
+		p := payload{time: s.Time, client: s.Dst.String(), server: s.Src.String(), data: s.Payload}
+		if s.Dst.Port() == proxyPort {
+			p.isFromClient = true
+			p.client, p.server = p.server, p.client
+		}
+		payloads = append(payloads, p)
 	}
 	return payloads
 }

@@ -6,6 +6,7 @@ import (
 
 	"rmqsniff/codec"
 	"rmqsniff/internal/record"
+	"rmqsniff/internal/testkit/recordtest"
 	"rmqsniff/internal/testkit/wiretest"
 )
 
@@ -28,7 +29,7 @@ func TestRetrySendIsDeadLetteredAsItsBrokerDoesIt(t *testing.T) {
 		send := wiretest.Request(codec.SendMessageV2, 1, "b", "%RETRY%billing", "j", c.times, "l", "2")
 		answer := wiretest.Response(codec.Success, 1, "queueId", "0", "queueOffset", "0")
 		send.Version, answer.Version = c.client, c.broker
-		if letter, dead := last(t, send, answer).DeadLetter(); dead != c.dead || dead && letter.Group != "billing" {
+		if letter, dead := recordtest.Last(t, send, answer).DeadLetter(); dead != c.dead || dead && letter.Group != "billing" {
 			t.Errorf("%+v: got %+v, %t", c, letter, dead)
 		}
 	}
@@ -36,17 +37,17 @@ func TestRetrySendIsDeadLetteredAsItsBrokerDoesIt(t *testing.T) {
 
 func TestUnknownRequestWithAHoldTimeIsAPoll(t *testing.T) {
 	for _, key := range []string{"pollTime", "suspendTimeoutMillis"} {
-		if r := last(t, wiretest.Request(29999, 1, key, "20000")); !r.Poll || r.Hold != 20*time.Second {
+		if r := recordtest.Last(t, wiretest.Request(29999, 1, key, "20000")); !r.Poll || r.Hold != 20*time.Second {
 			t.Errorf("%s gives a hold of %v", key, r.Hold)
 		}
 	}
-	if last(t, wiretest.Request(29999, 1, "timeout", "20000")).Poll {
+	if recordtest.Last(t, wiretest.Request(29999, 1, "timeout", "20000")).Poll {
 		t.Error("a request without a hold time is a poll")
 	}
 }
 
 func TestReplyIsASendThatIsStored(t *testing.T) {
-	r := last(t, wiretest.Request(codec.SendReplyMessageV2, 1, "b", "c_REPLY_TOPIC"), wiretest.Response(codec.Success, 1, "queueId", "0", "queueOffset", "7"))
+	r := recordtest.Last(t, wiretest.Request(codec.SendReplyMessageV2, 1, "b", "c_REPLY_TOPIC"), wiretest.Response(codec.Success, 1, "queueId", "0", "queueOffset", "7"))
 	if place, stored := r.Placement(0); r.Op.Action != record.Send || !stored || place.QueueOffset != 7 {
 		t.Errorf("got %v and %+v", r.Op.Action, place)
 	}

@@ -53,12 +53,6 @@ func TestSummarySaysWhatAnOperatorAsksFirst(t *testing.T) {
 	}
 }
 
-func last(t *testing.T, frames ...codec.Draft) *record.Record {
-	t.Helper()
-	records := recordtest.Records(t, recordtest.Conversation(frames...).Input())
-	return records[len(records)-1]
-}
-
 func TestSummaryOfTheUnusual(t *testing.T) {
 	send, route := wiretest.Request(codec.SendMessageV2, 1), wiretest.Request(codec.GetRouteInfoByTopic, 1)
 	for want, frames := range map[string][]codec.Draft{
@@ -72,7 +66,7 @@ func TestSummaryOfTheUnusual(t *testing.T) {
 		"b (no master), 4 queues to read, 2 to write, perm: read": {route, wiretest.WithBody(wiretest.Response(codec.Success, 1),
 			`{"brokerDatas":[{"brokerName":"b","brokerAddrs":{1:"h:1"}}],"queueDatas":[{"brokerName":"b","readQueueNums":4,"writeQueueNums":2,"perm":4}]}`)},
 	} {
-		if got := last(t, frames...).Summary(); got != want {
+		if got := recordtest.Last(t, frames...).Summary(); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

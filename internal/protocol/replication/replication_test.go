@@ -2,9 +2,7 @@ package replication
 
 import (
 	"bytes"
-	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -21,19 +19,18 @@ func read(t testing.TB, source *capture.Source) (messages []Message) {
 	keep := func(_ *reassembly.Link, m Message) { messages = append(messages, m) }
 	open := func(link *reassembly.Link) reassembly.Consumer { return NewConsumer(link, keep) }
 	assembler := reassembly.New(reassembly.Config{Consumers: []func(*reassembly.Link) reassembly.Consumer{open}})
-	err := source.Run(context.Background(), func(batch *capture.Batch) error {
-		for i := range batch.Segments {
-			if batch.Segments[i].IsTCP() {
-				assembler.Add(&batch.Segments[i])
-			}
+	for _, segment := range wiretest.Segments(t, source) {
+		if segment.IsTCP() {
+			assembler.Add(&segment)
 		}
-		return nil
-	})
-	if err != nil {
-		t.Fatal(err)
 	}
 	assembler.Close()
 	return messages
+}
+
+func readFile(t *testing.T, path string) []Message {
+	t.Helper()
+	return read(t, wiretest.Open(t, capture.Input{Name: path}))
 }
 
 // link writes a synthetic link. The slave is the client.
@@ -161,16 +158,6 @@ func TestRealLinkInControllerMode(t *testing.T) {
 	if !slices.Equal(confirmed, []int64{0, 0x1bf, 0x389, 0x543, 0x706, 0x8c3, 0xa81}) || progress.Sent != 0xa81 {
 		t.Errorf("got %x and %+v", confirmed, progress)
 	}
-}
-
-func readFile(t *testing.T, path string) []Message {
-	t.Helper()
-	file, err := os.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	return read(t, wiretest.Open(t, capture.Input{Name: path, Reader: file}))
 }
 
 func TestOtherTrafficIsNotTakenForALink(t *testing.T) {

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"io"
 	"net"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -115,11 +114,7 @@ func (r *run) expectUnread(t *testing.T, phrase string) {
 
 func openCapture(t testing.TB, path string) *capture.Source {
 	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return wiretest.Open(t, capture.Input{Name: path, Reader: bytes.NewReader(data)})
+	return wiretest.Open(t, capture.Input{Name: path})
 }
 
 func openKeys(t testing.TB, path string) *KeyFile {

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"rmqsniff/internal/testkit/wiretest"
+
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
@@ -64,5 +66,12 @@ func Body(messages ...[]byte) []byte {
 		body = binary.BigEndian.AppendUint32(body, uint32(len(message)))
 		body = append(body, message...)
 	}
+	return body
+}
+
+// CompressedBody is Body of one message, which gRPC itself has compressed.
+func CompressedBody(message []byte) []byte {
+	body := Body(wiretest.Gzip(message))
+	body[0] = 1
 	return body
 }

@@ -52,3 +52,10 @@ func Conversation(frames ...codec.Draft) *wiretest.Capture {
 	}
 	return c
 }
+
+// Last returns the last record of a Conversation.
+func Last(t testing.TB, frames ...codec.Draft) *record.Record {
+	t.Helper()
+	records := Records(t, Conversation(frames...).Input())
+	return records[len(records)-1]
+}

@@ -123,3 +123,20 @@ func Open(t testing.TB, inputs ...capture.Input) *capture.Source {
 	}
 	return source
 }
+
+// Segments returns all that a source gives, with bytes of their own.
+func Segments(t testing.TB, source *capture.Source) (segments []capture.Segment) {
+	t.Helper()
+	err := source.Run(t.Context(), func(batch *capture.Batch) error {
+		for _, s := range batch.Segments {
+			s.Data = bytes.Clone(s.Data)
+			s.Payload = bytes.Clone(s.Payload)
+			segments = append(segments, s)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return segments
+}

@@ -1,7 +1,9 @@
 package wiretest
 
 import (
+	"bytes"
 	"cmp"
+	"compress/gzip"
 	"hash/crc32"
 	"math"
 	"net/netip"
@@ -102,4 +104,13 @@ func appendRecord(dst, fields []byte, properties string) []byte {
 	dst = append(dst, fields...)
 	dst = be.AppendUint16(dst, uint16(len(properties)))
 	return append(dst, properties...)
+}
+
+// Gzip compresses a body or a file.
+func Gzip[B string | []byte](plain B) []byte {
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	w.Write([]byte(plain)) // nothing fails in memory
+	w.Close()
+	return packed.Bytes()
 }

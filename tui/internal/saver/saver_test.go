@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"rmqsniff/internal/history/query"
 	"rmqsniff/internal/testkit/clitest"
@@ -19,9 +18,7 @@ func TestATableThatWasUnfinishedIsNotSavedAsIfItWereWhole(t *testing.T) {
 	session := query.Start(c.Source(t), query.Config{})
 	defer session.Close()
 	waitForWork := func() {
-		for session.Busy() {
-			time.Sleep(time.Millisecond)
-		}
+		clitest.Eventually(t, "the end of the work", func() bool { return !session.Busy() })
 	}
 	waitForWork()
 

@@ -8,6 +8,7 @@ import (
 	"rmqsniff/internal/filter"
 	"rmqsniff/internal/filter/field"
 	"rmqsniff/internal/history/query"
+	"rmqsniff/internal/testkit/clitest"
 	"rmqsniff/internal/testkit/wiretest"
 	"rmqsniff/tui/internal/outline"
 )
@@ -16,9 +17,7 @@ func TestEveryOfferedFilterFindsItsRecord(t *testing.T) {
 	source := wiretest.Open(t, capture.Input{Name: wiretest.Sample("demo")})
 	session := query.Start(source, query.Config{})
 	defer session.Close()
-	for session.Busy() {
-		time.Sleep(time.Millisecond)
-	}
+	clitest.Eventually(t, "the end of the file", func() bool { return !session.Busy() })
 
 	folds := (&outline.Folds{}).With("Frame", true).With("Connection", true)
 	maker := outline.NewMaker(session)
