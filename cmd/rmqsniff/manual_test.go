@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -37,14 +38,14 @@ func firstColumn(t *testing.T, page, heading string) []string {
 }
 
 func TestFiltersAndFieldsOfTheManualExist(t *testing.T) {
-	page := readPage(t, "docs/filters.md")
-	for _, text := range firstColumn(t, page, "| Filter |") {
+	english, chinese := readPage(t, "docs/filters.md"), readPage(t, "docs/filters.zh-CN.md")
+	for _, text := range slices.Concat(firstColumn(t, english, "| Filter |"), firstColumn(t, chinese, "| 过滤器 |")) {
 		_, err := filter.Compile(text, time.UTC)
 		if err != nil {
 			t.Errorf("%s: %v", text, err)
 		}
 	}
-	for _, name := range firstColumn(t, page, "| Fields |") {
+	for _, name := range slices.Concat(firstColumn(t, english, "| Fields |"), firstColumn(t, chinese, "| 字段 |")) {
 		_, err := field.Lookup(name)
 		if err != nil {
 			t.Error(err)
