@@ -25,6 +25,10 @@ var completionExamples = map[string]string{
 func describeCompletion(completion *cobra.Command) {
 	completion.Short = prose.Sprintf("Print the script with which a shell completes commands, flags and fields")
 	completion.Long = ""
+	completion.Args = cobra.ArbitraryArgs
+	completion.RunE = func(*cobra.Command, []string) error { // its help would end up in the shell's file
+		return usageError("name a shell: bash, zsh, fish or powershell")
+	}
 	for _, shell := range completion.Commands() {
 		shell.Short = prose.Sprintf("Print the script for %s", shell.Name())
 		shell.Long = prose.Sprintf(`Print the script for %s. The first example loads it into this shell, and the second into all later ones.

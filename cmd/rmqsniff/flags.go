@@ -8,6 +8,7 @@ import (
 	"rmqsniff/internal/present/table"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/protocol/tls"
+	"rmqsniff/internal/run"
 	"rmqsniff/internal/timefmt"
 )
 
@@ -96,7 +97,7 @@ func (f *flags) setFilter(text string) error {
 	if f.filter != "" {
 		return prose.Errorf("give one filter, with && or || between its tests")
 	}
-	f.filter = text
+	f.filter = run.Typed(text)
 	return nil
 }
 

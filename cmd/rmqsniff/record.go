@@ -193,6 +193,7 @@ func (f *recordFlags) config(cmd *cobra.Command) (config recorder.Config, onFind
 
 func (f *recordFlags) compileTriggers() (matches []recorder.Match, onFindings bool, err error) {
 	for _, text := range f.triggers {
+		text = run.Typed(text)
 		word := strings.ToLower(strings.TrimSpace(text))
 		if word == onFinding || word == onFinding+"s" {
 			onFindings = true

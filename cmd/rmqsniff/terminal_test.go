@@ -194,7 +194,7 @@ func TestTheTimelineLeadsToAPeakAndNarrowsToARange(t *testing.T) {
 	s := onTerminal(t, nil, "--demo", "-t", "utc").shows("385 exchanges", "max 1.57 s")
 	s.press("}").shows("Request 315", "producerGroup checkout", `"order-1028"`)
 	s.press("rjjr").shows("17:18:32 to 17:18:34", " 3 exchanges")
-	s.press("q").shows("385 exchanges").press("bbb").shows(" lag ").press("q").leavesItAsItWas()
+	s.press("q").shows("385 exchanges").press("ppp").shows(" lag ").press("q").leavesItAsItWas()
 }
 
 func TestTheClusterLeadsFromAGroupToItsFrames(t *testing.T) {
@@ -215,7 +215,7 @@ func TestLaddersAreDrawnForAConnectionAndAGroup(t *testing.T) {
 func TestTablesAndTheReportAreSaved(t *testing.T) {
 	folder := t.TempDir()
 	s := onTerminal(t, nil, "--demo").shows("Findings (3)")
-	s.press("4Btopic,queue_id\r").shows("Requests by topic and queue id")
+	s.press("4Btopic,queue_id\r").shows("Requests by topic and queue_id")
 	s.press("w\x15" + filepath.Join(folder, "stats.csv") + "\r").shows("rows to ")
 	s.press("5w").shows("Save the report on the whole capture to", ".html")
 	s.press("\x15" + filepath.Join(folder, "report.html") + "\r").shows("saved the report").press("q").leavesItAsItWas()

@@ -64,6 +64,7 @@ func (f *traceFlags) run(cmd *cobra.Command, args []string) error {
 		args = slices.Insert(args, 0, f.filter) // without a key, the test of a body can only be meant to pick the messages
 		f.filter = ""
 	}
+	args[0] = run.Typed(args[0])
 	wanted, files := unquoted(args[0]), args[1:]
 	test, err := f.bodyTest(args[0])
 	if err != nil {

@@ -5,8 +5,11 @@ import (
 	"cmp"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/simplifiedchinese"
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
 )
 
 // Charset is the character set that a terminal takes.
@@ -38,10 +41,19 @@ func WantsChinese(getenv func(string) string) bool {
 	return strings.HasPrefix(locale, "zh") && CharsetOf(getenv) != ASCII
 }
 
-// Writer returns out as text in UTF-8 is to be written to it. GB18030 is GBK with codes for all other characters, so nothing is lost.
+// Writer returns out as text in UTF-8 is to be written to it. GB18030 is GBK with codes for all other characters.
 func (c Charset) Writer(out io.Writer) io.Writer {
 	if c != GBK {
 		return out
 	}
-	return simplifiedchinese.GB18030.NewEncoder().Writer(out)
+	return transform.NewWriter(out, transform.Chain(runes.Map(PlainSign), simplifiedchinese.GB18030.NewEncoder()))
+}
+
+// Typed returns an argument of the command line in UTF-8. One that is so already, as from a script, stays.
+func (c Charset) Typed(argument string) string {
+	if c != GBK || utf8.ValidString(argument) {
+		return argument
+	}
+	decoded, _ := simplifiedchinese.GB18030.NewDecoder().String(argument) // it replaces what it cannot read
+	return decoded
 }

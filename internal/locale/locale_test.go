@@ -30,10 +30,16 @@ func TestTheLocaleChoosesTheLanguage(t *testing.T) {
 func TestACharacterMayBeSplitBetweenWrites(t *testing.T) {
 	var out strings.Builder
 	writer := GBK.Writer(&out)
-	for _, part := range []string{"a主题"[:3], "a主题"[3:]} {
+	for _, part := range []string{"a主题░"[:3], "a主题░"[3:]} {
 		writer.Write([]byte(part))
 	}
-	if out.String() != "a\xd6\xf7\xcc\xe2" {
+	if out.String() != "a\xd6\xf7\xcc\xe2." {
 		t.Errorf("got %q", out.String())
+	}
+}
+
+func TestAnArgumentIsReadInTheLocalesCharset(t *testing.T) {
+	if GBK.Typed("\xd6\xf7\xcc\xe2") != "主题" || GBK.Typed("主题") != "主题" || UTF8.Typed("\xd6") != "\xd6" {
+		t.Error("an argument was misread")
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 // A message moves through these states. Pull, pop and gRPC differ only in how they move it.
 //
-//	sent ─┬─ Refused, Unconfirmed ── sent again
+//	sent ─┬─ NotStored, Unconfirmed ── sent again
 //	      └─ Stored ─┬─ half ── Checked, Undecided ─┬─ RolledBack
 //	                 │                              └─ Committed ─┐
 //	                 ├─ scheduled ─┬─ Recalled                    │

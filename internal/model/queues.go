@@ -94,7 +94,7 @@ func (m *Model) isQuiet(s *QueueSet) bool { return m.Now().Sub(s.GrewAt) > time.
 
 // search returns the index that a queue has, or would have.
 func (s *QueueSet) search(id int32) (int, bool) {
-	if int(id) < len(s.Queues) && s.Queues[id].ID == id {
+	if id >= 0 && int(id) < len(s.Queues) && s.Queues[id].ID == id {
 		return int(id), true
 	}
 	return slices.BinarySearchFunc(s.Queues, id, func(q QueueState, id int32) int { return cmp.Compare(q.ID, id) })

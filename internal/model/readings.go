@@ -39,9 +39,6 @@ type Reading struct {
 	charged int // bytes
 }
 
-// isIdle reports whether the group has had nothing to read here lately.
-func (r *Reading) isIdle() bool { return r.busy == 0 }
-
 // Readings yields what each group reads.
 func (m *Model) Readings() iter.Seq[*Reading] { return m.readings.Values() }
 
@@ -59,11 +56,11 @@ func (r *Reading) Positions() iter.Seq[Position] {
 }
 
 // HasTraffic reports whether any of the positions has moved or been behind lately.
-func (r *Reading) HasTraffic() bool { return !r.isIdle() }
+func (r *Reading) HasTraffic() bool { return r.busy > 0 }
 
 // search returns the index that a queue's place has, or would have.
 func (r *Reading) search(id int32) (int, bool) {
-	if int(id) < len(r.places) && r.places[id].id == id {
+	if id >= 0 && int(id) < len(r.places) && r.places[id].id == id {
 		return int(id), true
 	}
 	return slices.BinarySearchFunc(r.places, id, func(p *place, id int32) int { return cmp.Compare(p.id, id) })

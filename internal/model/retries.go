@@ -49,7 +49,11 @@ func (m *Model) noteReturned(d *Delivery, r *record.Record) {
 		return
 	}
 	d.State = Returned
-	d.Due = r.Time.Add(words.LevelDelay(firstRetryLevel + int64(d.Retries)))
+	level := r.Returned().Level
+	if level <= 0 {
+		level = firstRetryLevel + int64(d.Retries)
+	}
+	d.Due = r.Time.Add(words.LevelDelay(level))
 	m.keepUnfinished(d)
 }
 

@@ -29,7 +29,7 @@ func (m *Model) makeTopology(shelf *bounded.Shelf) {
 	m.brokers = bounded.NewTable[string, []*Broker](shelf, "brokers", bounded.Forever)
 
 	m.readings.Needed = m.isAbandonedAndGrowing
-	m.readings.Cheap = (*Reading).isIdle
+	m.readings.Cheap = func(r *Reading) bool { return !r.HasTraffic() }
 	m.readings.Forgetting = m.forgetReading
 	m.sets.Needed = (*QueueSet).IsRead
 	m.sets.Cheap = m.isQuiet

@@ -173,6 +173,7 @@ func (p *pipeline) addSegments(batch *capture.Batch) error {
 	for i := range batch.Segments {
 		segment := &batch.Segments[i]
 		if p.hasEnough(segment.Time) {
+			p.uncount(batch.Segments[i:])
 			return errEnough
 		}
 		p.decoded = ahead.framesIn(i)
@@ -180,6 +181,16 @@ func (p *pipeline) addSegments(batch *capture.Batch) error {
 		p.decoded = decodedFrames{}
 	}
 	return nil
+}
+
+// uncount takes TCP's packets that were read ahead, and lie beyond the user's limit, out of the report.
+func (p *pipeline) uncount(unused []capture.Segment) {
+	for i := range unused {
+		if unused[i].IsTCP() {
+			p.report.Capture.Packets--
+			p.report.Capture.TCP--
+		}
+	}
 }
 
 // hasEnough reports whether the user's limits forbid a packet with that time.

@@ -30,7 +30,9 @@ type Returned struct {
 	CommitLogOffset int64
 	// NoRetry asks for the dead-letter topic at once.
 	NoRetry bool
-	Limit   RetryLimit
+	// Level, if it is above 0, is the delay level that the consumer asks for.
+	Level int64
+	Limit RetryLimit
 }
 
 // Exhausted reports whether the broker moves the message to the dead-letter topic

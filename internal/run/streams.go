@@ -21,3 +21,6 @@ func KeepUTF8() { stdout = os.Stdout }
 
 // Stderr returns standard error, in the locale's character set. Each call gives a writer for one goroutine.
 func Stderr() io.Writer { return charset.Writer(os.Stderr) }
+
+// Typed returns a filter or a key from the command line in UTF-8. It is not for the name of a file.
+func Typed(argument string) string { return charset.Typed(argument) }

@@ -18,16 +18,23 @@ var (
 	Refused = &Fault{
 		Promise: Accepts,
 		Least:   1,
-		Text:    "For %s, servers kept refusing requests: %d {was|were} turned down.",
+		Text:    "For %s, servers refused %d {request|requests}.",
 		Advice:  "The remarks of those answers have the server's own explanation.",
 	}
+	LocksWithheld = &Fault{
+		Promise: Accepts,
+		Least:   1,
+		Text:    "For %s, %d {request|requests} for the locks of queues did not get all of them.",
+		Advice:  "Another member holds those locks, or one that was killed held them last.",
+	}
 	NoRoute = &Fault{
-		Promise:   Accepts,
-		Least:     3,
-		Lasts:     time.Second,
-		Text:      "For %s, %d look-ups found no route.",
-		Advice:    "Check the topic's spelling, and that the client asks the right cluster's name server.",
-		isExcused: (*Audit).hasRouteSince,
+		Promise: Accepts,
+		Least:   3,
+		Lasts:   time.Second,
+		Text:    "For %s, %d look-ups found no route.",
+		Advice:  "Check the topic's spelling, and that the client asks the right cluster's name server.",
+		// An operator's tool asks once on each connection.
+		isExcused: func(a *Audit, of *account, t *tally) bool { return !t.isRepeated || a.hasRouteSince(of, t) },
 	}
 	NoMaster = &Fault{
 		Promise:   Accepts,
@@ -61,6 +68,8 @@ type accepting struct {
 	routedAt *bounded.Table[string, capture.Time]
 	// templates has the connections that were given the route by which a producer makes a missing topic.
 	templates *bounded.Table[uint64, struct{}]
+	// misses has the connections on which a look-up has found no route.
+	misses *bounded.Table[uint64, struct{}]
 }
 
 // streakKey is one kind of request that one host makes again and again.
@@ -86,6 +95,7 @@ func (a *Audit) watchRefusals() {
 	a.streaks = newTable[streakKey, streak](a, "refused clients", time.Minute)
 	a.lookUps = newTable[lookUpKey, capture.Time](a, "look-ups", refusalTime)
 	a.routedAt = newTable[string, capture.Time](a, "routes that work", a.model.Lasting(2*quietTime))
+	a.misses = newTable[uint64, struct{}](a, "look-ups", 2*time.Minute)
 	a.templates = newTable[uint64, struct{}](a, "producers that make topics", time.Minute)
 }
 
@@ -139,9 +149,14 @@ func (a *Audit) refused(r *record.Record) {
 		return
 	}
 	of := a.accountOf(r)
-	t := a.badRecord(of, Refused, r)
+	var t *tally
+	if r.Status == record.Error {
+		t = a.badRecord(of, Refused, r)
+		t.results.Add(r.Title())
+	} else { // its code says SUCCESS
+		t = a.badRecord(of, LocksWithheld, r)
+	}
 	t.Cite(run.first)
-	t.results.Add(r.Title())
 	of.add(t, run.count-1)
 	run.count = 0
 }
@@ -160,7 +175,10 @@ func (a *Audit) judgeRoute(r *record.Record) {
 	switch {
 	case !found && (r.Status != record.Error || a.templates.Get(r.Conn.Serial) != nil):
 	case !found:
-		a.badRecord(of, NoRoute, r).results.Add(r.Title())
+		t := a.badRecord(of, NoRoute, r)
+		t.results.Add(r.Title())
+		t.isRepeated = t.isRepeated || model.IsFromSDK(r) || a.misses.Get(r.Conn.Serial) != nil
+		a.misses.Touch(r.Conn.Serial)
 	case len(route.Endpoints) == 0 && slices.ContainsFunc(route.Queues, lacksMaster):
 		t := a.badRecord(of, NoMaster, r)
 		t.brokers.Add(record.KeepName(route.Queues[slices.IndexFunc(route.Queues, lacksMaster)].Broker))

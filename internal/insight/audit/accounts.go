@@ -53,6 +53,8 @@ type tally struct {
 	samples                                    []sample
 	// before is the latest event before the first case that concerns it.
 	before events.Event
+	// isRepeated is set once one client has met the fault twice.
+	isRepeated bool
 	// nearLoss is set if the capture was losing packets at the time.
 	nearLoss bool
 }
@@ -131,6 +133,15 @@ func (a *Audit) bad(of *account, fault *Fault, mark model.Mark, traits sample) *
 func (of *account) add(t *tally, more int64) {
 	of.counts[t.fault.Promise].Bad += more
 	t.Count += more
+}
+
+// withdraw takes back a case from that time, which has turned out not to have that fault.
+func (of *account) withdraw(fault *Fault, at capture.Time) {
+	for _, t := range of.tallies {
+		if t.fault == fault && t.Count > 0 && t.First <= at && at <= t.Last {
+			of.add(t, -1)
+		}
+	}
 }
 
 func (t *tally) took(d time.Duration) { t.worst = max(t.worst, d) }

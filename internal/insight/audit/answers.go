@@ -13,9 +13,8 @@ import (
 const (
 	// pollSlack is how far past its hold a poll may be answered. A broker looks at held pulls every 5 s.
 	pollSlack = 10 * time.Second
-	// A median counts as risen if it is over leastSlowMedian, and slowdownFactor times what it was.
-	leastSlowMedian = 100 * time.Millisecond
-	slowdownFactor  = 10
+	// A median counts as risen if it is slowdownFactor times what it was, and over that part of what is slow.
+	slowdownFactor = 10
 	// medianSamples is how many answers a median is taken from.
 	medianSamples = 15
 )
@@ -25,7 +24,7 @@ var (
 	SlowAnswer = &Fault{
 		Promise: Answers,
 		Least:   1,
-		Text:    "%s was slow to answer %d {request|requests}.",
+		Text:    "At %s, %d {request|requests} waited long for an answer.",
 		Advice:  "rmqsniff latency says whether the time went in the network or in the server.",
 	}
 	NoAnswer = &Fault{
@@ -69,6 +68,9 @@ func (a *Audit) timeAnswer(step *model.Step) {
 	r := step.Response
 	of := a.at(r.Conn.Server)
 	took := r.Time.Sub(step.Request.Start)
+	if step.Late && !model.IsPoll(r) {
+		of.withdraw(NoAnswer, step.Request.Time)
+	}
 	switch {
 	case r.Poll && took > r.Hold+pollSlack && r.Hold > 0 && !step.Late:
 		a.badRecord(of, SlowAnswer, r).took(took)
@@ -95,7 +97,7 @@ func (a *Audit) keepPace(of *account, r *record.Record, took time.Duration) {
 	slices.Sort(p.latest[:])
 	median := p.latest[medianSamples/2]
 	p.best = min(cmp.Or(p.best, median), median)
-	if median > leastSlowMedian && median > slowdownFactor*p.best {
+	if median > a.slow/slowdownFactor && median > slowdownFactor*p.best {
 		of.counts[Answers].Good = max(0, of.counts[Answers].Good-medianSamples)
 		t := a.badRecord(of, Slowed, r)
 		t.took(p.latest[medianSamples-1])

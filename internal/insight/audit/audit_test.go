@@ -47,7 +47,7 @@ func brokenIn(a *audit.Audit) (promises, summaries string) {
 func TestDamageThatHasNoRuleBreaksTheRightPromise(t *testing.T) {
 	for d, want := range map[damage]struct{ promise, says string }{
 		none:         {},
-		dropsOne:     {"delivers", "Group billing in topic orders passed over 1 message"},
+		dropsOne:     {"delivers", "Group billing in topic orders skipped 1 message"},
 		repeatsOne:   {"once", "Group billing in topic orders got 1 message again"},
 		swapsTwo:     {"order", "Group ledger in topic postings does not keep order"},
 		withholdsOne: {"delivers", "Group billing in topic orders handed 1 message back"},

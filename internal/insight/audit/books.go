@@ -60,7 +60,7 @@ const (
 
 // books follows each stored message until every group is done with it.
 type books struct {
-	entries *bounded.Table[bounded.Key, entry] // by id and topic
+	entries *bounded.Table[bounded.Key, entry] // by id and topic, and if it was opened again, by its group too
 	// withdrawable has the half and timer messages by id alone.
 	withdrawable *bounded.Table[model.MessageID, *entry]
 	// early has the deliveries that may have overtaken the answer to their send, as those to a waiting poll do.
@@ -95,6 +95,8 @@ type book struct {
 	quickest time.Duration
 	// firstStored is when the first that it was given had been stored, by that clock.
 	firstStored capture.Time
+	// deletedTo has for each queue the offset below which deleted messages have been counted.
+	deletedTo map[model.Queue]int64
 	// group is nil once it has ended. sights is what each review works out once for a set of queues.
 	group  *model.Group
 	sights map[*model.QueueSet]*sight
@@ -299,11 +301,14 @@ func (a *Audit) book(step *model.Step, move *model.Move) {
 	if move.Kind == model.Delivered && step.Position.Exists() {
 		a.checkPullRepeat(of, step, move)
 	}
+	if e == nil {
+		e = a.entries.Get(key.Text(of.group))
+	}
 	if e == nil && isFirst && !move.Repeat {
-		e = a.reopen(of, key, move)
+		e = a.reopen(of, key.Text(of.group), move)
 	}
 	var now *fate
-	if e != nil && (e.only == nil || e.only == of) {
+	if e != nil {
 		now = e.needFate(of)
 		now.delivery = d
 	}
@@ -362,6 +367,7 @@ func (a *Audit) reviewBooks() {
 func (a *Audit) listReaders() {
 	for group := range a.model.Groups() {
 		for _, topic := range group.Topics() {
+			a.topicOf(topic) // which must last as long as its readers do
 			of := a.readerOf(topic, group.Name)
 			of.book.group = group
 			clear(of.book.sights)

@@ -206,7 +206,9 @@ func (a *Audit) judgeEntry(e *entry, of *account, place Place) {
 		return
 	}
 	known.isCounted = true
-	t := a.bad(of, fault, e.stored, sample{server: e.set.Server, queue: e.queue + 1, message: e.message})
+	mark := e.stored // a send names no consumer group, which a filter may ask for
+	mark.Selected = mark.Selected || of.selected || a.named("", of.group).selected
+	t := a.bad(of, fault, mark, sample{server: e.set.Server, queue: e.queue + 1, message: e.message})
 	t.Last = max(t.Last, e.due.Add(lateAfter))
 }
 
@@ -235,9 +237,22 @@ func (a *Audit) passedOver(step *model.Step) {
 	switch {
 	case from == record.NoOffset || result.Next <= from:
 	case result.Deleted && from > 0: // a new group starts at the oldest that is left
-		of.add(a.badRecord(of, DeletedUnread, r), result.Next-from-1)
+		a.deletedUnread(of, r, from, result.Next)
 	case !result.Deleted && of.book.delivered == 0:
 		of.add(a.badRecord(of, FilterPassesNothing, r), result.Next-from-1)
+	}
+}
+
+// deletedUnread counts each message once, however often a consumer asks for it.
+func (a *Audit) deletedUnread(of *account, r *record.Record, from, next int64) {
+	if of.book.deletedTo == nil {
+		of.book.deletedTo = map[model.Queue]int64{}
+	}
+	queue := a.model.QueueOf(r)
+	from = max(from, of.book.deletedTo[queue])
+	if next > from {
+		of.book.deletedTo[queue] = next
+		of.add(a.badRecord(of, DeletedUnread, r), next-from-1)
 	}
 }
 

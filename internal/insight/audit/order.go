@@ -51,7 +51,7 @@ func (a *Audit) checkOrderKey(move *model.Move) {
 		return
 	}
 	key := bounded.Key(0).Text(r.Topic).Bytes(move.Traits.OrderKey)
-	queue := bounded.Key(move.Place.QueueID).Text(r.Conn.Server.String())
+	queue := bounded.Key(move.Place.QueueID).Text(r.Conn.Server.Addr().String()) // a broker takes sends on two ports
 	last, known := a.queueOfKey.Get(key)
 	a.queueOfKey.Put(key, queue)
 	switch {

@@ -18,6 +18,8 @@ type sight struct {
 	filters []model.Subscription
 	// settledAt is when the group had begun here, and the latest of those filters had come.
 	settledAt capture.Time
+	// droppedAt is 0, unless every present member subscribes to other topics alone. It is then when the last of them began to.
+	droppedAt capture.Time
 }
 
 func (a *Audit) sightOf(of *account, set *model.QueueSet) *sight {
@@ -39,8 +41,24 @@ func (a *Audit) sightOf(of *account, set *model.QueueSet) *sight {
 			s.settledAt = max(s.settledAt, member.Since)
 		}
 	}
+	s.droppedAt = droppedAt(group, of.topic)
 	of.book.sights[set] = s
 	return s
+}
+
+func droppedAt(group *model.Group, topic string) capture.Time {
+	var latest capture.Time
+	for _, member := range group.Members {
+		if member.Left() != 0 {
+			continue
+		}
+		namesTopic := slices.ContainsFunc(member.Subscriptions, func(s model.Subscription) bool { return s.Topic == topic })
+		if namesTopic || len(member.Subscriptions) == 0 {
+			return 0
+		}
+		latest = max(latest, member.Since)
+	}
+	return latest
 }
 
 // takes reports whether any member asks for a message with that tag.
@@ -83,7 +101,7 @@ func (a *Audit) placeOf(e *entry, of *account) Place {
 	case known == nil || known.delivery == nil:
 	case known.delivery.State == model.Done:
 		return Finished
-	case group.Broadcasts: // it never says when it is done
+	case group != nil && group.Broadcasts: // it never says when it is done
 		return OutOfSight
 	default:
 		return placesByState[known.delivery.State]
@@ -104,8 +122,10 @@ func (a *Audit) placeInQueue(e *entry, of *account, s *sight) Place {
 	isCommitted := isPlaced && p.Committed().Value > e.offset
 	isPassed := isPlaced && p.Pulled().Value > e.offset
 	isOnItsConnection := p.Exists() && p.Reader() != nil && slices.Contains(e.unknownReaders, p.Reader().Link.Conn)
+	// A pull consumer may read a topic that it does not subscribe to.
+	hasDroppedTopic := s.droppedAt != 0 && (!p.Exists() || p.ReadAt() < s.droppedAt)
 	switch {
-	case !s.isOwn:
+	case !s.isOwn || hasDroppedTopic:
 		return OutOfSight
 	case knowsFilter && !takes:
 		return Filtered

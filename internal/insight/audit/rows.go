@@ -98,6 +98,9 @@ func (a *Audit) Checks(broken []Row) []Check {
 			totals[promise].Add(counts)
 		}
 	}
+	for ended := range a.past.Values() {
+		totals[ended.Promise].Add(ended.Counts)
+	}
 	var checks []Check
 	for _, promise := range Promises {
 		check := Check{Promise: promise, State: Broken, Counts: totals[promise]}
@@ -169,7 +172,7 @@ func (a *Audit) appendRows(rows []Row, of *account, wanted choice) []Row {
 		if len(breaking) > 0 {
 			a.explain(&row, of, breaking)
 		} else {
-			row.Summary = prose.Sprintf("%s: %s", a.name(of), promise.describe(counts))
+			row.Summary = prose.Sprintf("%s: %s", a.name(of, promise), promise.describe(counts))
 		}
 		row.Filter = a.filter(of, &row)
 		rows = append(rows, row)
@@ -184,8 +187,10 @@ func (a *Audit) explain(row *Row, of *account, breaking []*tally) {
 	var text prose.Paragraph
 
 	var samples []sample
+	untold := row.Bad
 	for _, t := range breaking {
-		text.Add(t.fault.Text, a.name(of), t.Count)
+		text.Add(t.fault.Text, a.name(of, row.Promise), t.Count)
+		untold -= t.Count
 		if t.worst > 0 {
 			text.Add("At worst that was %s.", t.worst)
 		}
@@ -205,12 +210,18 @@ func (a *Audit) explain(row *Row, of *account, breaking []*tally) {
 		row.Groups.Merge(t.groups)
 		samples = append(samples, t.samples...)
 	}
+	if untold > 0 {
+		text.Add("%d more {case|cases} fell short, too few or too briefly to break the promise alone.", untold)
+	}
 	if of.group == "" && !row.Groups.IsEmpty() {
 		text.Add("That concerns {>group|groups} %s.", row.Groups)
 	}
-	if !row.Clients.IsEmpty() && of.address.Port() != 0 {
+	isAboutHost := of.address.IsValid() && of.address.Port() == 0
+	switch {
+	case row.Clients.IsEmpty() || isAboutHost:
+	case of.address.IsValid() || row.Servers.IsEmpty():
 		text.Add("The {>client was|clients were} %s.", row.Clients)
-	} else if !row.Clients.IsEmpty() && !of.address.IsValid() {
+	default:
 		text.Add("That was between {>client|clients} %s and {>server|servers} %s.", row.Clients, row.Servers)
 	}
 	row.Summary = string(text)
@@ -218,7 +229,7 @@ func (a *Audit) explain(row *Row, of *account, breaking []*tally) {
 }
 
 // name names an account's subject for a sentence.
-func (a *Audit) name(of *account) fmt.Stringer {
+func (a *Audit) name(of *account, promise Promise) fmt.Stringer {
 	switch {
 	case of.address.Port() != 0:
 		return a.model.Name(of.address)
@@ -226,8 +237,10 @@ func (a *Audit) name(of *account) fmt.Stringer {
 		return prose.Phrase(prose.Sprintf("host %s", of.address.Addr()))
 	case of.group == "":
 		return prose.Phrase(prose.Sprintf("topic %s", of.topic))
-	case of.topic == "":
+	case of.topic == "" && promise == Accepts:
 		return prose.Phrase(prose.Sprintf("{#of producers or consumers}group %s", of.group))
+	case of.topic == "":
+		return prose.Phrase(prose.Sprintf("group %s", of.group))
 	}
 	return prose.Phrase(prose.Sprintf("group %s in topic %s", of.group, of.topic))
 }

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"net/netip"
 	"time"
 
 	"rmqsniff/codec"
@@ -45,7 +46,7 @@ const retryTime = 10 * time.Second
 type storing struct {
 	failed *bounded.Table[bounded.Key, failure]
 
-	latestAge time.Duration
+	latestAges *bounded.Table[netip.Addr, time.Duration]
 }
 
 // failure is a message of which no try has succeeded so far.
@@ -60,6 +61,7 @@ type failure struct {
 func (a *Audit) watchStores() {
 	a.failed = newTable[bounded.Key, failure](a, "failed sends", time.Minute)
 
+	a.latestAges = newTable[netip.Addr, time.Duration](a, "producers' waits", time.Minute)
 	a.model.OnReview(a.reviewFailures)
 }
 
@@ -123,13 +125,14 @@ func (a *Audit) leftProducer(step *model.Step) {
 	const jitter = 20 * time.Millisecond
 	birth := step.Birth
 	waited := birth.Age - birth.Clock.Smallest
-	if waited < time.Second || birth.IsRetry || birth.InWholeSeconds {
+	if waited < max(time.Second, a.slow) || birth.IsRetry || birth.InWholeSeconds {
 		return
 	}
-	if (birth.Age - a.latestAge).Abs() > jitter {
+	latest := a.latestAges.Touch(step.Record.Client())
+	if (birth.Age - *latest).Abs() > jitter {
 		a.badRecord(a.named(step.Record.Topic, ""), LeftLate, step.Record).took(waited)
 	}
-	a.latestAge = birth.Age
+	*latest = birth.Age
 }
 
 func (a *Audit) storedAgain(move *model.Move) {

@@ -122,7 +122,7 @@ func TestDifferentPlacesAreNamed(t *testing.T) {
 	elsewhere.client = "10.0.9.1:5000"
 	elsewhere.broker = "10.0.9.2:10911"
 	notes := Compare(usual.profile(t, 1), elsewhere.profile(t, 1)).Notes
-	if len(notes) != 1 || !strings.Contains(notes[0], "different places") {
+	if len(notes) != 1 || !strings.Contains(notes[0].String(), "different places") {
 		t.Errorf("got %q", notes)
 	}
 }

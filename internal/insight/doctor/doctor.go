@@ -65,10 +65,9 @@ func New(m *model.Model, rules []*Rule, options Options) *Doctor {
 	d.past = bounded.NewTable[int64, told](d.shelf, "findings that have ended", m.Lasting(model.JudgementLife))
 	d.past.Forgetting = d.forget
 	d.audit = audit.New(m, d.slow)
-	m.Add(d, model.Timing)
+	m.Add(d, model.Messages)
 
 	for _, rule := range rules {
-		m.Require(rule.Requires)
 		rule.Watch(&Pass{Model: m, Slow: d.slow, Audit: d.audit, hooks: &d.hooks, doctor: d, rule: rule})
 	}
 	return d

@@ -12,6 +12,7 @@ const openingFrames = 2
 
 // hooks holds the rules' subscriptions. A rule costs nothing on what it has not subscribed to.
 type hooks struct {
+	lateAnswers         []func(*model.Step)
 	requests, responses [record.Actions][]func(*model.Step)
 	moves               [model.MoveKinds][]func(*model.Move)
 	waits               []func(*model.Step, model.Split)
@@ -62,6 +63,9 @@ func (h *hooks) OnOtherRefusal(call func(*record.Record, *record.Refusal) bool) 
 	h.otherRefusals = append(h.otherRefusals, call)
 }
 
+// OnLateAnswer subscribes to the answers to requests that OnWait has already been given as unanswered.
+func (h *hooks) OnLateAnswer(call func(*model.Step)) { h.lateAnswers = append(h.lateAnswers, call) }
+
 // OnEvent subscribes to the records that are not frames.
 func (h *hooks) OnEvent(call func(*record.Record)) { h.events = append(h.events, call) }
 
@@ -78,6 +82,9 @@ func (h *hooks) OnReport(call func()) { h.reports = append(h.reports, call) }
 func (d *Doctor) handOut(step *model.Step) {
 	if step.Record != nil {
 		d.handOutRecord(step.Record, step)
+	}
+	if step.Late {
+		callEach(d.lateAnswers, step)
 	}
 	if d.isWait(step) {
 		split := d.model.Split(step)

@@ -5,11 +5,10 @@ import (
 	"time"
 
 	"rmqsniff/internal/insight/audit"
-	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 )
 
-// Rule is one kind of incident: what it means, what it reads, and what it explains.
+// Rule is one kind of incident: what it means, and what it explains.
 type Rule struct {
 	ID string
 	// Severity is the usual one. Fires says when a finding has another.
@@ -25,8 +24,6 @@ type Rule struct {
 	// Advice is what to do in general. It has no command, because a command needs a finding's names.
 	Advice prose.Format
 
-	// Requires is how much of the model the rule reads.
-	Requires model.Depth
 	// Explains says which other findings are effects of this rule's.
 	Explains []Link
 	// Watch is called once, before the first record. It subscribes to what the rule needs.

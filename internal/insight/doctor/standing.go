@@ -1,8 +1,6 @@
 package doctor
 
 import (
-	"slices"
-
 	"rmqsniff/internal/insight/audit"
 )
 
@@ -10,7 +8,7 @@ import (
 type Standing struct {
 	Findings []Finding
 	Rows     []audit.Row
-	// Alarming is the broken rows, without those that are often intended and those that are set aside with their finding.
+	// Alarming is the broken rows, without those that are often intended or still wait for a cause, and those that are set aside with their finding.
 	Alarming []audit.Row
 }
 
@@ -22,10 +20,6 @@ func (d *Doctor) Standing() Standing {
 }
 
 func (d *Doctor) alarming(out told) []audit.Row {
-	if len(d.skips) == 0 {
-		isHarmless := func(row audit.Row) bool { return row.MayBeMeant() || !row.Evidence.IsSelected() }
-		return slices.DeleteFunc(slices.Clone(out.broken), isHarmless)
-	}
 	causes := findCauses(out.drafts)
 	placeRows(out.drafts, causes)
 	var rows []audit.Row

@@ -97,7 +97,7 @@ func New(m *model.Model, selection *filter.Filter, top int) *Collector {
 func (c *Collector) Step(step *model.Step) {
 	r := step.Record
 	switch {
-	case r != nil && r.Type.IsFailedConnect() && !r.Hidden:
+	case r != nil && r.Type.IsFailedConnect() && !r.Hidden && c.filter.MatchExchange(&c.subject, r, nil):
 		c.failedConns++
 	case step.Request == nil:
 	case step.Response != nil && c.selects(&step.Exchange):
@@ -140,7 +140,7 @@ func (c *Collector) selects(e *model.Exchange) bool {
 	if !e.Request.FromClient || !c.filter.MatchExchange(&c.subject, e.Request, e.Response) {
 		return false
 	}
-	if e.Request.Poll {
+	if e.Request.Poll && !e.Late {
 		c.polls++
 	}
 	return !e.Request.Poll

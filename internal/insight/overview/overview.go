@@ -20,7 +20,7 @@ type Overview struct {
 	Groups   []Group // of consumers
 	// HostNames has the names that are known for addresses.
 	HostNames map[netip.Addr]string
-	// Forgets is set if all lists have only what was seen within model.Life. That of groups always has.
+	// Forgets is set if all lists have only what was seen within model.Life.
 	Forgets bool
 }
 

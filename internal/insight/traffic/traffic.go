@@ -9,6 +9,7 @@ import (
 	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/insight/stats"
 	"rmqsniff/internal/model"
+	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 )
 
@@ -26,6 +27,7 @@ type Traffic struct {
 type tally struct {
 	Traffic
 	latencies stats.Times
+	charged   int // bytes, for the latencies
 }
 
 // sum adds up some tallies, which may be nil.
@@ -43,7 +45,12 @@ func sum(tallies ...*tally) Traffic {
 	return all.Traffic
 }
 
-func (t *tally) count(step *model.Step, flow model.Flow) {
+// count adds a step to a key's tally. Where there is no room for more latencies, its percentile rests on those so far.
+func count[K comparable](tallies *bounded.Table[K, tally], key K, step *model.Step, flow model.Flow) {
+	t := tallies.Admit(key, bounded.Routine)
+	if t == nil {
+		return
+	}
 	t.Add(flow)
 	if step.HasFailed() {
 		t.Errors++
@@ -53,7 +60,12 @@ func (t *tally) count(step *model.Step, flow model.Flow) {
 	}
 	t.Records++
 	latency, answered := step.Record.Elapsed()
-	if answered && !step.Record.Poll {
+	if !answered || step.Record.Poll {
+		return
+	}
+	growth := t.latencies.Footprint() - t.charged
+	if growth <= 0 || tallies.Charge(growth, bounded.Routine) {
+		t.charged += max(0, growth)
 		t.latencies.Add(latency)
 	}
 }
@@ -90,17 +102,23 @@ type Counter struct {
 	serverNames *bounded.Table[netip.AddrPort, string]
 }
 
+func newTallies[K comparable](shelf *bounded.Shelf, what prose.Format) *bounded.Table[K, tally] {
+	tallies := bounded.NewTable[K, tally](shelf, what, bounded.Forever)
+	tallies.Forgetting = func(t *tally) { tallies.Refund(t.charged) }
+	return tallies
+}
+
 // New returns a Counter of the records that pass a test.
 func New(m *model.Model, counts func(*record.Record) bool) *Counter {
 	shelf := m.NewShelf(bounded.Results, "their figures are missing")
 	c := &Counter{
 		model:       m,
 		counts:      counts,
-		servers:     bounded.NewTable[netip.AddrPort, tally](shelf, "servers", bounded.Forever),
-		topics:      bounded.NewTable[string, tally](shelf, "topics", bounded.Forever),
-		groups:      bounded.NewTable[string, tally](shelf, "groups", bounded.Forever),
-		clients:     bounded.NewTable[clientKey, tally](shelf, "clients", bounded.Forever),
-		members:     bounded.NewTable[memberKey, tally](shelf, "group members", bounded.Forever),
+		servers:     newTallies[netip.AddrPort](shelf, "servers"),
+		topics:      newTallies[string](shelf, "topics"),
+		groups:      newTallies[string](shelf, "groups"),
+		clients:     newTallies[clientKey](shelf, "clients"),
+		members:     newTallies[memberKey](shelf, "group members"),
 		queues:      bounded.NewTable[queueKey, int64](shelf, "queues", bounded.Forever),
 		traits:      bounded.NewTable[traitKey, bool](shelf, "clients", bounded.Forever),
 		serverNames: bounded.NewTable[netip.AddrPort, string](shelf, "servers", bounded.Forever),
@@ -116,8 +134,8 @@ func (c *Counter) Step(step *model.Step) {
 		return
 	}
 	conn := r.Conn
-	c.servers.Touch(conn.Server).count(step, step.ServerFlow())
-	c.clients.Touch(clientKey{host: conn.Client.Addr(), process: conn.Process}).count(step, step.ClientFlow())
+	count(c.servers, conn.Server, step, step.ServerFlow())
+	count(c.clients, clientKey{host: conn.Client.Addr(), process: conn.Process}, step, step.ClientFlow())
 	c.noteProcess(r)
 	if conn.ServerName != "" {
 		*c.serverNames.Touch(conn.Server) = conn.ServerName
@@ -126,12 +144,12 @@ func (c *Counter) Step(step *model.Step) {
 		return
 	}
 	if r.Group != "" {
-		c.groups.Touch(r.Group).count(step, step.ClientFlow())
-		c.members.Touch(memberKey{group: r.Group, conn: conn.Number}).count(step, step.ClientFlow())
+		count(c.groups, r.Group, step, step.ClientFlow())
+		count(c.members, memberKey{group: r.Group, conn: conn.Number}, step, step.ClientFlow())
 	}
 	if r.Topic != "" {
 		flow := step.Flow()
-		c.topics.Touch(r.Topic).count(step, flow)
+		count(c.topics, r.Topic, step, flow)
 		c.countInQueues(r, flow)
 	}
 }

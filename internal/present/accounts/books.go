@@ -17,31 +17,31 @@ type Printer struct {
 }
 
 var placeHeadings = [audit.Places]prose.Format{
-	audit.Finished:     "FINISHED",
-	audit.DeadLettered: "DEAD LETTERED",
-	audit.Working:      "WORKING",
-	audit.Retrying:     "RETRYING",
-	audit.Waiting:      "WAITING",
-	audit.NotDue:       "NOT DUE",
-	audit.Filtered:     "FILTERED",
-	audit.Withdrawn:    "WITHDRAWN",
-	audit.Skipped:      "SKIPPED",
-	audit.OutOfSight:   "NOT VISIBLE",
+	audit.Finished:     "Finished",
+	audit.DeadLettered: "Dead lettered",
+	audit.Working:      "Working",
+	audit.Retrying:     "Retrying",
+	audit.Waiting:      "Waiting",
+	audit.NotDue:       "Not due",
+	audit.Filtered:     "Filtered",
+	audit.Withdrawn:    "Withdrawn",
+	audit.Skipped:      "Skipped",
+	audit.OutOfSight:   "Not visible",
 }
 
 // Books writes a row for each topic and group. Text leaves out the places that are empty in all of them.
 func (p *Printer) Books(books []audit.Book) {
 	columns := []table.Column{
-		{Name: "topic", Heading: "TOPIC"},
-		{Name: "group", Heading: "GROUP"},
-		{Name: "stored", Heading: "STORED", Right: true},
+		{Name: "topic", Heading: "Topic"},
+		{Name: "group", Heading: "Group"},
+		{Name: "stored", Heading: "Stored", Right: true},
 	}
 	for place, name := range audit.PlaceNames {
 		columns = append(columns, table.Column{Name: name, Heading: placeHeadings[place], Right: true})
 	}
 	columns = append(columns,
-		table.Column{Name: "others_delivered", Heading: "OTHERS DELIVERED", Right: true},
-		table.Column{Name: "backlog", Heading: "BACKLOG", Right: true},
+		table.Column{Name: "others_delivered", Heading: "Others delivered", Right: true},
+		table.Column{Name: "backlog", Heading: "Backlog", Right: true},
 	)
 	out := table.NewTable(p.Out, p.Format, p.Colour, columns)
 	for _, book := range books {

@@ -13,11 +13,11 @@ import (
 )
 
 var eventColumns = []table.Column{
-	{Name: "time", Heading: "TIME"},
-	{Name: "frame", Heading: "FRAME", Right: true},
-	{Name: "event", Heading: "EVENT"},
+	{Name: "time", Heading: "Time"},
+	{Name: "frame", Heading: "Frame", Right: true},
+	{Name: "event", Heading: "Event"},
 	{Name: "subject"},
-	{Name: "summary", Heading: "WHAT CHANGED"},
+	{Name: "summary", Heading: "What changed"},
 }
 
 // Log is a record.Sink that writes events in order. It holds each back until no earlier one can follow.

@@ -13,12 +13,12 @@ import (
 var tones = map[audit.State]textfmt.Tone{audit.Broken: textfmt.Bad, audit.NotVisible: textfmt.Dim}
 
 var promiseColumns = []table.Column{
-	{Name: "promise", Heading: "PROMISE"},
-	{Name: "state", Heading: "STATE"},
-	{Name: "subject", Heading: "SUBJECT"},
-	{Name: "good", Heading: "GOOD", Right: true},
-	{Name: "bad", Heading: "BAD", Right: true},
-	{Name: "not_visible", Heading: "NOT VISIBLE", Right: true},
+	{Name: "promise", Heading: "Promise"},
+	{Name: "state", Heading: "State"},
+	{Name: "subject", Heading: "Subject"},
+	{Name: "good", Heading: "Good", Right: true},
+	{Name: "bad", Heading: "Bad", Right: true},
+	{Name: "not_visible", Heading: "Not visible", Right: true},
 	{Name: "summary"},
 	{Name: "filter"},
 	{Name: "common"},
@@ -30,7 +30,7 @@ func (p *Printer) Promises(rows []audit.Row) {
 	out := table.NewTable(p.Out, p.Format, p.Colour, promiseColumns)
 	for _, row := range rows {
 		out.Write(tones[row.State],
-			table.String(row.Promise.String()),
+			table.Words(row.Promise.Title()),
 			table.Words(terms.State(row.State)),
 			SubjectCell(row.Subject),
 			table.Int(row.Good),
@@ -51,7 +51,7 @@ func (p *Printer) Promises(rows []audit.Row) {
 }
 
 func (p *Printer) explain(row *audit.Row) {
-	heading := prose.Sprintf("Broken: %s, %s", row.Promise, SubjectCell(row.Subject).Text)
+	heading := prose.Sprintf("Broken: %s, %s", row.Promise.Title(), SubjectCell(row.Subject).Text)
 	fmt.Fprintf(p.Out, "\n%s\n", textfmt.Bad.Paint(textfmt.Escape(heading), p.Colour))
 	table.WriteParagraph(p.Out, "  ", row.Summary)
 	for _, observation := range Observations(row.Common, row.Before, row.Evidence.First) {

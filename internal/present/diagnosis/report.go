@@ -95,6 +95,7 @@ func (p *Printer) checks(coverage *doctor.Coverage) {
 
 func (p *Printer) checkLines(checks []audit.Check) {
 	for _, check := range checks {
-		table.WriteParagraph(p.Out, fmt.Sprintf("  %-10s", check.Promise), check.Summary)
+		title := check.Promise.Title().String()
+		table.WriteParagraph(p.Out, "  "+title+strings.Repeat(" ", max(1, 10-textfmt.Width(title))), check.Summary)
 	}
 }

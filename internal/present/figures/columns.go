@@ -99,6 +99,7 @@ func timeCell(spread stats.Spread, d time.Duration) table.Cell {
 // spareFigures lists the columns that a narrow terminal leaves out, the most useful first.
 var spareFigures = []string{
 	"p50_ms", "p99_ms", "wait_max_ms", "commit_max_ms", "bytes", "held_p50_ms", "wait_p50_ms", "commit_p50_ms", "rate", "held_max_ms", "p95_ms",
+	"byte_rate", "peak_rate", "peak_byte_rate",
 }
 
 // fitted returns the column with what a narrow terminal needs to know. The figure that the rows are sorted by always stays.

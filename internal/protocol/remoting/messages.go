@@ -168,6 +168,7 @@ func (f *frame) Returned() record.Returned {
 		MessageID:       f.command.Get("originMsgId"),
 		CommitLogOffset: f.number("offset", -1),
 		NoRetry:         f.number("delayLevel", 0) < 0,
+		Level:           f.number("delayLevel", 0),
 		Limit:           f.retryLimit(),
 	}
 }

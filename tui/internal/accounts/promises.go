@@ -55,9 +55,9 @@ func checkRows(from source) []row {
 		meaning := describe.Promise(check.Promise)
 		r := row{
 			id:      check.Promise.String(),
-			cells:   promiseCells(check.Promise.String(), check.State, check.Counts, meaning),
+			cells:   promiseCells(check.Promise.Title().String(), check.State, check.Counts, meaning),
 			tone:    stateTones[check.State],
-			title:   prose.Sprintf("%s: %s", check.Promise, meaning),
+			title:   prose.Sprintf("%s: %s", check.Promise.Title(), meaning),
 			promise: check.Promise,
 		}
 		if check.State != audit.Broken {

@@ -105,7 +105,7 @@ func checks(all []audit.Check, width int) []text.Line {
 	held := text.Words(text.Sent, "{#promise}ok")
 	widest := 0
 	for _, check := range all {
-		widest = max(widest, text.Width(check.Promise.String()))
+		widest = max(widest, text.Width(check.Promise.Title().String()))
 	}
 	all = slices.Clone(all)
 	slices.SortStableFunc(all, func(a, b audit.Check) int {
@@ -125,7 +125,7 @@ func checks(all []audit.Check, width int) []text.Line {
 			state = text.New(text.Dim, "?")
 			style = text.Dim
 		}
-		caption := text.Join(text.Blank(2), state.Fit(held.Width()+2), text.New(text.Bold, check.Promise.String()).Fit(widest+2))
+		caption := text.Join(text.Blank(2), state.Fit(held.Width()+2), text.New(text.Bold, check.Promise.Title().String()).Fit(widest+2))
 		lines = append(lines, text.Paragraph(caption, style, summary, width)...)
 	}
 	return lines

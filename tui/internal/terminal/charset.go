@@ -13,15 +13,6 @@ import (
 	"rmqsniff/internal/textfmt"
 )
 
-// asciiSigns replaces the browser's own signs. GBK has some of them, but two cells wide, which would break every line.
-var asciiSigns = strings.NewReplacer(
-	"─", "-", "━", "=", "┄", ".", "│", "|", "┬", "+", "├", "+", "┤", "+",
-	"▸", ">", "▾", "v", "▴", "^", "▲", "^", "◆", "#", "●", "*", "✗", "x", "·", ".", "…", "~",
-	"↑", "^", "↓", "v", "←", "<", "→", ">",
-	"▁", "_", "▂", ".", "▃", ":", "▄", "-", "▅", "=", "▆", "+", "▇", "*", "█", "#", "▒", "+", "░", ".",
-	"▏", "|", "▎", "|", "▍", "|", "▌", "|", "▋", "#", "▊", "#", "▉", "#",
-)
-
 // adapt leaves only the characters that the set has. Any other becomes a question mark in each of its cells.
 func adapt(screen string, c locale.Charset) string {
 	if c == locale.UTF8 {
@@ -29,7 +20,7 @@ func adapt(screen string, c locale.Charset) string {
 	}
 	encoder := simplifiedchinese.GBK.NewEncoder()
 	var adapted strings.Builder
-	for _, r := range asciiSigns.Replace(screen) {
+	for _, r := range strings.Map(locale.PlainSign, screen) {
 		if r < utf8.RuneSelf {
 			adapted.WriteRune(r)
 			continue

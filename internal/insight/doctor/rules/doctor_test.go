@@ -124,7 +124,7 @@ func TestFindingsAreLimitedAndExpire(t *testing.T) {
 	}
 	d := Diagnose(t, model.Options{Memory: bounded.NewPool(1 << 20)}, flood)
 	kept := len(d.Findings())
-	givenUp := bounded.Shortage{What: "message-rejected findings", Count: int64(topics - kept), Effect: "findings may be missing"}
+	givenUp := bounded.Shortage{What: "findings", Count: int64(topics - kept), Effect: "findings may be missing"}
 	if kept == 0 || !slices.Contains(d.Shortages(), givenUp) {
 		t.Errorf("got %d findings, and the shortages %v", kept, d.Shortages())
 	}

@@ -129,6 +129,9 @@ func TestExternalRecordings(t *testing.T) { checkDiagnoses(t, externalRecordings
 
 func TestOtherPeoplesCapturesDrawNoWarning(t *testing.T) {
 	paths, _ := filepath.Glob(filepath.Join(wiretest.External(t, "public/deepflow"), "*.pcap"))
+	if len(paths) == 0 {
+		t.Fatal("the folder has no capture")
+	}
 	for _, path := range paths {
 		r := recording{name: path, file: read(t, path)}
 		r.checkNoFalseAlarm(t, Examine(t, r.input()))

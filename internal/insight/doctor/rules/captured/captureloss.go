@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"rmqsniff/internal/insight/doctor"
-	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 )
@@ -17,7 +16,6 @@ var Loss = &doctor.Rule{
 	Fires:    "Streams have gaps, the kernel dropped packets, packets were cut short, or only one direction was captured.",
 	Quiet:    "A capture that begins in the middle of a frame.",
 	Advice:   "Capture both directions, whole packets and with a large buffer. With tcpdump, use -i any -s 0 -B 262144 and filter by host.",
-	Requires: model.Timing,
 	Watch:    watchLoss,
 }
 

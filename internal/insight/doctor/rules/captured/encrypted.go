@@ -7,7 +7,6 @@ import (
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
-	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 )
@@ -20,8 +19,7 @@ var Encrypted = &doctor.Rule{
 	Fires:    "A connection to a RocketMQ port carries TLS, and no key log opens it.",
 	Advice: "To see inside, give rmqsniff the TLS secrets with --keylog, and capture from before the handshake. " +
 		"A server in the default mode, permissive, also takes a test client without TLS, whose messages and access key can then be read on the network.",
-	Requires: model.Timing,
-	Watch:    watchEncrypted,
+	Watch: watchEncrypted,
 }
 
 type encryptedConns struct {

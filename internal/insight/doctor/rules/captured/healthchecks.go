@@ -2,8 +2,6 @@
 package captured
 
 import (
-	"time"
-
 	"rmqsniff/internal/bounded"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/model"
@@ -18,14 +16,13 @@ var HealthChecks = &doctor.Rule{
 	Meaning:  "Something connects again and again and sends nothing, as a load balancer's or Kubernetes' TCP check does.",
 	Fires:    "One host makes three or more such connections to a server. All are folded into one finding.",
 	Advice:   "Nothing. They explain the stream of \"channelInactive\" lines in the server's remoting.log.",
-	Requires: model.Timing,
 	Watch:    watchProbes,
 }
 
 const minProbes = 3
 
 func watchProbes(p *doctor.Pass) {
-	probes := doctor.NewTable[model.Path, doctor.Evidence](p, "probing hosts", 24*time.Hour)
+	probes := doctor.NewTable[model.Path, doctor.Evidence](p, "probing hosts", p.Lasting(model.JudgementLife))
 	p.OnEvent(func(r *record.Record) {
 		if r.Type == record.Probe {
 			probes.Touch(model.PathOf(r.Conn)).Add(p.Mark(r))

@@ -22,8 +22,7 @@ var DeadLetter = &doctor.Rule{
 	Advice: "Fix what makes the listener fail, then have the group handle the messages again. " +
 		"If they are sent to their first topic, every other group that reads it gets them a second time. " +
 		"They stay in the group's dead-letter topic until the broker's fileReservedTime is up.",
-	Requires: model.Messages,
-	Watch:    watchDeadLetters,
+	Watch: watchDeadLetters,
 }
 
 func watchDeadLetters(p *doctor.Pass) {

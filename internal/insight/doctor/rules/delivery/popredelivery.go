@@ -21,7 +21,6 @@ var PopRedelivery = &doctor.Rule{
 	Advice: "Set the invisible time (setPopInvisibleTime) well above what a whole batch takes to handle, but to no more than 300 s: " +
 		"above that, the consumer does not start. If that is too short, pop fewer at once (popBatchNums). " +
 		"Until then, each of these messages is handled more than once.",
-	Requires: model.Messages,
 	Explains: []doctor.Link{{Effects: []string{"retry-loop"}, Variant: onlyPopped, Same: doctor.Group}},
 	Watch:    watchPops,
 }

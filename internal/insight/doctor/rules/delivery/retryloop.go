@@ -24,8 +24,7 @@ var RetryLoop = &doctor.Rule{
 	Quiet: "A retry or two.",
 	Advice: "The consumer's log should show why the listener throws or returns RECONSUME_LATER. " +
 		"After maxReconsumeTimes (16 by default) a push consumer's message goes to the dead-letter topic. " + phrase.PopDiscards,
-	Requires: model.Messages,
-	Watch:    watchRetries,
+	Watch: watchRetries,
 }
 
 const (

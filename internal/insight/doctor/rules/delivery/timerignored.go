@@ -24,8 +24,7 @@ var TimerIgnored = &doctor.Rule{
 	Advice: "A broker before release 5.0 knows only delay levels, and takes a timer for an ordinary property. " +
 		"Upgrade it, or use setDelayTimeLevel, which reaches 2 hours by default. A batch and a transactional message cannot be delayed. " +
 		"No Apache broker acts on __STARTDELIVERTIME, in any release.",
-	Requires: model.Messages,
-	Watch:    watchIgnoredTimers,
+	Watch: watchIgnoredTimers,
 }
 
 // earlyTimers is the deliveries of a topic's timer messages that were not kept back.

@@ -9,7 +9,6 @@ import (
 	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/show"
-	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 )
 
@@ -24,8 +23,7 @@ var TimerStalled = &doctor.Rule{
 	Quiet: "Messages that are not yet due, and queues that nobody in the capture pulls.",
 	Advice: "The consumers are not at fault. On the broker, check that timerStopEnqueue is false, look in store.log for errors of " +
 		"TimerMessageStore, and check its clock. Do not send the messages again: they are stored, and come when the timer runs.",
-	Requires: model.Messages,
-	Watch:    watchStalledTimers,
+	Watch: watchStalledTimers,
 }
 
 const (

@@ -26,7 +26,6 @@ var AllocationClash = &doctor.Rule{
 	Quiet:    "Broadcast and pop groups; a hand-over; a duplicate client id.",
 	Advice: "Each member works out its own share. Give all of them the same allocateMessageQueueStrategy, the same name servers " +
 		"and, if they use different SDKs, a strategy that both have. Until then, messages of the shared queues are handled twice.",
-	Requires: model.Topology,
 	Explains: []doctor.Link{{Effects: []string{"queue-unread"}, Same: doctor.Group | doctor.Topic}},
 	Watch:    watchAllocations,
 }

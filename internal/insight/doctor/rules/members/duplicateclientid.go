@@ -24,7 +24,6 @@ var DuplicateClientID = &doctor.Rule{
 	Advice: "An id is the client's IP address and instanceName, and containers often share both. Give each consumer its own: " +
 		"setInstanceName or -Drocketmq.client.name, or no fixed name at all with a client of 4.9 or later. " +
 		"A broadcasting consumer in the same process keeps its offsets in a folder named after the id, and loses its place unless that is moved too.",
-	Requires: model.Topology,
 	Explains: []doctor.Link{
 		{Effects: phrase.Backlog, Same: doctor.Group},
 		{Effects: []string{"allocation-clash", "lock-wait"}, Same: doctor.Group},

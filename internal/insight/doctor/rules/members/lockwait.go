@@ -25,7 +25,6 @@ var LockWait = &doctor.Rule{
 	Quiet:    "A hand-over that takes one rebalance.",
 	Advice: "A consumer that is killed keeps its locks until they expire, after 60 s by default (-Drocketmq.broker.rebalance.lockMaxLiveTime), " +
 		"so stop orderly consumers with shutdown(). If the wait goes on, the holder is alive and stuck in its listener.",
-	Requires: model.Timing,
 	Explains: []doctor.Link{{Effects: phrase.Backlog, Same: doctor.Group | doctor.Topic}},
 	Watch:    watchLocks,
 }

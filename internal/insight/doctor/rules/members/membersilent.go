@@ -30,7 +30,6 @@ var MemberSilent = &doctor.Rule{
 	Advice: "The broker drops a silent member after 2 minutes, and the others then take its queues. " +
 		"If the process is paused, look for a long garbage collection, swapping, a throttled container or a debugger. " +
 		"If its host is gone, check that host and the network to it.",
-	Requires: model.Topology,
 	Explains: []doctor.Link{{Effects: phrase.Backlog, Same: doctor.Group}},
 	Watch:    watchSilence,
 }

@@ -26,7 +26,6 @@ var RebalanceStorm = &doctor.Rule{
 	Quiet: "Start-up, also of many consumers on one host, and a rolling deploy.",
 	Advice: "Find out why the process on that host restarts or reconnects: a crash loop, the OOM killer, a failing liveness probe, " +
 		"or code that starts a consumer for each task. If the other members can carry its load, stop it until then, and the group will settle.",
-	Requires: model.Topology,
 	Explains: []doctor.Link{
 		{Effects: []string{"rebalance-storm"}, Variant: inferred, Same: doctor.Group},
 		{Effects: []string{"allocation-clash", "group-gone"}, Same: doctor.Group},

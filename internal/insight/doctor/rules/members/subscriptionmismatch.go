@@ -27,7 +27,6 @@ var SubscriptionMismatch = &doctor.Rule{
 	Advice: "Give every member of the group the same topics and filters, or give each application a group of its own. " +
 		"A new group has no offsets, and skips or repeats what is stored unless they are set before it starts. " +
 		"Skipped messages come back only if the group's offsets are moved back, which also repeats those that it has handled since.",
-	Requires: model.Topology,
 	Explains: []doctor.Link{
 		{Effects: []string{"subscription-mismatch"}, Variant: inferred, Same: doctor.Group},
 		{Effects: phrase.Backlog, Same: doctor.Group},

@@ -19,7 +19,6 @@ var BrokerUnreachable = &doctor.Rule{
 	Quiet: "A failure or two during a restart, and addresses that are not known to be RocketMQ's.",
 	Advice: "Check that the broker runs and listens there (ss -ltn, broker.log), that no firewall is in the way, and that the address it " +
 		"registers (brokerIP1 and listenPort) is one that clients can reach.",
-	Requires: model.Topology,
 	Explains: []doctor.Link{
 		{Effects: []string{"broker-unreachable"}, Variant: secondPort, Same: doctor.Server},
 		{Effects: []string{"network-loss"}, Variant: nothingGetsThrough, Same: doctor.Server},

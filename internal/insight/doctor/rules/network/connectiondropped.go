@@ -25,8 +25,7 @@ var ConnectionDropped = &doctor.Rule{
 		"for whose answers clients do not wait.",
 	Advice: "Find out whether the server crashed, was killed (dmesg shows the OOM killer) or was restarted at that time. " +
 		"An open send may or may not have been stored, so sending it again can make a duplicate.",
-	Requires: model.Timing,
-	Watch:    watchDrops,
+	Watch: watchDrops,
 }
 
 const (

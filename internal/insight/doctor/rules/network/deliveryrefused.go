@@ -26,7 +26,6 @@ var DeliveryRefused = &doctor.Rule{
 	Advice: "The frame is probably larger than the client accepts; its log then has a TooLongFrameException. " +
 		"Raise -Dcom.rocketmq.remoting.frameMaxLength in the consumer (16 MiB by default), or lower pullBatchSize if the size comes from many messages. " +
 		"If the process dies instead, it runs out of memory on that delivery.",
-	Requires: model.Timing,
 	Explains: []doctor.Link{
 		{Effects: phrase.Backlog, Same: doctor.Group | doctor.Topic},
 		{Effects: []string{"request-failed"}, Variant: refusals.NeedsHeartbeat, Same: doctor.Group},

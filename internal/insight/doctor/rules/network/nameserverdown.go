@@ -21,7 +21,6 @@ var NameServerDown = &doctor.Rule{
 	Advice: "Start it again; namesrv.log says why it stopped. If it is gone for good, take it out of the clients' namesrvAddr " +
 		"and NAMESRV_ADDR first, and out of the brokers' last: a name server with which no broker registers gives no routes. " +
 		"Running clients keep the routes they have; with no name server left, starting ones fail with \"No route info\".",
-	Requires: model.Topology,
 	Explains: []doctor.Link{
 		{Effects: []string{"nameserver-down"}, Variant: hangs, Same: doctor.Server},
 		{Effects: []string{"network-loss"}, Variant: nothingGetsThrough, Same: doctor.Server},

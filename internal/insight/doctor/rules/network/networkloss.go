@@ -28,7 +28,6 @@ var Loss = &doctor.Rule{
 	Quiet: "Quick retransmissions, packets captured twice, a sender held up by a closed window, and a server that cannot be reached at all.",
 	Advice: "Check the path, not RocketMQ: drops and errors on both hosts (ip -s link, nstat), mtr between them, a full conntrack table, " +
 		"and the MTU if only large messages suffer.",
-	Requires: model.Timing,
 	Explains: []doctor.Link{{Effects: []string{"client-wait"}, Same: doctor.Server}},
 	Watch:    watchLoss,
 }

@@ -25,7 +25,6 @@ var ReplicationWait = &doctor.Rule{
 	Quiet: "An asynchronous master, a master that is slow at everything, waits under 250 ms that were never shorter, and a capture without the replication link (port 10912).",
 	Advice: "Look at the slave and not at the master: its GC log, its disk, and the network between the two. " +
 		"The master has stored these messages, so a producer that timed out and sends again makes duplicates.",
-	Requires: model.Timing,
 	Explains: []doctor.Link{
 		{Effects: []string{"slow-response"}, Same: doctor.Server, Covers: 1},
 		{Effects: []string{"slowdown"}, Same: doctor.Server, Covers: 0.5},

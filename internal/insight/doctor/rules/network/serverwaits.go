@@ -26,6 +26,7 @@ func watchServerWaits(p *doctor.Pass, report func(*serverWaits, netip.AddrPort, 
 	w := &serverWaits{Pass: p}
 	w.cases = doctor.NewCases(p, func(server netip.AddrPort, sum *waits) { report(w, server, sum) })
 	p.OnWait(w.waited)
+	p.OnLateAnswer(w.answeredLate)
 	p.OnReview(w.review)
 	return w
 }
@@ -46,6 +47,20 @@ func (w *serverWaits) waited(step *model.Step, split model.Split) {
 	case split.Closed && split.Total() >= w.Slow && split.InServer >= w.Slow-model.RetransmissionTimeout:
 		w.note(waitOf(w.Model, step, split, split.Total()))
 	}
+}
+
+// answeredLate corrects a wait that was counted as unanswered.
+func (w *serverWaits) answeredLate(step *model.Step) {
+	request := step.Request
+	sum := w.cases.Get(request.Conn.Server)
+	wasCounted := sum != nil && sum.unanswered > 0 && sum.hosts.Has(request.Conn.Client.Addr().String())
+	if !wasCounted || model.IsPoll(step.Response) {
+		return
+	}
+	sum.unanswered--
+	sum.sawAnswer = true
+	sum.sawMore = true
+	sum.worst = max(sum.worst, step.Response.Time.Sub(request.Time))
 }
 
 func (w *serverWaits) note(one wait) *waits {

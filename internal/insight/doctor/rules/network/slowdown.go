@@ -27,7 +27,6 @@ var Slowdown = &doctor.Rule{
 	Quiet: "One burst, start-up, polls, requests that are never answered, time lost in the network, and what slow-response already says.",
 	Advice: "Look on the server for something that lasts: CPU throttling of its container (nr_throttled in cpu.stat), other programs on the host, " +
 		"frequent collections in the GC log, a saturated disk (iostat -x), or a slow slave of a SYNC_MASTER.",
-	Requires: model.Timing,
 	Explains: []doctor.Link{{Effects: []string{"slowdown"}, Same: doctor.Proxy}},
 	Watch:    watchSlowdowns,
 }

@@ -8,7 +8,6 @@ import (
 	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/show"
-	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 )
@@ -23,7 +22,6 @@ var SlowReader = &doctor.Rule{
 	Quiet:    "A window that closes for moments during a large transfer.",
 	Advice: "The process was paused or its network threads were blocked. Look at its GC log, take a thread dump (jstack), " +
 		"and check for swapping or CPU throttling.",
-	Requires: model.Timing,
 	Explains: []doctor.Link{{Effects: []string{"client-wait"}, Same: doctor.Server}},
 	Watch:    watchStalls,
 }

@@ -24,7 +24,6 @@ var SlowResponse = &doctor.Rule{
 		"packets that were not captured, or that waited behind lost ones; a proxy that waits for a slow broker.",
 	Advice: "Look on the server for what stopped it at those times: a long collection in the GC log, a slow disk (\"putMessage in lock cost " +
 		"time\" in store.log, iostat -x), a slow slave of a SYNC_MASTER, swapping, or CPU throttling of its container. Raising sendMsgTimeout only hides the delay.",
-	Requires: model.Timing,
 	Explains: []doctor.Link{
 		{Effects: []string{"slow-response"}, Same: doctor.Proxy},
 		{Effects: []string{"slowdown"}, Same: doctor.Server, Covers: 0.5},

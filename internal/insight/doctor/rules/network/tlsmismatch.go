@@ -4,7 +4,6 @@ import (
 	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/show"
-	"rmqsniff/internal/model"
 	"rmqsniff/reassembly"
 )
 
@@ -19,7 +18,6 @@ var TLSMismatch = &doctor.Rule{
 	Quiet: "One port that serves both kinds, as it does by default.",
 	Advice: "Make the client's useTLS agree with the server's tls.server.mode, by turning TLS on where it is off. " +
 		"With permissive, the server takes both, so any client can then do without encryption.",
-	Requires: model.Timing,
 	Explains: []doctor.Link{{Effects: []string{"connection-dropped"}, Variant: withoutAByte, Same: doctor.Server}},
 	Watch:    func(p *doctor.Pass) { watchOpenings(p, reportTLSMismatch) },
 }

@@ -3,7 +3,6 @@ package network
 import (
 	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
-	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 )
 
@@ -17,7 +16,6 @@ var VIPPortBlocked = &doctor.Rule{
 	Quiet:    "A broker that is down on both ports, which is broker-unreachable.",
 	Advice: "Open or publish that port too, or turn the channel off in the client: setVipChannelEnabled(false), or " +
 		"-Dcom.rocketmq.sendMessageWithVIPChannel=false. Java clients up to 4.5.0 use it by default.",
-	Requires: model.Topology,
 	Explains: []doctor.Link{{Effects: []string{"client-wait"}, Same: doctor.Server}},
 	Watch:    func(p *doctor.Pass) { watchOutages(p, ofVIPPort, explainBlockedPort) },
 }

@@ -17,7 +17,6 @@ var WrongProtocol = &doctor.Rule{
 	Quiet:    "gRPC at a proxy, replication, and connections that carry nothing.",
 	Advice: "Point a gRPC client (the 5.x SDKs) at a proxy, by default on port 8081. Make an HTTP health check a plain TCP one, and scrape " +
 		"metrics from metricsPromExporterPort, by default 5557.",
-	Requires: model.Topology,
 	Explains: []doctor.Link{{Effects: []string{"connection-dropped"}, Variant: withoutAByte, Same: doctor.Server | doctor.Client}},
 	Watch:    func(p *doctor.Pass) { watchOpenings(p, reportWrongProtocol) },
 }

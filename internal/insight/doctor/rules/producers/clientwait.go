@@ -27,8 +27,7 @@ var ClientWait = &doctor.Rule{
 		"and sends that all carry one born time.",
 	Advice: "Look in the producer's process: a burst of asynchronous sends that queue up, a pause in its GC log, or CPU throttling. " +
 		"Send at a steadier pace, or in batches. This wait counts against sendMsgTimeout.",
-	Requires: model.Timing,
-	Watch:    watchClientWaits,
+	Watch: watchClientWaits,
 }
 
 const (

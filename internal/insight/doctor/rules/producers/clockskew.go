@@ -24,8 +24,7 @@ var ClockSkew = &doctor.Rule{
 	Quiet: "A wrong clock on the capturing host, and messages that are forwarded or sent again.",
 	Advice: "Find out why that host's clock is not kept in time (chronyc tracking, timedatectl), and correct it. " +
 		"If a broker runs there too, correct it gradually: a jump forward fires the broker's timers early, and can expire its files.",
-	Requires: model.Messages,
-	Watch:    watchClocks,
+	Watch: watchClocks,
 }
 
 const (

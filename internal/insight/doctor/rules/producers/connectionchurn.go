@@ -22,7 +22,6 @@ var ConnectionChurn = &doctor.Rule{
 	Fires:    "One host opens 20 or more connections a minute that each carry about one send, and closes them or leaves them open under new client ids.",
 	Quiet:    "Many clients that start together, health checks and mqadmin.",
 	Advice:   "Start one producer when the process starts, share it between threads, and shut it down when the process ends.",
-	Requires: model.Timing,
 	Watch:    watchChurn,
 }
 

@@ -26,8 +26,7 @@ var DuplicateSend = &doctor.Rule{
 		"retries, delays and transactions; a proxy's second hop; one stored message delivered twice.",
 	Advice: "A producer sends again when an answer is late or lost, although the first attempt may have been stored. Cure the delay, " +
 		"or raise sendMsgTimeout; and make consumers idempotent on a key of the application's own, as delivery is at least once.",
-	Requires: model.Messages,
-	Watch:    watchDuplicates,
+	Watch: watchDuplicates,
 }
 
 type duplicated struct {

@@ -22,8 +22,7 @@ var TransactionUnresolved = &doctor.Rule{
 	Quiet:    "A check or two, and a check of a transaction that was already committed, which 5.x brokers make.",
 	Advice: "checkLocalTransaction must find the outcome from the application's own records, on any instance of the group; an exception " +
 		"in it counts as unknown. After transactionCheckMax checks (15 by default) the broker gives the message up, and consumers never see it.",
-	Requires: model.Messages,
-	Watch:    watchTransactions,
+	Watch: watchTransactions,
 }
 
 const minUnknown = 3

@@ -23,8 +23,7 @@ var ConsumerLag = &doctor.Rule{
 	Quiet:     "A backlog that is steady or shrinks, a burst, and a stuck queue.",
 	Advice: "Make the listener faster, or add consumers with the same subscriptions, up to one for each queue. " + phrase.MoreConsumeThreads +
 		" Check that pullInterval does not throttle it. rmqsniff lag shows whether all queues are behind or only one consumer's.",
-	Requires: model.Topology,
-	Watch:    watchLag,
+	Watch: watchLag,
 }
 
 // inOneQueue is the variant in which nearly all of the rise is in one queue.

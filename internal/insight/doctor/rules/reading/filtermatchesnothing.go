@@ -28,8 +28,7 @@ var FilterMatchesNothing = &doctor.Rule{
 	Quiet: "A rare tag that does get some messages.",
 	Advice: "Tags are compared exactly, and only || separates them. Correct the expression in every member. " +
 		"The skipped messages come back only if the group's offsets are moved back.",
-	Requires: model.Topology,
-	Watch:    watchTagFilters,
+	Watch: watchTagFilters,
 }
 
 // minSkipped is how many messages a filter must pass over for a near match to count, and minSkippedNotice for any other.

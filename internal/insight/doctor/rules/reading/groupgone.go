@@ -22,10 +22,9 @@ var GroupGone = &doctor.Rule{
 	Meaning:   "A group has no consumer left, and messages pile up for it.",
 	Fires: "At a broker, a group's last member has left or its connection has closed, and 30 s later its topic still takes messages. " +
 		"If it is back within 2 minutes, or had only come a few minutes before, that is only information.",
-	Quiet:    "A restart; a group that is left with nothing to read; broadcast groups; admin tools; members outside the capture.",
-	Advice:   "Find out why its application stopped, and start it again before the broker's fileReservedTime is up. It goes on where it left off.",
-	Requires: model.Topology,
-	Watch:    watchGoneGroups,
+	Quiet:  "A restart; a group that is left with nothing to read; broadcast groups; admin tools; members outside the capture.",
+	Advice: "Find out why its application stopped, and start it again before the broker's fileReservedTime is up. It goes on where it left off.",
+	Watch:  watchGoneGroups,
 }
 
 const (

@@ -25,8 +25,7 @@ var HistoryReplayed = &doctor.Rule{
 	Advice: "Nothing, if the group is meant to read the old messages. Otherwise mqadmin's resetOffsetByTime moves its offsets on all brokers. " +
 		"The group then skips every message before that time that it has not read, new ones too, so choose the time at which it first started. " +
 		"Note its offsets first.",
-	Requires: model.Topology,
-	Watch:    watchReplays,
+	Watch: watchReplays,
 }
 
 // heldPull is how long a pull must have taken to show that the broker held it, because its queue was empty.

@@ -27,7 +27,6 @@ var HotQueue = &doctor.Rule{
 	Quiet: "A topic with one queue, or whose number of queues is not seen.",
 	Advice: "Look at the producer's MessageQueueSelector or sharding key: it is constant, or one key has most of the traffic. " +
 		"If these messages must stay in one order, only a faster listener helps. Otherwise choose a key that spreads. " + phrase.OtherQueuesBreakOrder,
-	Requires: model.Topology,
 	Explains: []doctor.Link{{Effects: []string{"consumer-lag"}, Variant: inOneQueue, Same: doctor.Topic}},
 	Watch:    watchHotQueues,
 }

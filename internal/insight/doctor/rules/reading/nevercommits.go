@@ -19,7 +19,6 @@ var NeverCommits = &doctor.Rule{
 	Quiet:    "A consumer that was seen to commit something new, as at a checkpoint; one that is not restarted.",
 	Advice: "Call commit() after handling the messages. With autoCommit on, messages that were polled and not yet handled are lost in a crash. " +
 		"With Flink, check that checkpoints are on and succeed. Until then, the group's lag on the broker only grows.",
-	Requires: model.Topology,
 	Explains: []doctor.Link{{Effects: phrase.Backlog, Same: doctor.Group | doctor.Topic}},
 	Watch:    watchRereads,
 }

@@ -23,8 +23,7 @@ var OffsetMoved = &doctor.Rule{
 	Quiet: "An offset that an operator has reset, and a jump backwards.",
 	Advice: "The skipped messages are gone from the broker, and must be recovered at their source. Keep them longer (fileReservedTime, " +
 		"and enough disk to stay under diskMaxUsedSpaceRatio), and alert on the group's lag.",
-	Requires: model.Topology,
-	Watch:    watchJumps,
+	Watch: watchJumps,
 }
 
 type jumps struct {

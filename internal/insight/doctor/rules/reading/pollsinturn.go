@@ -25,7 +25,6 @@ var PollsInTurn = &doctor.Rule{
 	Quiet:    "Messages that come in time; messages that wait for an earlier one of their message group.",
 	Advice: "The listener is not slow. Keep a poll open for each queue or broker, with a thread for each or with a push consumer. " +
 		"Or make the long poll much shorter: that is awaitDuration in a SimpleConsumer.",
-	Requires: model.Messages,
 	Explains: []doctor.Link{{Effects: phrase.Backlog, Same: doctor.Group | doctor.Topic}},
 	Watch:    watchTurns,
 }

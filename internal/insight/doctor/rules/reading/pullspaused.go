@@ -25,7 +25,6 @@ var PullsPaused = &doctor.Rule{
 	Quiet:     "Flow control, in which the commits lag behind the pulls; pull consumers, which set their own pace; a pause with little to read.",
 	Advice: "Look for pullInterval in the consumer's settings; its default is 0. It may be there to protect what the listener calls. " +
 		"A shorter one lets more through. " + phrase.PullBatchCap,
-	Requires: model.Topology,
 	Explains: []doctor.Link{{Effects: phrase.Backlog, Same: doctor.Group | doctor.Topic}},
 	Watch:    watchPauses,
 }

@@ -29,8 +29,7 @@ var QueueStuck = &doctor.Rule{
 		"messages that the group's filter rejects; a pull consumer that goes on reading and commits only at checkpoints, as Flink does; a group whose trouble another finding explains.",
 	Advice: "Take a thread dump of that consumer, and see what its listener waits for. " +
 		"An orderly consumer may be retrying one message without end. After a restart, everything from that offset on is delivered again.",
-	Requires: model.Messages,
-	Watch:    watchStuckQueues,
+	Watch: watchStuckQueues,
 }
 
 const (

@@ -30,8 +30,7 @@ var QueueUnread = &doctor.Rule{
 		"a group with a listed member that is not in the capture.",
 	Advice: "Check that all members have the same subscriptions, name servers and allocation strategy, " +
 		"and that the topic's readQueueNums and perm let them read the queue. A thread dump shows whether their listeners are blocked.",
-	Requires: model.Topology,
-	Watch:    watchUnread,
+	Watch: watchUnread,
 }
 
 // A queue is suspected this long before it is reported. So the first packets after a pause

@@ -15,7 +15,7 @@ func TestQueueUnread(t *testing.T) {
 		{Name: "listeners blocked from the start", Want: "warning queue-unread", Says: "has never committed an offset",
 			Play: Shop{Sends: FourQueues, Reads: Always(FourQueues), NoCommits: true}.Play},
 		{Name: "idle queues", Play: Shop{Sends: []int{0, 1}, Reads: Always([]int{0, 1})}.Play},
-		{Name: "long hand-over", Want: "warning broken-promise", Says: "had not been given 6 messages", Play: Shop{Sends: FourQueues, Reads: During(4, 8, [][]int{{0, 1}}, [][]int{FourQueues})}.Play},
+		{Name: "long hand-over", Want: "warning broken-promise", Says: "was still waiting for 6 messages", Play: Shop{Sends: FourQueues, Reads: During(4, 8, [][]int{{0, 1}}, [][]int{FourQueues})}.Play},
 		{Name: "listed member that says nothing to the broker", Want: "warning broken-promise", Play: Shop{Sends: FourQueues, Reads: Always([]int{0, 1}), Listed: []string{App1 + "@1", App2 + "@1"}}.Play},
 	})
 }

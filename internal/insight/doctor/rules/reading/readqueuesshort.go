@@ -22,7 +22,6 @@ var ReadQueuesShort = &doctor.Rule{
 	Advice: "Raise readQueueNums to writeQueueNums before the broker's fileReservedTime is up; until then the messages are kept. " +
 		phrase.UpdateTopicOverwrites + " A group that starts from the last offset may skip what those queues hold already. " +
 		"Check its offsets there afterwards: moving them back by time also repeats messages of the other queues.",
-	Requires: model.Topology,
 	Explains: []doctor.Link{{Effects: []string{"queue-unread"}, Same: doctor.Topic}},
 	Watch:    watchReadQueues,
 }

@@ -20,9 +20,8 @@ var AccessDenied = &doctor.Rule{
 	Meaning:  "A server's access control turns a client away. The application often sees only \"Send [3] times, still failed\".",
 	Fires: "A refusal has one of the remarks of ACL 1.0 (code 1) or ACL 2.0 (code 16). There is a finding for each client and cause: " +
 		"no key, an unknown key, a wrong signature or no permission.",
-	Quiet:    "Code 16 for a read-only topic or a disabled group, which is request-failed.",
-	Advice:   "Check the client's access key and secret, and the permissions of its account.",
-	Requires: model.Topology,
+	Quiet:  "Code 16 for a read-only topic or a disabled group, which is request-failed.",
+	Advice: "Check the client's access key and secret, and the permissions of its account.",
 	Explains: []doctor.Link{
 		{Effects: phrase.Backlog, Same: doctor.Group, Lasts: blocksAfter},
 		{Effects: []string{"request-failed"}, Variant: NeedsHeartbeat, Same: doctor.Client},

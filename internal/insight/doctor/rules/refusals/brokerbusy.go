@@ -22,7 +22,6 @@ var BrokerBusy = &doctor.Rule{
 	Quiet: "A proxy that passes on such an answer from a broker.",
 	Advice: "These messages were not stored, and many clients do not retry on this code, so the application must send them again. " +
 		"Check the broker's disk latency, and spread the load over more brokers.",
-	Requires: model.Topology,
 	Explains: []doctor.Link{{Effects: []string{"broker-busy"}, Same: doctor.Proxy}},
 	Watch:    watchBusy,
 }

@@ -22,8 +22,7 @@ var MessageRejected = &doctor.Rule{
 	Quiet:     "A large message that compresses to below the limit.",
 	Advice: "Sending the same message again will not help. Correct what the remark names. " +
 		"A proxy has limits of its own on a message's size, properties and delay, besides the broker's.",
-	Requires: model.Timing,
-	Watch:    watchRejections,
+	Watch: watchRejections,
 }
 
 // rejectionKind is one reason for rejecting a message.

@@ -13,7 +13,6 @@ import (
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
-	"rmqsniff/internal/model"
 	"rmqsniff/internal/prose"
 	"rmqsniff/internal/record"
 )
@@ -27,8 +26,7 @@ var RequestFailed = &doctor.Rule{
 	Fires:    "Any other error answer. There is a finding for each request, code and remark, and whichever topic, group or server the remark names.",
 	Quiet: "Codes that only say \"nothing there\"; \"not found\" in answer to an operator; and a pull or member list that overtakes a " +
 		"heartbeat, unless it is refused three times in a row over 2 s. A pull that only the next heartbeat can put right must fail for over 30 s.",
-	Advice:   "The remark is the server's own explanation, and its log has more at the same time. rmqsniff codes describes the code.",
-	Requires: model.Topology,
+	Advice: "The remark is the server's own explanation, and its log has more at the same time. rmqsniff codes describes the code.",
 	Explains: []doctor.Link{
 		// The same refusal is told better where its request was seen.
 		{Effects: []string{"request-failed"}, Variant: withoutRequest, Same: doctor.Server},

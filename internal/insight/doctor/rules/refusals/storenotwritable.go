@@ -7,7 +7,6 @@ import (
 
 	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
-	"rmqsniff/internal/model"
 	"rmqsniff/internal/record"
 )
 
@@ -22,7 +21,6 @@ var StoreNotWritable = &doctor.Rule{
 	Quiet:     "A proxy that passes on such an answer from a broker.",
 	Advice: "Check whether the broker is a slave or was shutting down, whether diskSpaceWarningLevelRatio is set below 90 %%, " +
 		"and whether store.log shows an error that made the store read-only.",
-	Requires: model.Topology,
 	Explains: []doctor.Link{{Effects: []string{"store-not-writable"}, Same: doctor.Proxy}},
 	Watch:    func(p *doctor.Pass) { watchStore(p, isUnwritable, nil, describeUnwritable) },
 }

@@ -8,7 +8,6 @@ import (
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
 	"rmqsniff/internal/insight/show"
-	"rmqsniff/internal/model"
 	"rmqsniff/internal/record"
 )
 
@@ -23,7 +22,6 @@ var UnknownGroup = &doctor.Rule{
 	Quiet: "A member list asked for just before the first heartbeat.",
 	Advice: "The broker runs with autoCreateSubscriptionGroup=false. Check the group's spelling and namespace, and that this is the right cluster. " +
 		"Then create it, only on the brokers that lack it. Depending on consumeFromWhere, it may skip what is stored there already, or read all of it.",
-	Requires: model.Topology,
 	Explains: []doctor.Link{
 		{Effects: phrase.Backlog, Same: doctor.Group},
 		{Effects: []string{"request-failed"}, Variant: NeedsHeartbeat, Same: doctor.Group},

@@ -23,7 +23,6 @@ var UnsupportedRequest = &doctor.Rule{
 	Fires:    "A request is answered REQUEST_CODE_NOT_SUPPORTED.",
 	Advice: "Use a client or mqadmin of the server's release, or upgrade the server. " +
 		"If the request is an old one, check that the client does not have a broker's address for a name server's, or the reverse.",
-	Requires: model.Timing,
 	Explains: []doctor.Link{{Effects: phrase.Backlog, Same: doctor.Group, Lasts: blocksAfter}},
 	Watch:    watchUnsupported,
 }

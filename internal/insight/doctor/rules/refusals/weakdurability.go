@@ -6,7 +6,6 @@ import (
 	"rmqsniff/internal/insight/audit"
 	"rmqsniff/internal/insight/doctor"
 	"rmqsniff/internal/insight/doctor/rules/phrase"
-	"rmqsniff/internal/model"
 	"rmqsniff/internal/record"
 )
 
@@ -19,7 +18,6 @@ var WeakDurability = &doctor.Rule{
 	Fires:    "A send is answered FLUSH_DISK_TIMEOUT, SLAVE_NOT_AVAILABLE or FLUSH_SLAVE_TIMEOUT.",
 	Quiet:    "A proxy that passes on such an answer from a broker.",
 	Advice:   "The producer gets no exception, only a SendStatus. Sending again makes a duplicate.",
-	Requires: model.Topology,
 	Explains: []doctor.Link{
 		{Effects: []string{"weak-durability"}, Same: doctor.Proxy},
 		{Effects: []string{"slowdown"}, Same: doctor.Server, Covers: 0.5},

@@ -29,7 +29,6 @@ var BrokerNameClash = &doctor.Rule{
 		"If one was meant to be the other's slave, do not just change its role: a slave that keeps a master's store cannot serve its new master's messages. " +
 		"Rename it first, stop the sends to it, and let every group drain it, delayed messages and retries included. " +
 		"Then set its store aside, and let it join as a slave with an empty one.",
-	Requires: model.Topology,
 	Explains: []doctor.Link{
 		{Effects: []string{"request-failed"}, Variant: refusals.NotFound, Same: doctor.Server},
 		{Effects: []string{"request-failed"}, Variant: refusals.NeedsHeartbeat, Same: doctor.Server},

@@ -25,7 +25,6 @@ var NameServerSplit = &doctor.Rule{
 	Quiet:    "One round's difference during a restart, and the name servers of different clusters.",
 	Advice: "Name servers do not talk to each other, so each broker must register with all of them. " +
 		"Check namesrvAddr in that broker's configuration, and that it can reach the name server that lacks it.",
-	Requires: model.Topology,
 	Explains: []doctor.Link{
 		{Effects: phrase.Backlog, Same: doctor.Topic},
 		{Effects: []string{"no-route"}, Variant: missing, Same: doctor.Topic},

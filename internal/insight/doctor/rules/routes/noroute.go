@@ -30,7 +30,6 @@ var NoRoute = &doctor.Rule{
 		"a topic is only information.",
 	Advice: "Check the topic's spelling and namespace, and that the client uses this cluster's name servers. " +
 		"Create the topic only once you know that it is new and belongs in this cluster: in the wrong one, sends succeed and nobody reads them.",
-	Requires: model.Topology,
 	Explains: []doctor.Link{{Effects: []string{"queue-unread"}, Same: doctor.Topic}},
 	Watch: func(p *doctor.Pass) {
 		watchLookups(p)
