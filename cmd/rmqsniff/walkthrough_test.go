@@ -78,10 +78,21 @@ func TestREADMEsShowWhatTheDoctorPrints(t *testing.T) {
 	}
 }
 
+// commandsOf returns a page's plain commands of ours, from its blocks and from the last column of its tables.
+func commandsOf(text string) []string {
+	lines := regexp.MustCompile("(?m)\\| `([^`]*)` \\|$").ReplaceAllString(text, "\n```sh\n$1\n```")
+	var commands []string
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(lines, -1) {
+		for _, match := range regexp.MustCompile(`(?m)^(?:sudo )?(rmqsniff [^|\n]*)$`).FindAllStringSubmatch(block[1], -1) {
+			commands = append(commands, match[1])
+		}
+	}
+	return commands
+}
+
 // The commands on the demo and on the samples are run. Those that need a network or the reader's files only have their flags checked.
 func TestCommandsOfTheManualRun(t *testing.T) {
 	pages := pagesOf(t)
-	command := regexp.MustCompile("(?m)^(?:sudo )?(rmqsniff [^|\n]*)$|\\| `(?:sudo )?(rmqsniff [^|`]*)` \\|$")
 	hasOwnInput := regexp.MustCompile(` --demo| samples/| --explain`)
 	for page, text := range pages {
 		isTestedElsewhere := strings.Contains(page, "recipes") || strings.Contains(page, "walkthrough")
@@ -89,12 +100,11 @@ func TestCommandsOfTheManualRun(t *testing.T) {
 			continue
 		}
 		enterCheckout(t)
-		found := command.FindAllStringSubmatch(text, -1)
+		found := commandsOf(text)
 		if len(found) == 0 && strings.Contains(page, "zh-CN") && !strings.Contains(page, "rules") {
 			t.Errorf("%s has no command", page)
 		}
-		for _, match := range found {
-			line := match[1] + match[2]
+		for _, line := range found {
 			servesUntilStopped := strings.Contains(line, " monitor") || strings.Contains(line, "--listen")
 			if !hasOwnInput.MatchString(line) || servesUntilStopped {
 				line, _, _ = strings.Cut(line, " #")

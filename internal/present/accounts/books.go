@@ -33,7 +33,7 @@ var placeHeadings = [audit.Places]prose.Format{
 func (p *Printer) Books(books []audit.Book) {
 	columns := []table.Column{
 		{Name: "topic", Heading: "Topic"},
-		{Name: "group", Heading: "Group"},
+		{Name: "group", Heading: "{#of consumers}Group"},
 		{Name: "stored", Heading: "Stored", Right: true},
 	}
 	for place, name := range audit.PlaceNames {
