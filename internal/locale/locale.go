@@ -46,7 +46,7 @@ func (c Charset) Writer(out io.Writer) io.Writer {
 	if c != GBK {
 		return out
 	}
-	return transform.NewWriter(out, transform.Chain(runes.Map(PlainSign), simplifiedchinese.GB18030.NewEncoder()))
+	return transform.NewWriter(out, transform.Chain(runes.Map(plainBar), simplifiedchinese.GB18030.NewEncoder()))
 }
 
 // Typed returns an argument of the command line in UTF-8. One that is so already, as from a script, stays.

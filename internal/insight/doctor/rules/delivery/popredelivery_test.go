@@ -29,7 +29,7 @@ func popsTwice(between int32) func(*Scene) {
 func TestPopRedelivery(t *testing.T) {
 	Tell(t, delivery.PopRedelivery, []Story{
 		{Name: "no acknowledgement", Want: "warning pop-redelivery", Says: "billing got 1 message up to 2 times", Play: popsTwice(0)},
-		{Name: "acknowledged", Want: "warning broken-promise", Says: "again, although it had finished in time", Play: popsTwice(codec.AckMessage)},
+		{Name: "acknowledged", Want: "warning broken-promise", Says: "again, although it had finished it in time", Play: popsTwice(codec.AckMessage)},
 		{Name: "put off", Play: popsTwice(codec.ChangeInvisibleTime)},
 	})
 }
