@@ -67,6 +67,7 @@ type Command struct {
 	ext       []pair
 	unknown   []pair // keys of a JSON header that the protocol does not define
 	scratch   []byte // unescaped texts, each at the offset of its original
+	clean     cleanParts
 }
 
 // IsResponse reports whether Code is a response code.

@@ -18,6 +18,7 @@ type listedHeader struct {
 	remark                      text
 	extAt, unknownAt, pairsEnd  int32 // in HeaderList.pairs
 	encoding                    Encoding
+	clean                       cleanParts
 }
 
 // Len returns the number of headers.
@@ -44,6 +45,7 @@ func (l *HeaderList) Add(c *Command) {
 	h.spans = c.Spans
 	h.remark = c.remark
 	h.encoding = c.Encoding
+	h.clean = c.clean
 
 	h.extAt = int32(len(l.pairs))
 	l.pairs = append(l.pairs, c.ext...)
@@ -74,6 +76,7 @@ func (l *HeaderList) Load(number int, c *Command, frame []byte) {
 	c.Spans = h.spans
 	c.remark = h.remark
 	c.Encoding = h.encoding
+	c.clean = h.clean
 	c.ext = append(c.ext[:0], l.pairs[h.extAt:h.unknownAt]...)
 	c.unknown = append(c.unknown[:0], l.pairs[h.unknownAt:h.pairsEnd]...)
 	c.Move(frame)

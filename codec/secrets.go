@@ -8,19 +8,35 @@ import (
 // Secrets appends the places of c's credentials. kind is the body's format, as
 // BodyKind returns it. Of a message, only the properties are searched.
 func (c *Command) Secrets(found []Span, kind BodyKind) []Span {
-	found = c.appendSecretFields(found, c.ext)
-	found = c.appendSecretFields(found, c.unknown)
-	if c.remark.length() > 0 {
-		found = c.appendFoundIn(found, &c.remark, appendRemarkSecrets)
+	if !c.clean.header {
+		found = c.appendHeaderSecrets(found)
 	}
 	switch {
-	case len(c.Body) == 0:
+	case len(c.Body) == 0, kind == BodyStored && c.clean.storedMessages:
 	case kind == BodyStored:
 		found = appendStoredSecrets(found, c.raw, c.bodyStart)
 	case kind != BodySent:
 		found = appendTextSecrets(found, c.raw, c.bodyStart)
 	case c.Bool("batch") && c.intOrZero("sysFlag")&SysCompressed == 0:
 		found = appendBatchSecrets(found, c.raw, c.bodyStart)
+	}
+	return found
+}
+
+// cleanParts says where Screen has looked for credentials, and found none.
+type cleanParts struct{ header, storedMessages bool }
+
+// Screen does ahead of time the part of Secrets that needs only the frame's own bytes. A HeaderList keeps the result.
+func (c *Command) Screen() {
+	c.clean.header = len(c.appendHeaderSecrets(nil)) == 0
+	c.clean.storedMessages = beginsStoredRecord(c.Body) && len(appendStoredSecrets(nil, c.raw, c.bodyStart)) == 0
+}
+
+func (c *Command) appendHeaderSecrets(found []Span) []Span {
+	found = c.appendSecretFields(found, c.ext)
+	found = c.appendSecretFields(found, c.unknown)
+	if c.remark.length() > 0 {
+		found = c.appendFoundIn(found, &c.remark, appendRemarkSecrets)
 	}
 	return found
 }

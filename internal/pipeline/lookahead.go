@@ -1,8 +1,8 @@
 package pipeline
 
 // Decoding headers is a third of the pipeline's work, and needs nothing but their bytes. So while the
-// reading goroutine is ahead, it decodes the Remoting frames that lie whole in one segment. That is
-// only a guess at where frames begin: reassembly still decides, and the records are the same without it.
+// reading goroutine is ahead, it decodes the Remoting frames that lie whole in one segment, and screens them for
+// credentials. That is only a guess at where frames begin: reassembly still decides, and the records are the same without it.
 
 import (
 	"rmqsniff/capture"

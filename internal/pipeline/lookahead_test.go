@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"bytes"
 	"context"
 	"reflect"
 	"strings"
@@ -15,7 +16,12 @@ import (
 
 // describeAll runs a capture, and decodes the headers ahead in each batch for which isAhead says so.
 func describeAll(t *testing.T, input capture.Input, isAhead func(batch int) bool) (frames []wiretest.Frame, decodedAhead int) {
-	p := newPipeline(Options{}, each(func(r *record.Record) { frames = append(frames, asRecorded(r)) }))
+	p := newPipeline(Options{}, each(func(r *record.Record) {
+		frames = append(frames, asRecorded(r))
+		if bytes.Contains(r.Raw(), []byte("hunter2")) {
+			t.Errorf("record %d is not masked", r.Number)
+		}
+	}))
 	batches := 0
 	err := wiretest.Open(t, input).Run(context.Background(), func(batch *capture.Batch) error {
 		if isAhead(batches) {
@@ -45,6 +51,9 @@ func misleading() *capt {
 		fields = append(fields, strings.Repeat("k", i+1), "v")
 	}
 	k.Client.Send(send(2), wiretest.Request(codec.HeartBeat, 3, fields...), send(4))
+	secret := wiretest.Properties("password", "hunter2")
+	k.Client.Send(wiretest.Request(codec.SendMessageV2, 8, "i", secret), wiretest.Request(codec.PullMessage, 9, "AccessKey", "hunter2"))
+	k.Server.Send(wiretest.WithBody(wiretest.Response(codec.Success, 9), wiretest.Stored(wiretest.Message{Topic: "orders", Properties: secret})))
 	k.Client.Write(append([]byte("\x00\x00\x00\x09\x00\x00\x00\x05{oops"), send(5).Encode()...))
 	return c
 }

@@ -23,6 +23,7 @@ func (p *Peeker) Peek(payload []byte, list *codec.HeaderList) []byte {
 	if err != nil {
 		return nil
 	}
+	p.command.Screen()
 	list.Add(&p.command)
 	return frame
 }
