@@ -4,6 +4,7 @@ package capture
 
 import (
 	"net/netip"
+	"sync"
 	"time"
 )
 
@@ -82,12 +83,28 @@ func (s *Segment) IsTCP() bool { return s.Src.IsValid() }
 // TCPHeader returns the segment's TCP header with its options, as far as it was captured.
 // It is nil unless the packet holds one. It decodes the packet again, and so is slow.
 func (s *Segment) TCPHeader() []byte {
-	var d decoder
+	spare := spareDecoders.Get().(*spareDecoder)
+	defer spareDecoders.Put(spare)
+	spare.decoder = decoder{}
 	for _, fragment := range s.Fragments {
-		d.decode(&Segment{Packet: fragment}, &Stats{})
+		spare.read(fragment)
 	}
-	d.decode(&Segment{Packet: s.Packet}, &Stats{})
-	return d.tcpHeader
+	spare.read(s.Packet)
+	return spare.decoder.tcpHeader
+}
+
+// spareDecoder is what TCPHeader would otherwise allocate for each packet.
+type spareDecoder struct {
+	decoder decoder
+	segment Segment
+	stats   Stats
+}
+
+var spareDecoders = sync.Pool{New: func() any { return &spareDecoder{} }}
+
+func (d *spareDecoder) read(p Packet) {
+	d.segment = Segment{Packet: p}
+	d.decoder.decode(&d.segment, &d.stats)
 }
 
 // Fingerprint is the same for every sighting of one transmission, whatever NAT did
