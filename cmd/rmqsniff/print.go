@@ -111,7 +111,9 @@ func (p *printing) printRecords(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	out := printer.Records(s.Out, style)
-	if !style.Live && !style.Terminal && !p.quiet {
+	// Live, only JSON is more work than one core can do beside the capture.
+	isWorthIt := !style.Live || style.Format == table.JSON
+	if isWorthIt && !p.lineBuffered && !style.Terminal && !p.quiet {
 		out = printer.InBackground(out)
 	}
 	s.Flush = out.Flush
