@@ -23,8 +23,8 @@ import (
 type Row struct {
 	field.Subject
 	Clock view.Clock
-// ForFile is set while the row is saved. A file is in English, whatever the screen is in.
-ForFile bool
+	// ForFile is set while the row is saved. A file is in English, whatever the screen is in.
+	ForFile bool
 	// Previous is the time of the row before, or 0, and Now the time that the capture has reached.
 	Previous, Now capture.Time
 	// Slow and Servers are set only for the screen. Slow is the latency from which a request is marked.
@@ -37,10 +37,10 @@ func (r *Row) Last() *record.Record { return query.LastOf(&r.Subject) }
 
 // Summarise returns what one of the row's records is about.
 func (r *Row) Summarise(half *record.Record) string {
-if r.ForFile {
-return string(half.AppendSummary(nil, prose.English))
-}
-return half.Summary()
+	if r.ForFile {
+		return string(half.AppendSummary(nil, prose.English))
+	}
+	return half.Summary()
 }
 
 // Column is one column of a list.

@@ -29,7 +29,7 @@ func (m *Model) Export() view.Export {
 			return made
 		}
 		row.ForFile = true
-row.Now = now
+		row.Now = now
 		row.Previous = timeBefore(session, rows, index)
 		for i, c := range columns {
 			made[i] = c.Cell(row)
